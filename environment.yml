@@ -12,7 +12,6 @@ dependencies:
   - joblib>=1.4
   - jupyterlab>=4.2
   - jupytext>=1.16
-  - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.2

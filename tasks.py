@@ -11,7 +11,7 @@ from invoke.exceptions import Exit
 from invoke.tasks import task
 
 from ganeval_numba.cli.main import ganeval
-from ganeval_numba.errors import GanevalError
+from ganeval_numba.core.errors import GanevalError
 
 ROOT = Path(__file__).parent
 
@@ -66,7 +66,7 @@ def lab(_: Context) -> None:
 @task(help={"keep": "Where both sides have changed, the one to keep: py or ipynb."})
 def sync(_: Context, keep: str = "") -> None:
     """Make each notebook's .py and .ipynb agree, and strip the outputs."""
-    from ganeval_numba.companion import pairing
+    from ganeval_numba.companion.runner import pairing
 
     try:
         for path in pairing.sync(ROOT / "notebooks", keep or None):
@@ -112,7 +112,7 @@ def bench(_: Context, name: list[str], large: bool = False) -> None:
 @task(help={"cache": "Also delete the cached models and features."})
 def clean(_: Context, cache: bool = False) -> None:
     """Delete executed notebooks, builds and tool caches. Figures stay."""
-    from ganeval_numba.storage import cache_directory
+    from ganeval_numba.core.storage import cache_directory
 
     patterns = [
         "build",

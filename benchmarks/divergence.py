@@ -5,7 +5,7 @@ from functools import partial
 from timing import best_time, report_overhead
 
 import ganeval_numba as ge
-from ganeval_numba.models.known_pairs import KnownPair, known_pairs
+from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
 
 ROWS = 5000
 

@@ -4,8 +4,8 @@ import numpy as np
 import sacrebleu
 from timing import best_time, report_speedup
 
+from ganeval_numba.datasets.prose import markov_sentences, scipy_articles
 from ganeval_numba.metrics import self_bleu
-from ganeval_numba.models.prose import markov_sentences, scipy_articles
 
 
 def main() -> None:

@@ -29,8 +29,8 @@ pdf = False  # also save figures as PDF
 
 # %%
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import converged_gan
 from ganeval_numba.plots.architecture import architecture_figure
 
 notebook = Notebook("02_architecture", globals())

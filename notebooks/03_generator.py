@@ -33,9 +33,9 @@ pdf = False  # also save figures as PDF
 from scipy.special import expit
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.report_checks import NEAR, near_a_mode, streak_width
+from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import converged_gan
-from ganeval_numba.metrics.report_checks import NEAR, near_a_mode, streak_width
 from ganeval_numba.plots.scatter import scatter_figure
 from ganeval_numba.plots.training import loss_figure
 

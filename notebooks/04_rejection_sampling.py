@@ -32,9 +32,9 @@ pdf = False  # also save figures as PDF
 import numpy as np
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.report_checks import NEAR, rejected_near_modes
+from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import converged_gan
-from ganeval_numba.metrics.report_checks import NEAR, rejected_near_modes
 from ganeval_numba.plots.scatter import decisions_figure
 
 notebook = Notebook("04_rejection_sampling", globals())

@@ -41,9 +41,13 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.report_checks import (
+    NEAR,
+    rejected_near_modes,
+    two_state_share,
+)
+from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import converged_gan
-from ganeval_numba.metrics.report_checks import NEAR, rejected_near_modes, two_state_share
 from ganeval_numba.plots.scatter import decisions_figure, rules_figure
 from ganeval_numba.sampling.resampling import RULES
 

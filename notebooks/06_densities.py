@@ -35,8 +35,8 @@ pdf = False  # also save figures as PDF
 import numpy as np
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import converged_gan
 from ganeval_numba.plots.densities import contour_figure, surface_figure, unit_grid
 
 notebook = Notebook("06_densities", globals())

@@ -26,10 +26,15 @@ pdf = False  # also save figures as PDF
 
 # %%
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.convergence import CONVERGENCE_RULE
+from ganeval_numba.companion.experiments.replication import (
+    REPORTED,
+    claims_table,
+    replicate,
+    usable_runs,
+)
+from ganeval_numba.companion.figures.replication import convergence_figure, rejections_figure
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.replication import REPORTED, claims_table, replicate, usable_runs
-from ganeval_numba.metrics.convergence import CONVERGENCE_RULE
-from ganeval_numba.plots.replication import convergence_figure, rejections_figure
 
 notebook = Notebook("08_replication", globals())
 

@@ -38,12 +38,12 @@ pdf = False  # also save figures as PDF
 import pandas as pd
 
 import ganeval_numba as ge
-from ganeval_numba.companion.estimator_bench import mark, run_bench
+from ganeval_numba.companion.experiments.convergence import convergence
+from ganeval_numba.companion.experiments.estimator_bench import mark, run_bench
+from ganeval_numba.companion.experiments.trained import trained_gan
+from ganeval_numba.companion.figures.estimator_bench import bench_figure
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import trained_gan
-from ganeval_numba.metrics.convergence import convergence
-from ganeval_numba.models.known_pairs import KnownPair, known_pairs
-from ganeval_numba.plots.estimator_bench import bench_figure
+from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
 
 notebook = Notebook("09_estimator_bench", globals())
 

@@ -36,9 +36,13 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.single_gaussian import SingleGaussianFit, as_gaussian
+from ganeval_numba.companion.figures.single_gaussian import (
+    fit_panels,
+    fit_width_plot,
+    gradient_check_plot,
+)
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.metrics.single_gaussian import SingleGaussianFit, as_gaussian
-from ganeval_numba.plots.single_gaussian import fit_panels, fit_width_plot, gradient_check_plot
 
 notebook = Notebook("10_forward_vs_reverse", globals())
 exams = {"forward_kl": "Forward KL", "reverse_kl": "Reverse KL", "js_divergence": "JSD"}

@@ -38,12 +38,12 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.trained import trained_gan
+from ganeval_numba.companion.figures.modes import mode_panels, paired_scores_plot
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import trained_gan
 from ganeval_numba.metrics import mode_coverage
 from ganeval_numba.models import refine_discriminator
 from ganeval_numba.plots import reliability_plot
-from ganeval_numba.plots.modes import mode_panels, paired_scores_plot
 from ganeval_numba.sampling import (
     calibrate,
     calibration_z,

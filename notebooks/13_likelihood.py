@@ -41,14 +41,14 @@ import pandas as pd
 import sklearn.mixture
 
 import ganeval_numba as ge
+from ganeval_numba.companion.figures.likelihood import likelihood_error_plot
 from ganeval_numba.companion.notebook import Notebook
+from ganeval_numba.core.intervals import mean_estimate
+from ganeval_numba.datasets.linear_gaussian import LinearGaussian
 from ganeval_numba.density import bidirectional_monte_carlo
-from ganeval_numba.intervals import mean_estimate
 from ganeval_numba.metrics import average_log_likelihood, elbo, parzen_log_likelihood
 from ganeval_numba.models import load_digits
-from ganeval_numba.models.linear_gaussian import LinearGaussian
 from ganeval_numba.plots import sample_grid
-from ganeval_numba.plots.likelihood import likelihood_error_plot
 
 notebook = Notebook("13_likelihood", globals())
 rng = np.random.default_rng(seed)

@@ -34,9 +34,9 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.trained import converged_gan
+from ganeval_numba.companion.figures.estimates import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import converged_gan
-from ganeval_numba.plots.estimates import estimate_panels
 from ganeval_numba.plots.scatter import scatter_panels
 
 notebook = Notebook("14_metric_tour", globals())

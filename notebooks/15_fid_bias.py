@@ -36,9 +36,9 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.repetition import mean_scores
+from ganeval_numba.companion.figures.repetition import sample_size_figure
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.repetition import mean_scores
-from ganeval_numba.plots.repetition import sample_size_figure
 
 notebook = Notebook("15_fid_bias", globals())
 rng = np.random.default_rng(seed)

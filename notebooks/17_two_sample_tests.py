@@ -43,9 +43,9 @@ import pandas as pd
 from scipy.stats import binom
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.repetition import rejection_rates
+from ganeval_numba.companion.figures.repetition import rejection_figure
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.repetition import rejection_rates
-from ganeval_numba.plots.repetition import rejection_figure
 
 notebook = Notebook("17_two_sample_tests", globals())
 rng = np.random.default_rng(seed)

@@ -37,16 +37,16 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.digit_gan import DigitGAN, digit_gan_config
+from ganeval_numba.companion.experiments.trained import trained_gan
+from ganeval_numba.companion.figures.estimates import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import trained_gan
-from ganeval_numba.intervals import mean_estimate
+from ganeval_numba.core.intervals import mean_estimate
+from ganeval_numba.datasets.digits import Digits
+from ganeval_numba.datasets.faults import blur, drop_modes, memorise
 from ganeval_numba.metrics import gan_test, gan_train, nearest_training_rows
 from ganeval_numba.models import load_digits, refine_discriminator
-from ganeval_numba.models.digit_gan import DigitGAN, digit_gan_config
-from ganeval_numba.models.digits import Digits
-from ganeval_numba.models.faults import blur, drop_modes, memorise
 from ganeval_numba.plots import nearest_neighbour_panel, sample_grid
-from ganeval_numba.plots.estimates import estimate_panels
 from ganeval_numba.sampling import calibrate, discriminator_rejection_sample, mh_gan_sample
 
 notebook = Notebook("18_real_digits", globals())

@@ -35,8 +35,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.digit_gan import DigitGAN, digit_gan_config
+from ganeval_numba.companion.experiments.trained import trained_gan
+from ganeval_numba.companion.figures.estimates import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import trained_gan
+from ganeval_numba.datasets.digits import measure_shapes
 from ganeval_numba.metrics import (
     dci,
     generative_adversarial_metric,
@@ -45,10 +48,7 @@ from ganeval_numba.metrics import (
     perceptual_path_length,
 )
 from ganeval_numba.models import load_digits
-from ganeval_numba.models.digit_gan import DigitGAN, digit_gan_config
-from ganeval_numba.models.digits import measure_shapes
 from ganeval_numba.plots import latent_interpolation, latent_traversal
-from ganeval_numba.plots.estimates import estimate_panels
 
 notebook = Notebook("19_latent_space", globals())
 

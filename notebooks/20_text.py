@@ -25,7 +25,7 @@ output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
 # %%
-from ganeval_numba.extras import require
+from ganeval_numba.core.extras import require
 
 for module in ("sacrebleu", "rouge_score", "sentence_transformers"):
     require(module, "text")
@@ -38,7 +38,10 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
 import ganeval_numba as ge
+from ganeval_numba.companion.figures.estimates import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
+from ganeval_numba.datasets.faults import blur
+from ganeval_numba.datasets.prose import markov_sentences, scipy_articles
 from ganeval_numba.inputs import load_extractor
 from ganeval_numba.metrics import (
     answer_agreement,
@@ -51,9 +54,6 @@ from ganeval_numba.metrics import (
     summary_stability,
 )
 from ganeval_numba.models import load_digits
-from ganeval_numba.models.faults import blur
-from ganeval_numba.models.prose import markov_sentences, scipy_articles
-from ganeval_numba.plots.estimates import estimate_panels
 
 notebook = Notebook("20_text", globals())
 rng = np.random.default_rng(seed)

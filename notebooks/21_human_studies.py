@@ -30,6 +30,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 from ganeval_numba.companion.notebook import Notebook
+from ganeval_numba.core.storage import cache_directory
 from ganeval_numba.inputs import read_study_answers
 from ganeval_numba.metrics import (
     Staircase,
@@ -42,7 +43,6 @@ from ganeval_numba.metrics import (
 )
 from ganeval_numba.models import load_digits
 from ganeval_numba.plots import sample_grid, staircase_plot, study_plot, write_study
-from ganeval_numba.storage import cache_directory
 
 notebook = Notebook("21_human_studies", globals())
 

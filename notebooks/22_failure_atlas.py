@@ -36,12 +36,12 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
-from ganeval_numba.companion import atlas
-from ganeval_numba.companion.atlas_cases import FAULTS, NO_FAULT, STRENGTHS, load_source
+from ganeval_numba.companion.experiments import atlas
+from ganeval_numba.companion.experiments.atlas_cases import FAULTS, NO_FAULT, STRENGTHS, load_source
+from ganeval_numba.companion.figures.atlas import power_map, rows_map
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.intervals import share_estimate
+from ganeval_numba.core.intervals import share_estimate
 from ganeval_numba.plots import sample_grid
-from ganeval_numba.plots.atlas import power_map, rows_map
 from ganeval_numba.scorecard.diagnosis import LEVEL
 from ganeval_numba.scorecard.table import METRICS
 

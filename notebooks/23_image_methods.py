@@ -29,8 +29,14 @@ from matplotlib import colormaps
 from sklearn.linear_model import LogisticRegression
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.digit_gan import DigitGAN, digit_gan_config
+from ganeval_numba.companion.experiments.trained import trained_gan
+from ganeval_numba.companion.figures.estimates import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.companion.trained import trained_gan
+from ganeval_numba.datasets.digits import measure_shapes
+from ganeval_numba.datasets.faults import blur, drop_modes, memorise, mislabel
+from ganeval_numba.datasets.photographs import halve_and_restore, photograph_patches
+from ganeval_numba.datasets.strips import StripSegmenter, join_digits
 from ganeval_numba.metrics import (
     class_inception_scores,
     fcn_score,
@@ -46,13 +52,7 @@ from ganeval_numba.metrics import (
     ssim,
 )
 from ganeval_numba.models import load_digits
-from ganeval_numba.models.digit_gan import DigitGAN, digit_gan_config
-from ganeval_numba.models.digits import measure_shapes
-from ganeval_numba.models.faults import blur, drop_modes, memorise, mislabel
-from ganeval_numba.models.photographs import halve_and_restore, photograph_patches
-from ganeval_numba.models.strips import StripSegmenter, join_digits
 from ganeval_numba.plots import sample_grid, spectrum_plot
-from ganeval_numba.plots.estimates import estimate_panels
 
 notebook = Notebook("23_image_methods", globals())
 rng = np.random.default_rng(seed)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ganeval_numba.companion.catalogue import notebook_names
-from ganeval_numba.errors import MissingExtraError
+from ganeval_numba.companion.runner.catalogue import notebook_names
+from ganeval_numba.core.errors import MissingExtraError
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

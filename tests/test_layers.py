@@ -10,13 +10,18 @@ import ganeval_numba as ge
 
 PACKAGE = Path(ge.__file__).parent
 ROWS = [
+    {"core"},
     {"kernels"},
+    {"pairwise"},
     {"models", "sampling", "density"},
+    {"datasets"},
     {"metrics"},
     {"plots", "inputs"},
     {"scorecard"},
+    {"refinement", "studies"},
     {"companion"},
-    {"cli", "__main__"},
+    {"cli"},
+    {"__init__", "__main__"},
 ]
 HEIGHTS = {folder: height for height, row in enumerate(ROWS, start=1) for folder in row}
 MODULES = sorted(PACKAGE.rglob("*.py"))
@@ -36,7 +41,7 @@ def folder_of(path):
 
 
 def test_every_folder_has_a_layer():
-    assert {folder_of(path) for path in MODULES if path.parent != PACKAGE} <= set(HEIGHTS)
+    assert {folder_of(path) for path in MODULES} <= set(HEIGHTS)
 
 
 def test_modules_import_only_from_their_own_folder_and_from_below():
@@ -49,10 +54,10 @@ def test_modules_import_only_from_their_own_folder_and_from_below():
             # The top-level names would be a way round the layers.
             assert inside, f"{path} imports the whole package"
             target = inside[0]
-            assert target in HEIGHTS or (PACKAGE / f"{target}.py").exists(), f"{path}: {target}"
-            if target != own and target in HEIGHTS and HEIGHTS[target] >= HEIGHTS.get(own, 0):
+            assert target in HEIGHTS, f"{path}: {target}"
+            if target != own and HEIGHTS[target] >= HEIGHTS[own]:
                 upward.append((str(path.relative_to(PACKAGE)), target))
-    assert not [pair for pair in upward if pair != ("__main__.py", "cli")]
+    assert upward == []
 
 
 def test_numba_stays_in_the_kernels_and_randomness_out_of_them():
@@ -70,6 +75,6 @@ def test_every_public_name_exists_and_is_documented(namespace):
     module = importlib.import_module(f"ganeval_numba{namespace}")
     # A module of the same name would hide a function as soon as it was imported.
     assert not set(module.__all__) & {
-        path.stem for path in Path(module.__file__).parent.glob("*.py")
+        path.stem for path in Path(module.__file__).parent.iterdir() if namespace
     }
     assert all(getattr(module, name).__doc__ for name in module.__all__)

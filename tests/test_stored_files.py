@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ganeval_numba as ge
-from ganeval_numba.companion.results_file import read_results
+from ganeval_numba.companion.runner.results_file import read_results
 
 STORED = Path(__file__).with_name("stored")
 REAL = ge.report_dataset()[:60]  # what all but the results file were made from

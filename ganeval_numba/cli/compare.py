@@ -11,7 +11,7 @@ from ganeval_numba.cli.options import (
     reading_options,
     scoring_options,
 )
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.errors import InputError
 
 
 @click.command()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ganeval_numba.errors import MissingExtraError
+from ganeval_numba.core.errors import MissingExtraError
 
 
 @click.command()
@@ -41,10 +41,10 @@ def figures(
     Name NOTEBOOKS as 05, 05_metropolis_hastings or metropolis_hastings. With none, 01 to 07 run:
     the report's figures and numbers. The files written are listed on stdout.
     """
-    from ganeval_numba.companion.catalogue import select
-    from ganeval_numba.companion.figures import assign_overrides, regenerate
-    from ganeval_numba.companion.parameters import parse_assignments, read_yaml
-    from ganeval_numba.companion.results_file import FILE_NAME
+    from ganeval_numba.companion.runner.catalogue import select
+    from ganeval_numba.companion.runner.parameters import parse_assignments, read_yaml
+    from ganeval_numba.companion.runner.regeneration import assign_overrides, regenerate
+    from ganeval_numba.companion.runner.results_file import FILE_NAME
 
     from_file = read_yaml(parameters_file) if parameters_file else {}
     plan = assign_overrides(

@@ -11,8 +11,8 @@ from ganeval_numba.cli.metrics import metrics
 from ganeval_numba.cli.score import score
 from ganeval_numba.cli.stats import stats
 from ganeval_numba.cli.sweep import sweep
-from ganeval_numba.errors import GanevalError, InputError, MissingExtraError
-from ganeval_numba.version import __version__
+from ganeval_numba.core.errors import GanevalError, InputError, MissingExtraError
+from ganeval_numba.core.version import __version__
 
 
 class _Commands(click.Group):

@@ -101,7 +101,7 @@ def load_inputs(
     paths: Iterable[str | None], *, extractor: str | None, **options: Any
 ) -> dict[str | None, "Samples"]:
     """Load each path once, all through one extractor. None stands for an option left out."""
-    from ganeval_numba.inputs.extractors import load_extractor
+    from ganeval_numba.inputs.extractors.choice import load_extractor
     from ganeval_numba.inputs.loading import load_samples
 
     shared = None if extractor is None else load_extractor(extractor)
@@ -118,7 +118,7 @@ def present(
     else:
         click.echo(str(result).encode(sys.stdout.encoding, errors="replace"))
     if html is not None:
-        from ganeval_numba.scorecard.page.writing import write_html
+        from ganeval_numba.scorecard.export.page.writing import write_html
 
         write_html(result, html, progress=progress)
         click.echo(f"Wrote {click.format_filename(html)}", err=True)
@@ -126,7 +126,7 @@ def present(
 
 def _html_path(path: str | None) -> str | None:
     if path is not None:
-        from ganeval_numba.storage import check_html_path
+        from ganeval_numba.core.storage import check_html_path
 
         check_html_path(path)  # before any file is read
     return path

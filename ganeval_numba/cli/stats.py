@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ganeval_numba.cli.options import SOURCE, load_inputs, reading_options
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.errors import InputError
 
 
 @click.command()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ganeval_numba.errors import GanevalError
+from ganeval_numba.core.errors import GanevalError
 
 
 @click.command()
@@ -32,9 +32,9 @@ def sweep(grid: Path, out: Path, jobs: int | None, scheduler: str | None) -> Non
 
     Run the command again to resume: finished runs are kept, and failed ones are tried again.
     """  # noqa: D301 (click reads the \b)
-    from ganeval_numba.companion.sweep import exclusive, is_finished, run_all
-    from ganeval_numba.companion.sweep_plan import read_plan
-    from ganeval_numba.companion.sweep_summary import gather, write_summary
+    from ganeval_numba.companion.runner.sweep import exclusive, is_finished, run_all
+    from ganeval_numba.companion.runner.sweep_plan import read_plan
+    from ganeval_numba.companion.runner.sweep_summary import gather, write_summary
 
     plan = read_plan(grid)
     with exclusive(out):

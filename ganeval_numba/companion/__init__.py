@@ -1,1 +1,1 @@
-"""Running the notebooks: parameters, outputs, the trained-model cache and sweeps."""
+"""What only the notebooks need: the ``Notebook`` object, the runner, experiments and figures."""

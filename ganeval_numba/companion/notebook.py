@@ -8,10 +8,10 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from ganeval_numba.companion.parameters import OUTPUT_PARAMETERS, check_overrides, parse_cell
-from ganeval_numba.companion.results_file import package_versions, update_results
+from ganeval_numba.companion.runner.parameters import OUTPUT_PARAMETERS, check_overrides, parse_cell
+from ganeval_numba.companion.runner.results_file import package_versions, update_results
+from ganeval_numba.core.storage import atomic_path
 from ganeval_numba.plots.style import figure_bytes, save_figure
-from ganeval_numba.storage import atomic_path
 
 _INJECTED_HEADING = "# Parameters\n"  # how papermill begins its cell of overrides
 

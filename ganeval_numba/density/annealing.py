@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.checks import FloatArray
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.density.decoder import NoisyDecoder
-from ganeval_numba.errors import InputError
 
 _INFORMATION_ROWS = 256
 _TARGET_ACCEPTANCE = 0.65

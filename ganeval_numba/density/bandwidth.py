@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from ganeval_numba.checks import FloatArray
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.density.kernel_sums import KernelSum
-from ganeval_numba.errors import GanevalWarning, InputError
 
 RULES = ("scott", "silverman", "cv")
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.checks import (
+from ganeval_numba.core.checks import (
     FloatArray,
     Seed,
     as_choice,
@@ -15,9 +15,9 @@ from ganeval_numba.checks import (
     as_weights,
     match_columns,
 )
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.density.bandwidth import RULES, bandwidth_factor, covariance_roots
 from ganeval_numba.density.kernel_sums import KernelSum
-from ganeval_numba.errors import InputError
 
 
 class GaussianKDE:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.checks import FloatArray
+from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.kernels.kde import CENTRE_BLOCK, QUERY_BLOCK, block_order, log2_kernel_sums
 
 # exp(−r² / 2) = 2 ** −(_TO_BASE_TWO * r)²

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import chdtri
 
-from ganeval_numba.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.density.student_mixture import StudentMixture
 from ganeval_numba.kernels.student_mixture import weighted_moments
 

@@ -1,6 +1,6 @@
-from .extractors import load_extractor as load_extractor
-from .images import load_images as load_images
-from .loading import load_samples as load_samples
-from .samples import Samples as Samples
-from .statistics import write_statistics as write_statistics
-from .study_answers import read_study_answers as read_study_answers
+from ganeval_numba.inputs.extractors.choice import load_extractor as load_extractor
+from ganeval_numba.inputs.images.sets import load_images as load_images
+from ganeval_numba.inputs.loading import load_samples as load_samples
+from ganeval_numba.inputs.samples import Samples as Samples
+from ganeval_numba.inputs.statistics import write_statistics as write_statistics
+from ganeval_numba.studies.answers import read_study_answers as read_study_answers

@@ -11,9 +11,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.storage import NUMPY_READ_ERRORS, PathLike
 from ganeval_numba.inputs.limits import MAX_VALUES, check_limit
-from ganeval_numba.storage import NUMPY_READ_ERRORS, PathLike
 
 # The entries of clean-fid, dgm-eval, StudioGAN, numpy.savez and guided-diffusion, and plain names.
 SAMPLE_KEYS = ("feats", "reps", "real_feats", "features", "samples", "images", "arr_0")

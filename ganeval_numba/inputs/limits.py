@@ -1,6 +1,6 @@
 """The sizes beyond which an input is refused before it is read."""
 
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.errors import InputError
 
 #: Rows × features of one set: 16 GB as float32, or ImageNet's 1.3 million × 3,072.
 MAX_VALUES = 4_000_000_000

@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.checks import as_labels, as_samples
-from ganeval_numba.errors import InputError
-from ganeval_numba.image_checks import ValueRange, stack_images
+from ganeval_numba.core.checks import as_labels, as_samples
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.image_checks import ValueRange, stack_images
+from ganeval_numba.core.storage import PathLike, existing_path
 from ganeval_numba.inputs.arrays import (
     LABEL_KEYS,
     PROBABILITY_KEYS,
@@ -19,22 +20,21 @@ from ganeval_numba.inputs.arrays import (
     choose_key,
     list_keys,
 )
-from ganeval_numba.inputs.columns import TableOptions
-from ganeval_numba.inputs.extraction import is_texts
-from ganeval_numba.inputs.extractors import (
+from ganeval_numba.inputs.extractors.choice import (
     DEFAULT_FOR_IMAGES,
     DEFAULT_FOR_TEXTS,
     ExtractorLike,
     load_extractor,
 )
-from ganeval_numba.inputs.images import ImageArray, ImageFiles, ImageSet
-from ganeval_numba.inputs.marks import holds_numbers
-from ganeval_numba.inputs.pictures import IMAGE_SUFFIXES
+from ganeval_numba.inputs.extractors.extraction import is_texts
+from ganeval_numba.inputs.images.pictures import IMAGE_SUFFIXES
+from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, ImageSet
 from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.inputs.statistics import read_statistics
-from ganeval_numba.inputs.tables import from_frame, read_parquet, read_text_table
+from ganeval_numba.inputs.tables.columns import TableOptions
+from ganeval_numba.inputs.tables.marks import holds_numbers
+from ganeval_numba.inputs.tables.reading import from_frame, read_parquet, read_text_table
 from ganeval_numba.inputs.text import read_lines
-from ganeval_numba.storage import PathLike, existing_path
 
 Source: TypeAlias = PathLike | Samples | ArrayLike
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ganeval_numba.checks import FloatArray, check_same_columns
-from ganeval_numba.errors import InputError
-from ganeval_numba.metrics.moments import Moments
-from ganeval_numba.results import ShowsAsText
+from ganeval_numba.core.checks import FloatArray, check_same_columns
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.metrics.distance.moments import Moments
 
 
 @dataclass(frozen=True, eq=False)

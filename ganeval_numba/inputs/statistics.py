@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.checks import as_samples
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.checks import as_samples
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.storage import PathLike, check_writable, read_arrays, write_arrays
 from ganeval_numba.inputs.arrays import StoredArray
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.metrics.moments import Moments
-from ganeval_numba.storage import PathLike, check_writable, read_arrays, write_arrays
+from ganeval_numba.metrics.distance.moments import Moments
 
 _KIND = "ganeval statistics"
 _VERSION = 1

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.storage import PathLike
 from ganeval_numba.inputs.limits import MAX_LINE_CHARACTERS, MAX_TEXT_BYTES, check_limit
-from ganeval_numba.storage import PathLike
 
 
 def stream_lines(path: PathLike) -> Iterator[str]:

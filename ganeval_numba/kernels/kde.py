@@ -8,7 +8,7 @@ innermost loop: it vectorises without reordering any sum, and the thread count c
 import numpy as np
 from numba import prange
 
-from ganeval_numba.checks import FloatArray, IntArray
+from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 QUERY_BLOCK = 64

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import prange
 
-from ganeval_numba.checks import BoolArray, FloatArray
+from ganeval_numba.core.checks import BoolArray, FloatArray
 from ganeval_numba.kernels.jit import kernel
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.checks import FloatArray
+from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.kernels.jit import kernel
 
 _BLOCK = 256

@@ -1,55 +1,77 @@
-from .adversarial import generative_adversarial_metric as generative_adversarial_metric
-from .bleu_score import bleu as bleu
-from .classifier_tests import classifier_test as classifier_test
-from .classifier_tests import nearest_neighbour_test as nearest_neighbour_test
-from .conditional import class_inception_scores as class_inception_scores
-from .conditional import gan_test as gan_test
-from .conditional import gan_train as gan_train
-from .conditional import per_class_fid as per_class_fid
-from .disentanglement import dci as dci
-from .disentanglement import linear_separability as linear_separability
-from .disentanglement import mig as mig
-from .divergences import estimate_divergences as estimate_divergences
-from .diversity import knn_entropy as knn_entropy
-from .diversity import vendi_score as vendi_score
-from .frechet import fid_infinity as fid_infinity
-from .geometry import geometry_score as geometry_score
-from .human import bradley_terry as bradley_terry
-from .human import hype_infinity as hype_infinity
-from .human import hype_time as hype_time
-from .human import response_times as response_times
-from .likelihood import average_log_likelihood as average_log_likelihood
-from .likelihood import elbo as elbo
-from .likelihood import parzen_log_likelihood as parzen_log_likelihood
-from .logit_divergences import divergences_from_logits as divergences_from_logits
-from .mmd import energy_test as energy_test
-from .modes import mode_coverage as mode_coverage
-from .moments import Moments as Moments
-from .monitor import DivergenceMonitor as DivergenceMonitor
-from .ndb import ndb_test as ndb_test
-from .net_divergence import neural_net_divergence as neural_net_divergence
-from .novelty import authenticity as authenticity
-from .novelty import data_copying as data_copying
-from .novelty import nearest_training_rows as nearest_training_rows
-from .observers import simulate_study as simulate_study
-from .path_length import perceptual_path_length as perceptual_path_length
-from .pixels import mse as mse
-from .pixels import psnr as psnr
-from .pixels import ssim as ssim
-from .prd_curve import prd as prd
-from .precision_recall import precision_recall_cover as precision_recall_cover
-from .precision_recall import realism as realism
-from .report_metric import report_divergences as report_divergences
-from .retrieval import retrieval_precision_recall as retrieval_precision_recall
-from .rouge_scores import rouge as rouge
-from .segmentation import fcn_score as fcn_score
-from .spectrum import power_spectrum as power_spectrum
-from .spectrum import spectral_distance as spectral_distance
-from .study_design import Staircase as Staircase
-from .text_diversity import distinct_n as distinct_n
-from .text_diversity import self_bleu as self_bleu
-from .text_embedding import embedding_distance as embedding_distance
-from .text_tasks import answer_agreement as answer_agreement
-from .text_tasks import captioning_bleu as captioning_bleu
-from .text_tasks import summary_stability as summary_stability
-from .wasserstein import sliced_wasserstein as sliced_wasserstein
+from ganeval_numba.metrics.conditional.class_scores import (
+    class_inception_scores as class_inception_scores,
+)
+from ganeval_numba.metrics.conditional.class_scores import gan_test as gan_test
+from ganeval_numba.metrics.conditional.class_scores import gan_train as gan_train
+from ganeval_numba.metrics.conditional.class_scores import per_class_fid as per_class_fid
+from ganeval_numba.metrics.conditional.retrieval import (
+    retrieval_precision_recall as retrieval_precision_recall,
+)
+from ganeval_numba.metrics.distance.frechet import fid_infinity as fid_infinity
+from ganeval_numba.metrics.distance.geometry import geometry_score as geometry_score
+from ganeval_numba.metrics.distance.moments import Moments as Moments
+from ganeval_numba.metrics.distance.net_divergence import (
+    neural_net_divergence as neural_net_divergence,
+)
+from ganeval_numba.metrics.distance.wasserstein import sliced_wasserstein as sliced_wasserstein
+from ganeval_numba.metrics.divergence.divergences import (
+    estimate_divergences as estimate_divergences,
+)
+from ganeval_numba.metrics.divergence.likelihood import (
+    average_log_likelihood as average_log_likelihood,
+)
+from ganeval_numba.metrics.divergence.likelihood import elbo as elbo
+from ganeval_numba.metrics.divergence.likelihood import (
+    parzen_log_likelihood as parzen_log_likelihood,
+)
+from ganeval_numba.metrics.divergence.logit_divergences import (
+    divergences_from_logits as divergences_from_logits,
+)
+from ganeval_numba.metrics.divergence.report_metric import report_divergences as report_divergences
+from ganeval_numba.metrics.image.pixels import mse as mse
+from ganeval_numba.metrics.image.pixels import psnr as psnr
+from ganeval_numba.metrics.image.pixels import ssim as ssim
+from ganeval_numba.metrics.image.segmentation import fcn_score as fcn_score
+from ganeval_numba.metrics.image.spectrum import power_spectrum as power_spectrum
+from ganeval_numba.metrics.image.spectrum import spectral_distance as spectral_distance
+from ganeval_numba.metrics.latent.disentanglement import dci as dci
+from ganeval_numba.metrics.latent.disentanglement import linear_separability as linear_separability
+from ganeval_numba.metrics.latent.disentanglement import mig as mig
+from ganeval_numba.metrics.latent.path_length import (
+    perceptual_path_length as perceptual_path_length,
+)
+from ganeval_numba.metrics.novelty.copying import authenticity as authenticity
+from ganeval_numba.metrics.novelty.copying import data_copying as data_copying
+from ganeval_numba.metrics.novelty.copying import nearest_training_rows as nearest_training_rows
+from ganeval_numba.metrics.support.diversity import knn_entropy as knn_entropy
+from ganeval_numba.metrics.support.diversity import vendi_score as vendi_score
+from ganeval_numba.metrics.support.modes import mode_coverage as mode_coverage
+from ganeval_numba.metrics.support.prd import prd as prd
+from ganeval_numba.metrics.support.precision_recall import (
+    precision_recall_cover as precision_recall_cover,
+)
+from ganeval_numba.metrics.support.precision_recall import realism as realism
+from ganeval_numba.metrics.text.bleu import bleu as bleu
+from ganeval_numba.metrics.text.diversity import distinct_n as distinct_n
+from ganeval_numba.metrics.text.diversity import self_bleu as self_bleu
+from ganeval_numba.metrics.text.embedding import embedding_distance as embedding_distance
+from ganeval_numba.metrics.text.rouge import rouge as rouge
+from ganeval_numba.metrics.text.tasks import answer_agreement as answer_agreement
+from ganeval_numba.metrics.text.tasks import captioning_bleu as captioning_bleu
+from ganeval_numba.metrics.text.tasks import summary_stability as summary_stability
+from ganeval_numba.metrics.two_sample.adversarial import (
+    generative_adversarial_metric as generative_adversarial_metric,
+)
+from ganeval_numba.metrics.two_sample.classifier_tests import classifier_test as classifier_test
+from ganeval_numba.metrics.two_sample.classifier_tests import (
+    nearest_neighbour_test as nearest_neighbour_test,
+)
+from ganeval_numba.metrics.two_sample.mmd import energy_test as energy_test
+from ganeval_numba.metrics.two_sample.ndb import ndb_test as ndb_test
+from ganeval_numba.scorecard.monitor import DivergenceMonitor as DivergenceMonitor
+from ganeval_numba.studies.design import Staircase as Staircase
+from ganeval_numba.studies.observers import simulate_study as simulate_study
+from ganeval_numba.studies.scoring import bradley_terry as bradley_terry
+from ganeval_numba.studies.scoring import hype_infinity as hype_infinity
+from ganeval_numba.studies.scoring import hype_time as hype_time
+from ganeval_numba.studies.scoring import response_times as response_times

@@ -1,5 +1,5 @@
-from .adam import Adam as Adam
-from .digits import load_digits as load_digits
-from .discriminator import refine_discriminator as refine_discriminator
-from .mlp import MLP as MLP
-from .training import TrainingStep as TrainingStep
+from ganeval_numba.datasets.digits import load_digits as load_digits
+from ganeval_numba.models.adam import Adam as Adam
+from ganeval_numba.models.discriminator import refine_discriminator as refine_discriminator
+from ganeval_numba.models.mlp import MLP as MLP
+from ganeval_numba.models.training import TrainingStep as TrainingStep

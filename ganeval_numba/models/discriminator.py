@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.checks import Seed, as_rng, as_samples
+from ganeval_numba.core.checks import Seed, as_rng, as_samples
+from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.models.adversarial import AdversarialGradients, batches, optimiser
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.losses import checked_loss
-from ganeval_numba.progress import progress_bar
 
 
 def refine_discriminator(

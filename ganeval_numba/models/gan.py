@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.checks import FloatArray, Seed, as_count, as_labels, as_rng, as_samples
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_labels, as_rng, as_samples
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.storage import PathLike, read_arrays, write_arrays
 from ganeval_numba.models.affine_pieces import AffinePieces
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.mlp import MLP
-from ganeval_numba.storage import PathLike, read_arrays, write_arrays
 
 _FILE_KIND = "ganeval GAN"
 _FORMAT_VERSION = 1

@@ -4,12 +4,12 @@ import warnings
 
 import numpy as np
 
-from ganeval_numba.checks import FloatArray
-from ganeval_numba.errors import GanevalWarning
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.errors import GanevalWarning
+from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.models.adversarial import optimiser
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.losses import checked_loss, histogram_loss
-from ganeval_numba.progress import progress_bar
 
 
 def histogram_targets(data: FloatArray, bins: int) -> tuple[FloatArray, FloatArray]:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.checks import Seed, as_labels, as_rng, as_samples
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.checks import Seed, as_labels, as_rng, as_samples
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.models.adversarial import AdversarialGradients, batches, optimiser
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.gan import GAN, LossHistory
 from ganeval_numba.models.losses import checked_loss
 from ganeval_numba.models.pretraining import pretrain_discriminator
-from ganeval_numba.progress import progress_bar
 
 
 class TrainingStep(NamedTuple):

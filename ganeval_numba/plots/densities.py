@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.tri import Triangulation
 
-from ganeval_numba.checks import FloatArray, as_count
+from ganeval_numba.core.checks import FloatArray, as_count
 from ganeval_numba.plots.scatter import unit_square
 from ganeval_numba.plots.style import styled
 

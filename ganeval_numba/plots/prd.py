@@ -5,8 +5,8 @@ from itertools import cycle
 
 from matplotlib.figure import Figure
 
-from ganeval_numba.errors import InputError
-from ganeval_numba.metrics.prd_curve import PRDCurve
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.metrics.support.prd import PRDCurve
 from ganeval_numba.plots.style import plain_text, styled
 
 

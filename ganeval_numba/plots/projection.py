@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
 
-from ganeval_numba.checks import Seed, as_rng, as_sample_pair
+from ganeval_numba.core.checks import Seed, as_rng, as_sample_pair
 from ganeval_numba.plots.style import BLUE, ORANGE, plain_text, styled
 
 _MAX_POINTS = 2000

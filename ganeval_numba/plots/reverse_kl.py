@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ganeval_numba.core.results import Estimate
 from ganeval_numba.plots.style import BLUE, GREY, ORANGE, RED, styled
-from ganeval_numba.results import Estimate
 
 
 @styled

@@ -12,7 +12,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from ganeval_numba.checks import (
+from ganeval_numba.core.checks import (
     FloatArray,
     as_array,
     as_count,
@@ -21,10 +21,10 @@ from ganeval_numba.checks import (
     as_vector,
     check_functions,
 )
-from ganeval_numba.errors import InputError
-from ganeval_numba.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
-from ganeval_numba.metrics.neighbours import nearest
-from ganeval_numba.metrics.path_length import interpolate
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
+from ganeval_numba.metrics.latent.path_length import interpolate
+from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.plots.style import ORANGE, plain_text, styled
 
 Generate = Callable[[FloatArray], ArrayLike]

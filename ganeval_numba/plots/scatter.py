@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ganeval_numba.checks import FloatArray
+from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.plots.style import BLUE, RED, styled
 from ganeval_numba.sampling.resampling import Draws
 

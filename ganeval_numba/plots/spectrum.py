@@ -6,8 +6,8 @@ from itertools import cycle
 import numpy as np
 from matplotlib.figure import Figure
 
-from ganeval_numba.errors import InputError
-from ganeval_numba.metrics.spectrum import PowerSpectrum
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.metrics.image.spectrum import PowerSpectrum
 from ganeval_numba.plots.style import GREY, plain_text, styled
 
 _NYQUIST = 0.5

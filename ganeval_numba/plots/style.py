@@ -9,8 +9,8 @@ from typing import Any, ParamSpec, TypeVar
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from ganeval_numba.checks import as_choice
-from ganeval_numba.storage import PathLike, atomic_path
+from ganeval_numba.core.checks import as_choice
+from ganeval_numba.core.storage import PathLike, atomic_path
 
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
     "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#555555",

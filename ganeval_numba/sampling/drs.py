@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ganeval_numba.checks import FloatArray, Seed, as_count, as_number, as_positive, as_rng
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_number, as_positive, as_rng
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.results import ShowsAsText
 from ganeval_numba.kernels.streamed_samplers import rejection_scores
-from ganeval_numba.progress import progress_bar
-from ganeval_numba.results import ShowsAsText
 from ganeval_numba.sampling.proposals import LogitFunction, Proposals, SampleFunction
 
 # A percentile of fewer scores than this is mostly noise.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ganeval_numba.checks import BoolArray, FloatArray, IntArray, Seed, as_count, as_rng
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray, Seed, as_count, as_rng
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.results import ShowsAsText
 from ganeval_numba.kernels.streamed_samplers import advance_chains
-from ganeval_numba.progress import progress_bar
-from ganeval_numba.results import ShowsAsText
 from ganeval_numba.sampling.proposals import (
     LogitFunction,
     Proposals,

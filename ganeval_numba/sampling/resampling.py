@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.checks import (
+from ganeval_numba.core.checks import (
     BoolArray,
     FloatArray,
     IntArray,
@@ -15,8 +15,8 @@ from ganeval_numba.checks import (
     as_rng,
     as_vector,
 )
+from ganeval_numba.core.results import ShowsAsText
 from ganeval_numba.kernels.resampling import filter_proposals, run_chain
-from ganeval_numba.results import ShowsAsText
 
 RULES = ("printed", "released", "exact")
 

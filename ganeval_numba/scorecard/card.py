@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
-from ganeval_numba import storage
-from ganeval_numba.errors import InputError
-from ganeval_numba.results import Estimate, ShowsAsText
-from ganeval_numba.scorecard import text_table
+from ganeval_numba.core import storage
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.core.version import __version__
+from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.table import GROUPS, METRICS
-from ganeval_numba.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from ganeval_numba.checks import Seed, as_count, as_number
-from ganeval_numba.errors import InputError
-from ganeval_numba.inputs.extractors import ExtractorLike
+from ganeval_numba.core.checks import Seed, as_count, as_number
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.workers import run_tasks
+from ganeval_numba.inputs.extractors.choice import ExtractorLike
 from ganeval_numba.inputs.loading import Source
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.metrics.moments import Moments
-from ganeval_numba.progress import progress_bar
+from ganeval_numba.metrics.distance.moments import Moments
 from ganeval_numba.scorecard.card import Score
 from ganeval_numba.scorecard.evaluation import load_all, make_card, make_plan
 from ganeval_numba.scorecard.ranking import Comparison, Difference, shortfall
 from ganeval_numba.scorecard.reference import Outcome, prepare, score_model
 from ganeval_numba.scorecard.spread import Spread
 from ganeval_numba.scorecard.table import METRICS
-from ganeval_numba.workers import run_tasks
 
 
 def compare(

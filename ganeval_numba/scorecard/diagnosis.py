@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.checks import FloatArray
-from ganeval_numba.errors import InputError
-from ganeval_numba.metrics.permutation import repeat_notes
-from ganeval_numba.metrics.tiles import PointSet
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.pairwise.permutation import repeat_notes
+from ganeval_numba.pairwise.tiles import PointSet
 from ganeval_numba.scorecard.card import HEADLINES, Finding
 from ganeval_numba.scorecard.signs import Sign, sign_of_copying, signs_of_mismatch
 

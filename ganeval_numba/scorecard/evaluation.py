@@ -6,15 +6,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.checks import Seed, as_count, as_labels, as_rng, as_samples
-from ganeval_numba.errors import InputError
-from ganeval_numba.inputs.extractors import ExtractorLike, load_extractor
+from ganeval_numba.core.checks import Seed, as_count, as_labels, as_rng, as_samples
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
 from ganeval_numba.inputs.loading import Source, load_samples
 from ganeval_numba.inputs.samples import Samples, make_comparable
-from ganeval_numba.metrics.moments import Moments
-from ganeval_numba.scorecard import text_table
+from ganeval_numba.metrics.distance.moments import Moments
 from ganeval_numba.scorecard.card import InputRecord, Scorecard
 from ganeval_numba.scorecard.diagnosis import diagnose, not_diagnosed
+from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.reference import Outcome, Reference, prepare, score_model
 from ganeval_numba.scorecard.table import select
 from ganeval_numba.scorecard.trial import Plan

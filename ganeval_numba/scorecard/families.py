@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from ganeval_numba import metrics
-from ganeval_numba.checks import FloatArray
-from ganeval_numba.metrics import frechet
-from ganeval_numba.results import Estimate, HypothesisTest
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.results import Estimate, HypothesisTest
+from ganeval_numba.metrics.distance import frechet
 from ganeval_numba.scorecard.card import Score
 from ganeval_numba.scorecard.spread import PARTS, skewed_mean
 from ganeval_numba.scorecard.trial import Trial
@@ -94,7 +94,7 @@ def _prd(trial: Trial) -> Readings:
 
 @_family
 def _divergences(trial: Trial) -> Readings:
-    from ganeval_numba.metrics.divergences import estimate_divergences
+    from ganeval_numba.metrics.divergence.divergences import estimate_divergences
 
     result = estimate_divergences(*trial.pair, rng=trial.plan.seed)
     return {name: getattr(result, name) for name in ("reverse_kl", "forward_kl", "js_divergence")}
@@ -124,7 +124,7 @@ def _geometry_score(trial: Trial) -> Readings:
 
 @_family
 def _mmd_test(trial: Trial) -> Readings:
-    from ganeval_numba.metrics.mmd import mmd_test
+    from ganeval_numba.metrics.two_sample.mmd import mmd_test
 
     plan = trial.plan
     test = mmd_test(
@@ -160,7 +160,7 @@ def _nearest_neighbour_test(trial: Trial) -> Readings:
 
 @_family
 def _ndb_test(trial: Trial) -> Readings:
-    from ganeval_numba.intervals import share_estimate
+    from ganeval_numba.core.intervals import share_estimate
 
     test = metrics.ndb_test(*trial.pair, permutations=trial.permutations, rng=trial.plan.seed)
     trial.details["ndb"] = test
@@ -183,7 +183,7 @@ def _knn_entropy(trial: Trial) -> Readings:
 
 @_family
 def _inception_score(trial: Trial) -> Readings:
-    from ganeval_numba.metrics.inception_score import inception_score
+    from ganeval_numba.metrics.image.inception_score import inception_score
 
     return {"inception_score": inception_score(trial.fake.probabilities)}
 
@@ -222,7 +222,7 @@ def _retrieval(trial: Trial) -> Readings:
 
 @_family
 def _novelty(trial: Trial) -> Readings:
-    from ganeval_numba.metrics.novelty import authenticity_from
+    from ganeval_numba.metrics.novelty.copying import authenticity_from
 
     assert trial.train is not None
     pair = trial.train.features, trial.fake.features

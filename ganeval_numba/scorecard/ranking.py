@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ganeval_numba import storage
-from ganeval_numba.checks import as_choice
-from ganeval_numba.errors import InputError
-from ganeval_numba.results import ShowsAsText
-from ganeval_numba.scorecard import text_table
+from ganeval_numba.core import storage
+from ganeval_numba.core.checks import as_choice
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.core.version import __version__
 from ganeval_numba.scorecard.card import SCHEMA, Score, Scorecard, read_estimate
+from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.table import METRICS
-from ganeval_numba.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ganeval_numba.errors import GanevalError, InputError
+from ganeval_numba.core.errors import GanevalError, InputError
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.results import Estimate, HypothesisTest
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.progress import progress_bar
-from ganeval_numba.results import Estimate, HypothesisTest
 from ganeval_numba.scorecard import spread as spreads
 from ganeval_numba.scorecard.card import Score
 from ganeval_numba.scorecard.families import FAMILIES, InfluencedEstimate

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ganeval_numba.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.metrics.neighbours import nearest, nearest_others
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.pairwise.neighbours import nearest, nearest_others
 
 # A region belongs to one set if that has all, or all but one, of a row's 12 nearest neighbours.
 _REGION = 12

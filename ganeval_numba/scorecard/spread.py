@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import stdtrit
 
-from ganeval_numba.checks import FloatArray, IntArray
-from ganeval_numba.intervals import mean_estimate
-from ganeval_numba.results import Estimate
+from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.intervals import mean_estimate
+from ganeval_numba.core.results import Estimate
 
 #: Each shuffle cuts both sets into this many parts.
 PARTS = 5

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import inf, log
 from typing import Literal, TypeAlias, get_args
 
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.errors import InputError
 
 Group: TypeAlias = Literal["overall", "quality", "diversity", "generalisation"]
 Direction: TypeAlias = Literal["lower", "higher", "match"]

@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-from ganeval_numba.checks import FloatArray, IntArray
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.metrics.kid import KIDReader
-from ganeval_numba.metrics.moments import Moments, growing_moments
-from ganeval_numba.metrics.neighbours import nearest_others
-from ganeval_numba.metrics.pair_pass import Survey, read_tiles, survey
-from ganeval_numba.metrics.precision_recall import (
+from ganeval_numba.metrics.distance.kid import KIDReader
+from ganeval_numba.metrics.distance.moments import Moments, growing_moments
+from ganeval_numba.metrics.support.precision_recall import (
     COVER_BALL_FACTOR,
     COVER_K,
     CoverReader,
     PRDCReader,
     RealismReader,
 )
-from ganeval_numba.metrics.tiles import PointSet
+from ganeval_numba.pairwise.neighbours import nearest_others
+from ganeval_numba.pairwise.pair_pass import Survey, read_tiles, survey
+from ganeval_numba.pairwise.tiles import PointSet
 from ganeval_numba.scorecard.table import NEEDS, Metric
 
 Purpose: TypeAlias = Literal["score", "interval", "floor", "part"]

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from ganeval_numba.companion.catalogue import notebook_folder
-from ganeval_numba.companion.figures import regenerate
+from ganeval_numba.companion.runner.catalogue import notebook_folder
+from ganeval_numba.companion.runner.regeneration import regenerate
 
 
 def papermill(tmp_path, *arguments):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from ganeval_numba.errors import InputError
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.inputs import load_samples, write_statistics
 from ganeval_numba.inputs.samples import make_comparable
 

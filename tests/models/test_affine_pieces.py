@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ganeval_numba as ge
-from ganeval_numba.companion.trained import converged_gan
+from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.models.affine_pieces import AffinePieces
 
 

@@ -1,7 +1,7 @@
 import pytest
 from scipy.stats import norm
 
-from ganeval_numba.metrics.observers import simulate_study
+from ganeval_numba.studies.observers import simulate_study
 
 
 def test_simulated_scores_follow_the_separations(run_notebook, tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ganeval_numba import InputError
-from ganeval_numba.metrics.prd_curve import PRDCurve
+from ganeval_numba.metrics.support.prd import PRDCurve
 from ganeval_numba.plots import prd_plot
 from ganeval_numba.plots.style import figure_bytes
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ganeval_numba as ge
-from ganeval_numba.metrics.report_checks import two_state_share
+from ganeval_numba.companion.experiments.report_checks import two_state_share
 
 RULES = ["printed", "released", "exact", "rejection"]
 

@@ -7,7 +7,8 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.metrics import moments, pair_pass
+from ganeval_numba.metrics.distance import moments
+from ganeval_numba.pairwise import pair_pass
 from ganeval_numba.scorecard import comparison as module
 
 R = np.random.default_rng

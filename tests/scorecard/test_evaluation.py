@@ -11,7 +11,8 @@ from scipy.special import softmax
 import ganeval_numba as ge
 from ganeval_numba import metrics as plain
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.metrics import frechet, pair_pass
+from ganeval_numba.metrics.distance import frechet
+from ganeval_numba.pairwise import pair_pass
 from ganeval_numba.scorecard.families import FAMILIES
 from ganeval_numba.scorecard.table import METRICS, select
 

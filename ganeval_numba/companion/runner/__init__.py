@@ -1,0 +1,1 @@
+"""Running notebooks and sweeps, and keeping their sources and results."""

@@ -1,0 +1,77 @@
+"""Running a sweep. Each run's files travel back as bytes, so workers need no shared disk."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ganeval_numba.companion.runner.execution import NotebookInterruptedError, execute
+from ganeval_numba.companion.runner.results_file import FILE_NAME, read_results
+from ganeval_numba.companion.runner.sweep_plan import Run
+from ganeval_numba.core.errors import GanevalError, InputError
+from ganeval_numba.core.storage import atomic_path
+from ganeval_numba.core.workers import run_tasks
+
+ERROR_FILE = "error.txt"
+
+
+def run_folder(folder: Path, run: Run) -> Path:
+    """Return where a run's figures, executed notebook and results are kept."""
+    return folder / "runs" / run.key
+
+
+def is_finished(folder: Path, run: Run) -> bool:
+    """Say whether a run has succeeded. Its results file is written last, so it is the mark."""
+    try:
+        return run.notebook in read_results(run_folder(folder, run))
+    except InputError:
+        return False
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Keep a second sweep out of ``folder``. The lock dies with its process."""
+    lock = FileLock(folder / ".sweep.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"Another sweep is writing to {folder}.") from error
+    except OSError as error:
+        raise InputError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def run_all(
+    runs: list[Run], folder: Path, *, jobs: int | None = None, scheduler: str | None = None
+) -> Iterator[Run]:
+    """Execute ``runs`` in parallel, and yield each once its files, or its error, are stored."""
+    if not runs:
+        return
+    with closing(run_tasks(_execute, runs, jobs=jobs, scheduler=scheduler)) as finished:
+        for index, files in finished:
+            destination = run_folder(folder, runs[index])
+            shutil.rmtree(destination, ignore_errors=True)  # what a failed attempt left
+            for name in sorted(files, key=lambda name: name == FILE_NAME):
+                with atomic_path(destination / Path(name).name) as temporary:
+                    temporary.write_bytes(files[name])
+            yield runs[index]
+
+
+def _execute(_: None, run: Run) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as workspace:
+        folder = Path(workspace)
+        try:
+            parameters = run.parameters | {"output_dir": workspace}
+            execute(run.notebook, parameters, folder / f"{run.notebook}.ipynb")
+        except NotebookInterruptedError:
+            raise
+        except GanevalError as error:
+            (folder / FILE_NAME).unlink(missing_ok=True)
+            (folder / ERROR_FILE).write_text(f"{error}\n", "utf-8")
+        return {file.name: file.read_bytes() for file in folder.glob("[!.]*") if file.is_file()}

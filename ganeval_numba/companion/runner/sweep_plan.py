@@ -1,0 +1,76 @@
+"""A sweep's YAML file, expanded into checked runs."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from ganeval_numba.companion.runner.catalogue import read_notebook, resolve
+from ganeval_numba.companion.runner.parameters import declared_parameters, read_yaml
+from ganeval_numba.companion.runner.regeneration import assign_overrides
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.storage import PathLike
+
+MAX_RUNS = 10_000
+
+_SECTIONS = {"notebook": str, "grid": dict, "parameters": dict, "plot": list}
+
+
+@dataclass(frozen=True)
+class Run:
+    """One notebook with every parameter's value. Equal runs share a ``key``, across sweeps too."""
+
+    notebook: str
+    parameters: dict[str, Any]
+    key: str
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    """The runs of a sweep, the parameters that vary among them, and the numbers to plot."""
+
+    runs: list[Run]
+    varied: list[str]
+    plotted: list[str]
+
+
+def read_plan(path: PathLike) -> SweepPlan:
+    """Read a sweep file, and check every parameter before anything runs."""
+    document = read_yaml(path)
+    for section, value in document.items():
+        if section not in _SECTIONS:
+            raise InputError(f"{path} has a section {section!r}. Valid: {', '.join(_SECTIONS)}.")
+        if not isinstance(value, _SECTIONS[section]):
+            shape = {str: "a name", dict: "`name: value` lines", list: "a list"}[_SECTIONS[section]]
+            raise InputError(f"In {path}, {section} must be {shape}.")
+    if "notebook" not in document or not document.get("grid"):
+        raise InputError(f"{path} needs a notebook and a grid, such as `grid: {{seed: [0, 1]}}`.")
+    name, grid, fixed = (
+        resolve(document["notebook"]),
+        document["grid"],
+        document.get("parameters", {}),
+    )
+    for parameter, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise InputError(f"In {path}, the grid's {parameter} must be a list of values: [a, b].")
+        if parameter in fixed:
+            raise InputError(f"In {path}, {parameter} is in both the grid and the parameters.")
+    if (size := math.prod(map(len, grid.values()))) > MAX_RUNS:
+        raise InputError(f"{path} asks for {size:,} runs, and the limit is {MAX_RUNS:,}.")
+
+    def checked(overrides: dict[str, Any]) -> dict[str, Any]:
+        return assign_overrides([name], overrides)[name]
+
+    notebook = read_notebook(name)
+    common = declared_parameters(notebook) | checked(fixed)
+    axes = [[checked({key: value})[key] for value in values] for key, values in grid.items()]
+    # An edited notebook is another experiment, so its old runs must not count as finished.
+    code = json.dumps([cell.source for cell in notebook.cells if cell.cell_type == "code"])
+    runs = {}
+    for combination in product(*axes):
+        parameters = common | dict(zip(grid, combination, strict=True))
+        key = hashlib.sha256(f"{code}{json.dumps(parameters)}".encode()).hexdigest()[:12]
+        runs[key] = Run(name, parameters, key)
+    return SweepPlan(list(runs.values()), list(grid), document.get("plot", []))

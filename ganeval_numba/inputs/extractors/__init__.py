@@ -1,0 +1,1 @@
+"""Networks and functions that turn images or texts into features."""

@@ -1,0 +1,96 @@
+"""Choose a feature extractor by name, or wrap a function as one."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ganeval_numba.core.checks import as_count
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.storage import PathLike
+from ganeval_numba.inputs.extractors.extraction import (
+    Extracted,
+    Extractor,
+    as_extracted,
+    stacks_of_one_size,
+)
+from ganeval_numba.inputs.extractors.hugging_face import hugging_face_extractor
+from ganeval_numba.inputs.extractors.inception import inception_extractor
+from ganeval_numba.inputs.images.pictures import Pixels, resize
+
+ExtractorLike: TypeAlias = PathLike | Extractor | Callable[[Any], Any]
+
+DEFAULT_FOR_IMAGES = "pixels"
+DEFAULT_FOR_TEXTS = "sentence-transformers/all-MiniLM-L6-v2"
+_ALIASES = {"dinov2": "facebook/dinov2-small"}
+
+
+def load_extractor(extractor: ExtractorLike, *, name: str | None = None) -> Extractor:
+    """Return a feature extractor, to call on images or texts or to pass to ``load_samples``.
+
+    A model's files are fetched and fingerprinted here. It is built on first use, so features
+    that are in the cache cost no model.
+
+    Parameters
+    ----------
+    extractor
+        One of:
+
+        - ``"pixels"``, RGB values from 0 to 1 at 32 × 32, or ``"pixels:16"`` for another size;
+        - ``"inception"``, the network of published FID values, or ``"inception:FILE"``;
+        - a Hugging Face vision or sentence-transformers model, as ``"owner/name"`` or a folder;
+          ``"dinov2"`` is short for ``"facebook/dinov2-small"``;
+        - a function from RGB bytes of shape (n, height, width, 3), or from a list of n strings,
+          to n rows of features, or to a pair of features and class probabilities.
+    name
+        For a function, the name that identifies it in results and in the cache. Change it when
+        the function changes. Without one, the function's features are not cached.
+    """
+    if isinstance(extractor, Extractor):
+        return extractor
+    if callable(extractor):
+        return _function_extractor(extractor, name)
+    if not isinstance(extractor, str | os.PathLike):
+        raise InputError(
+            f"extractor must be a name, a folder or a function, not {extractor!r:.60}."
+        )
+    spec = os.fspath(extractor)
+    family, _, argument = spec.partition(":")
+    if family.lower() == "pixels":
+        side = int(argument) if argument.isdecimal() else argument or 32
+        return _pixel_extractor(as_count(side, "The size in pixels:SIZE", maximum=1024))
+    if family.lower() == "inception":
+        return inception_extractor(Path(argument).expanduser() if argument else None)
+    spec = _ALIASES.get(spec.lower(), spec)
+    if (spec and Path(spec).expanduser().is_dir()) or (
+        spec.count("/") == 1 and spec[0] not in "./~"
+    ):
+        return hugging_face_extractor(spec)
+    raise InputError(
+        f"There is no extractor or model folder {spec!r}. Use pixels, dinov2, inception, "
+        "inception:WEIGHTS_FILE, or a Hugging Face model as owner/name or as a folder."
+    )
+
+
+def _pixel_extractor(side: int) -> Extractor:
+    def shrink(pixels: Pixels) -> Pixels:
+        return resize(pixels, side, side).ravel()
+
+    def forward(batch: list[Pixels]) -> Iterator[Extracted]:
+        yield Extracted(np.stack(batch) / np.float32(255))
+
+    return Extractor(f"pixels:{side}", f"pixels:{side}", "images", forward, lambda: shrink)
+
+
+def _function_extractor(function: Callable[[Any], Any], name: str | None) -> Extractor:
+    own_name = getattr(function, "__qualname__", type(function).__qualname__)
+    label = name or own_name
+
+    def forward(batch: list[Any]) -> Iterator[Extracted]:
+        for stack in [batch] if isinstance(batch[0], str) else stacks_of_one_size(batch):
+            yield as_extracted(function(stack), len(stack), label)
+
+    # Nothing reveals what a function computes, so only a name given on purpose is trusted to cache.
+    return Extractor(label, f"function:{label}", None, forward, _cacheable=name is not None)

@@ -1,0 +1,1 @@
+"""Images in folders, zip files and arrays."""

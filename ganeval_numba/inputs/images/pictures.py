@@ -1,0 +1,75 @@
+"""The rules that turn any one image into 8-bit RGB pixels."""
+
+import io
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.image_checks import CHANNELS, ValueRange, as_images
+from ganeval_numba.inputs.limits import MAX_IMAGE_PIXELS, check_limit
+
+Pixels: TypeAlias = NDArray[np.uint8]
+
+IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".ppm", ".pgm", ".pbm", ".pnm"),
+)
+# Pillow picks a decoder by content, and some of its others start external programs.
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
+
+
+def decode(content: bytes, name: str, value_range: ValueRange) -> Pixels:
+    """Decode the first frame of an image file, turned upright as its EXIF tag asks."""
+    try:
+        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+            check_limit(name, image.width * image.height, MAX_IMAGE_PIXELS, "pixels")
+            ImageOps.exif_transpose(image, in_place=True)
+            if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255
+                values = np.asarray(image)
+                if image.mode != "F":
+                    value_range = value_range or (0, 65535)
+            else:
+                values = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    except InputError:
+        raise
+    except Exception as error:  # each of Pillow's decoders fails in ways of its own
+        cause = "it is not an image" if isinstance(error, UnidentifiedImageError) else error
+        raise InputError(f"Cannot read the image {name}: {cause}. Remove or replace it.") from error
+    return to_rgb(values, name, value_range)
+
+
+def has_channels_first(shape: tuple[int, ...], name: str) -> bool:
+    """Check the shape of a batch of images, and tell PyTorch's order from NumPy's."""
+    # A last axis of 3 would be one colour image, and an axis of 1 a row of features.
+    if len(shape) == 3 and shape[2] != 3 and min(shape[1:]) > 1:
+        return False
+    if len(shape) == 4 and 0 not in shape[1:] and (shape[3] in CHANNELS or shape[1] in CHANNELS):
+        return shape[3] not in CHANNELS or (shape[3] == 4 and shape[1] in (1, 3) and shape[2] == 4)
+    raise InputError(
+        f"{name} has shape {shape}. Features need (rows, features); images need (N, H, W), "
+        "(N, H, W, C) or (N, C, H, W), with 1, 3 or 4 channels."
+    )
+
+
+def to_rgb(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
+    """Convert (H, W) or (H, W, C) values: grey is repeated, and transparency lies on white."""
+    pixels = _to_bytes(np.atleast_3d(values), name, value_range)
+    if pixels.shape[2] == 4:
+        alpha = pixels[..., 3:].astype(np.uint16)
+        return ((pixels[..., :3] * alpha + 255 * (255 - alpha) + 127) // 255).astype(np.uint8)
+    return np.repeat(pixels, 3 // pixels.shape[2], axis=2)
+
+
+def resize(pixels: Pixels, height: int, width: int) -> Pixels:
+    """Stretch to the given size with an antialiased bicubic filter; nothing is cropped."""
+    return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC))
+
+
+def _to_bytes(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
+    if values.dtype == np.uint8:
+        return values
+    scaled = as_images(values[np.newaxis], name, value_range=value_range).scaled(0)
+    return np.rint(255 * scaled).astype(np.uint8)

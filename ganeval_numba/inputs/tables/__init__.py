@@ -1,0 +1,1 @@
+"""Tables with columns: delimited text, Parquet and DataFrames."""

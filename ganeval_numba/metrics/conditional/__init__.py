@@ -1,0 +1,1 @@
+"""Scores of samples that have class labels."""

@@ -1,0 +1,1 @@
+"""Distances between two distributions, such as FID and KID."""

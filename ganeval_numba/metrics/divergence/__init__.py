@@ -1,0 +1,1 @@
+"""The KL and Jensen-Shannon divergences, and likelihoods."""

@@ -1,0 +1,1 @@
+"""How the divergences are estimated from two samples."""

@@ -1,0 +1,1 @@
+"""Scores of images: of their pixels, their spectra or a classifier's view of them."""

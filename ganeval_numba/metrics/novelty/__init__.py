@@ -1,0 +1,1 @@
+"""Whether generated rows are new, or copies of the training rows."""

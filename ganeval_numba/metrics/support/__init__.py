@@ -1,0 +1,1 @@
+"""Quality and diversity apart: where each set has rows, and how varied it is."""

@@ -1,0 +1,128 @@
+"""ROUGE: how much of a text's reference it recalls. Needs the "text" extra."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import chain
+from types import SimpleNamespace
+
+import numpy as np
+
+from ganeval_numba.core.checks import (
+    as_choice,
+    check_functions,
+)
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.extras import require
+from ganeval_numba.core.intervals import mean_estimate
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.metrics.text.checks import (
+    References,
+    as_references,
+    as_texts,
+)
+
+#: ROUGE-L fills a table with one cell for each pair of words.
+MAX_WORD_PAIRS = 25_000_000
+
+
+@dataclass(frozen=True)
+class RougeScores(ShowsAsText):
+    """Mean ROUGE scores, each between 0 and 1.
+
+    Attributes
+    ----------
+    rouge1, rouge2
+        The overlap of words, and of pairs of adjacent words.
+    rouge_l
+        The overlap of the longest common subsequence.
+    """
+
+    rouge1: Estimate
+    rouge2: Estimate
+    rouge_l: Estimate
+
+    def __str__(self) -> str:
+        scores = {"1": self.rouge1, "2": self.rouge2, "L": self.rouge_l}
+        lines = [f"ROUGE-{name} {score:.4g}" for name, score in scores.items()]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.rouge1.notes)])
+
+
+def rouge(
+    references: References,
+    candidates: Iterable[str],
+    *,
+    measure: str = "fmeasure",
+    stem: bool = False,
+    tokenize: Callable[[str], list[str]] | None = None,
+    progress: bool = False,
+) -> RougeScores:
+    """Compute ROUGE-1, ROUGE-2 and ROUGE-L with rouge-score.
+
+    Precision is the overlap over the candidate's length, recall is the overlap over the
+    reference's, and the F-measure is their harmonic mean. The range is 0 to 1 and higher is better.
+    Like BLEU, it is blind to meaning. Origin: Lin (2004).
+
+    Parameters
+    ----------
+    references
+        For each candidate, its reference or a list, of which the best by F-measure counts.
+    candidates
+        The generated texts.
+    measure
+        "fmeasure", "precision" or "recall".
+    stem
+        Apply Porter's stemmer to English words.
+    tokenize
+        A function from a text to its tokens, such as ``str.split``. rouge-score's own lowers the
+        case and keeps only a to z and digits, so other alphabets need this.
+    progress
+        Show a progress bar.
+
+    Returns
+    -------
+    RougeScores
+        Means over candidates, each with a 95 % t interval.
+    """
+    candidates = as_texts(candidates, "candidates")
+    wanted = as_references(references, candidates)
+    as_choice(measure, "measure", ("fmeasure", "precision", "recall"))
+    if stem and tokenize is not None:
+        raise InputError("stem applies only to the default tokeniser. Stem inside tokenize.")
+    notes: tuple[str, ...] = ()
+    if tokenize is None:
+        tokenize, notes = _default_tokenizer(chain(candidates, *wanted), stem)
+    check_functions(tokenize=tokenize)
+    kinds = ["rouge1", "rouge2", "rougeL"]
+    # Texts are tokenised here, to check their size, so the scorer is handed lists of tokens.
+    scorer = require("rouge_score.rouge_scorer", "text").RougeScorer(
+        kinds, tokenizer=SimpleNamespace(tokenize=list)
+    )
+    values = np.empty((len(kinds), len(candidates)))
+    for row, text in enumerate(progress_bar(candidates, label="ROUGE", enabled=progress)):
+        tokens, options = tokenize(text), [tokenize(option) for option in wanted[row]]
+        if len(tokens) * max(map(len, options)) > MAX_WORD_PAIRS:
+            raise InputError(
+                f"candidates[{row}] and its reference are too long for ROUGE-L: their word counts "
+                f"multiply to over {MAX_WORD_PAIRS:,}. Score them in sections."
+            )
+        best = scorer.score_multi(options, tokens)
+        values[:, row] = [getattr(best[kind], measure) for kind in kinds]
+    return RougeScores(*(mean_estimate(row, bounds=(0, 1), notes=notes) for row in values))
+
+
+def _default_tokenizer(
+    texts: Iterable[str], stem: bool
+) -> tuple[Callable[[str], list[str]], tuple[str, ...]]:
+    """Return rouge-score's tokeniser, and a note if it would drop letters from these texts."""
+    letters = foreign = 0
+    for text in texts:
+        own = [character for character in text if character.isalpha()]
+        letters += len(own)
+        foreign += sum(not letter.isascii() for letter in own)
+    remedy = "Pass tokenize, such as str.split, or list for a script without spaces."
+    if 2 * foreign > letters:
+        raise InputError(f"ROUGE's tokeniser keeps only a to z: most letters would go. {remedy}")
+    note = f"ROUGE's tokeniser dropped {foreign:,} letters outside a to z. {remedy}"
+    tokenizer = require("rouge_score.tokenizers", "text").DefaultTokenizer(use_stemmer=stem)
+    return tokenizer.tokenize, (note,) if foreign else ()

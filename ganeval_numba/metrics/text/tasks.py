@@ -1,0 +1,185 @@
+"""Scores that put a text model, given as a function, to work."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ganeval_numba.core.checks import Seed, as_count, as_number, as_rng, check_functions
+from ganeval_numba.core.intervals import mean_estimate
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.text.bleu import bleu
+from ganeval_numba.metrics.text.checks import (
+    References,
+    as_list,
+    as_references,
+    as_texts,
+    check_paired,
+)
+
+
+def word_overlap(first: str, second: str) -> float:
+    """Return the F-measure of two texts' words, in any case and order; 0 if either has none."""
+    ours, theirs = (Counter(re.findall(r"\w+", text.casefold())) for text in (first, second))
+    return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)
+
+
+def summary_stability(
+    documents: Iterable[Iterable[str]],
+    summarise: Callable[[str], str],
+    *,
+    permutations: int = 5,
+    similarity: Callable[[str, str], float] = word_overlap,
+    rng: Seed = 0,
+    progress: bool = False,
+) -> Estimate:
+    """Measure how little a summary changes when the parts of its document are shuffled.
+
+    This is the mean similarity between the summary of a document and those of random orders of its
+    parts. With the default similarity the range is 0 to 1, and higher is more stable. A summariser
+    that ignores its input is perfectly stable, and order does matter in a story or an argument.
+    Source: Beigy's lecture (2024).
+
+    Parameters
+    ----------
+    documents
+        Each document as a list of two or more sentences or paragraphs, to be joined with spaces.
+    summarise
+        A function from a text to its summary.
+    permutations
+        Random orders for each document, none of them the original.
+    similarity
+        A function of two summaries; by default the F-measure of their words.
+    rng
+        A seed or a Generator.
+    progress
+        Show a progress bar.
+
+    Returns
+    -------
+    Estimate
+        With a 95 % t interval over documents.
+    """
+    check_functions(summarise=summarise, similarity=similarity)
+    checked = [
+        as_texts(parts, f"documents[{row}]", minimum=2)
+        for row, parts in enumerate(as_list(documents, "documents"))
+    ]
+    permutations, rng = as_count(permutations, "permutations"), as_rng(rng)
+    means = []
+    for parts in progress_bar(checked, label="Summaries", enabled=progress):
+        orders = [parts, *(_reordered(parts, rng) for _ in range(permutations))]
+        original, *others = as_texts((summarise(" ".join(order)) for order in orders), "summaries")
+        means.append(_mean_similarity([(original, other) for other in others], similarity))
+    return _over_documents(means, similarity)
+
+
+def answer_agreement(
+    sources: Iterable[str],
+    summaries: Iterable[str],
+    questions: Iterable[Iterable[str]],
+    answer: Callable[[str, str], str],
+    *,
+    similarity: Callable[[str, str], float] = word_overlap,
+    progress: bool = False,
+) -> Estimate:
+    """Measure whether a summary answers questions as its source does.
+
+    This is the similarity of the two answers, averaged over a document's questions and then over
+    documents. With the default similarity the range is 0 to 1, higher is better, and an empty
+    answer scores 0. It sees only what is asked, and only as well as the answering model reads.
+    Source: Beigy's lecture (2024).
+
+    Parameters
+    ----------
+    sources, summaries
+        The texts, paired by position.
+    questions
+        A list of questions for each source.
+    answer
+        A function from a question and a text to the answer found in that text.
+    similarity
+        A function of two answers; by default the F-measure of their words.
+    progress
+        Show a progress bar.
+
+    Returns
+    -------
+    Estimate
+        With a 95 % t interval over documents.
+    """
+    check_functions(answer=answer, similarity=similarity)
+    sources, summaries = as_texts(sources, "sources"), as_texts(summaries, "summaries")
+    asked = [
+        as_texts(own, f"questions[{row}]")
+        for row, own in enumerate(as_list(questions, "questions"))
+    ]
+    check_paired(sources=sources, summaries=summaries, questions=asked)
+    means = []
+    for row in progress_bar(range(len(sources)), label="Questions", enabled=progress):
+        expected, found = (
+            as_texts((answer(question, text) for question in asked[row]), "answers")
+            for text in (sources[row], summaries[row])
+        )
+        means.append(_mean_similarity(zip(expected, found, strict=True), similarity))
+    return _over_documents(means, similarity)
+
+
+def captioning_bleu(
+    references: References,
+    images: Iterable[Any],
+    caption: Callable[[Any], str],
+    *,
+    tokenize: str = "13a",
+    lowercase: bool = False,
+    rng: Seed = 0,
+    progress: bool = False,
+) -> Estimate:
+    """Caption generated images, and score the captions against what each was meant to show.
+
+    The result is :func:`bleu`: 0 to 100, higher is better. It is blind to whatever the captioner
+    does not mention; that model's score on real images is the ceiling. Source: Beigy's lecture
+    (2024).
+
+    Parameters
+    ----------
+    references
+        For each image, the prompt that it was generated from, or a list of acceptable captions.
+    images
+        The generated images, in any form that ``caption`` takes.
+    caption
+        A function from one image to its caption.
+    tokenize, lowercase, rng
+        As in :func:`bleu`.
+    progress
+        Show a progress bar.
+    """
+    check_functions(caption=caption)
+    images = as_list(images, "images")
+    wanted = as_references(references, images)
+    captions = map(caption, progress_bar(images, label="Captions", enabled=progress))
+    return bleu(
+        wanted, as_texts(captions, "captions"), tokenize=tokenize, lowercase=lowercase, rng=rng
+    )
+
+
+def _reordered(parts: list[str], rng: np.random.Generator) -> list[str]:
+    # The original order would agree with itself, and so flatter a summariser on short documents.
+    while True:
+        order = rng.permutation(len(parts))
+        if (np.diff(order) < 0).any():
+            return [parts[index] for index in order]
+
+
+def _mean_similarity(
+    pairs: Iterable[tuple[str, str]], similarity: Callable[[str, str], float]
+) -> float:
+    return float(np.mean([as_number(similarity(*pair), "similarity's result") for pair in pairs]))
+
+
+def _over_documents(means: list[float], similarity: Callable[[str, str], float]) -> Estimate:
+    bounds = (0, 1) if similarity is word_overlap else (-np.inf, np.inf)
+    return mean_estimate(np.array(means), bounds=bounds)

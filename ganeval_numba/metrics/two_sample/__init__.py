@@ -1,0 +1,1 @@
+"""Attempts to tell two samples apart."""

@@ -1,0 +1,170 @@
+"""Two-sample tests on all pairwise distances: maximum mean discrepancy and energy."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+
+from ganeval_numba.core.checks import FloatArray, Seed, as_positive, as_rng, as_sample_pair
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.results import HypothesisTest
+from ganeval_numba.pairwise.permutation import permutation_pvalue, relabellings, repeat_notes
+from ganeval_numba.pairwise.tiles import PointSet
+
+#: Real and generated rows together. Time grows with their square, and memory in proportion.
+MAX_POOLED_ROWS = 100_000
+
+_TILE_ROWS = 1024
+_LABELLINGS_PER_PASS = 1024
+_MEDIAN_ROWS = 2000
+_DIRECT_FEATURES = 16
+# Relative to the mean kernel value: statistics this close differ only by rounding.
+_TIE_TOLERANCE = 1e-12
+
+
+class _PairSums(NamedTuple):
+    """Sums of a kernel over ordered pairs of different rows, one for each labelling."""
+
+    real: FloatArray
+    fake: FloatArray
+    across: FloatArray
+    tolerance: float
+
+
+def mmd_test(
+    real: ArrayLike,
+    fake: ArrayLike,
+    *,
+    permutations: int = 999,
+    bandwidth: float | None = None,
+    rng: Seed = 0,
+    progress: bool = False,
+) -> HypothesisTest:
+    """Test whether two samples share one distribution, by maximum mean discrepancy.
+
+    The statistic is the unbiased MMD² = mean k(x, x′) + mean k(y, y′) − 2 mean k(x, y), with
+    k = exp(−distance² / 2σ²). It is near 0, on either side, for equal distributions, and at most
+    2. Differences on a scale far below σ are nearly invisible, and copying is not seen at all.
+
+    Parameters
+    ----------
+    real, fake
+        Independent samples of shape (rows, features), at most 100,000 rows together.
+    permutations
+        The number of random relabellings; p is never below 1 / (permutations + 1).
+    bandwidth
+        σ. By default the median non-zero distance among the pooled rows (2,000 of them at most).
+
+    References
+    ----------
+    Gretton et al. (2012), A kernel two-sample test.
+    """
+    pooled, n, m = _pool(real, fake)
+    generator = as_rng(rng)
+    if bandwidth is None:
+        width = _median_distance(pooled, generator)
+    else:
+        width = as_positive(bandwidth, "bandwidth")
+
+    def gaussian(squares: FloatArray) -> FloatArray:
+        # Less 1, which cancels in MMD², so that a wide kernel keeps its digits.
+        with np.errstate(over="ignore"):
+            return np.expm1(squares / (-2 * width) / width)
+
+    sums = _pair_sums(pooled, n, gaussian, permutations, generator, progress)
+    statistics = sums.real / (n * (n - 1)) + sums.fake / (m * (m - 1)) - 2 * sums.across / (n * m)
+    pvalue = permutation_pvalue(statistics, sums.tolerance)
+    return HypothesisTest(statistics[0], pvalue, repeat_notes(pooled, n))
+
+
+def energy_test(
+    real: ArrayLike,
+    fake: ArrayLike,
+    *,
+    permutations: int = 999,
+    rng: Seed = 0,
+    progress: bool = False,
+) -> HypothesisTest:
+    """Test whether two samples share one distribution, by energy distance.
+
+    The statistic is nm / (n + m) × (2 mean ‖x − y‖ − mean ‖x − x′‖ − mean ‖y − y′‖), with the means
+    over all pairs. From 0 upwards; larger is more different. It needs no bandwidth, but it weighs
+    the largest scales most, and does not see copying. The arguments are those of :func:`mmd_test`.
+
+    References
+    ----------
+    Székely and Rizzo (2004), Testing for equal distributions in high dimension.
+    """
+    pooled, n, m = _pool(real, fake)
+    sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
+    distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
+    pvalue = permutation_pvalue(distances, sums.tolerance)
+    statistic = max(distances[0], 0) * n * m / (n + m)
+    return HypothesisTest(statistic, pvalue, repeat_notes(pooled, n))
+
+
+def _pool(real: ArrayLike, fake: ArrayLike) -> tuple[PointSet, int, int]:
+    real, fake = as_sample_pair(real, fake, keep_float32=True)
+    if len(real) + len(fake) > MAX_POOLED_ROWS:
+        raise InputError(
+            f"real and fake have {len(real) + len(fake):,} rows together, and this test compares "
+            f"every pair of at most {MAX_POOLED_ROWS:,}. Pass a random subset, or use "
+            "classifier_test."
+        )
+    return PointSet.of(np.vstack([real, fake])), len(real), len(fake)
+
+
+def _squared_distances(pooled: PointSet, rows: slice, columns: slice) -> FloatArray:
+    first, second = pooled.points[rows], pooled.points[columns]
+    if first.shape[1] <= _DIRECT_FEATURES:
+        return cdist(first, second, "sqeuclidean")
+    first, second = first - pooled.centre, second - pooled.centre
+    squares = -2 * first @ second.T
+    squares += np.vecdot(first, first)[:, np.newaxis]
+    squares += np.vecdot(second, second)
+    # Rounding would put copies of one row slightly apart, and a square root would magnify that.
+    squares[pooled.groups[rows, np.newaxis] == pooled.groups[columns]] = 0
+    return squares.clip(min=0, out=squares)
+
+
+def _median_distance(pooled: PointSet, generator: np.random.Generator) -> float:
+    # The choice of rows ignores their labels, which keeps the permutation test exact.
+    chosen = PointSet.of(pooled.points[generator.permutation(len(pooled.points))[:_MEDIAN_ROWS]])
+    squares = _squared_distances(chosen, slice(None), slice(None))
+    positive = squares[np.triu(squares > 0, 1)]
+    return float(np.median(np.sqrt(positive))) if len(positive) else pooled.magnitude or 1.0
+
+
+def _pair_sums(
+    pooled: PointSet,
+    real_rows: int,
+    kernel: Callable[[FloatArray], FloatArray],
+    permutations: int,
+    generator: np.random.Generator,
+    progress: bool,
+) -> _PairSums:
+    """Sum a kernel, zero on the diagonal, under every labelling: a matrix product a tile."""
+    rows = len(pooled.points)
+    labels = relabellings(real_rows, rows - real_rows, permutations, generator)
+    # The other sums follow by subtraction, which is accurate only from the smaller set's.
+    real_is_smaller = 2 * real_rows <= rows
+    in_smaller = labels if real_is_smaller else np.logical_not(labels, out=labels)
+    within, row_sums = np.zeros(len(labels)), np.zeros(rows)
+    spans = [slice(start, start + _TILE_ROWS) for start in range(0, rows, _TILE_ROWS)]
+    tiles = [(top, side) for index, top in enumerate(spans) for side in spans[index:]]
+    for top, side in progress_bar(tiles, label="Permutations", enabled=progress):
+        values = kernel(_squared_distances(pooled, top, side))
+        row_sums[top] += values.sum(axis=1)
+        if top != side:
+            row_sums[side] += values.sum(axis=0)
+            values *= 2  # the mirror image of this tile is never made
+        for start in range(0, len(labels), _LABELLINGS_PER_PASS):
+            batch = slice(start, start + _LABELLINGS_PER_PASS)
+            within[batch] += np.vecdot(in_smaller[batch, top] @ values, in_smaller[batch, side])
+    across = np.einsum("ij,j->i", in_smaller, row_sums) - within
+    rest = row_sums.sum() - within - 2 * across
+    real, fake = (within, rest) if real_is_smaller else (rest, within)
+    return _PairSums(real, fake, across, _TIE_TOLERANCE * abs(row_sums.sum()) / rows**2)

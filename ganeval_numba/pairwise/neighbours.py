@@ -1,0 +1,175 @@
+"""Exact nearest neighbours: a k-d tree for few features, tiles of inner products for many.
+
+Distances equal float64 brute force, also with repeated rows and far from the origin.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from ganeval_numba.core.checks import FloatArray, IntArray, as_count, as_sample_pair, as_samples
+from ganeval_numba.kernels import tiles as kernels
+from ganeval_numba.kernels.duplicates import repeat_neighbours
+from ganeval_numba.pairwise.tiles import PointSet, Tile, sweep
+
+# Candidates kept beyond the k wanted. With these, rounding rarely leaves a row unsettled.
+_SPARE_CANDIDATES = 4
+
+
+def nearest(
+    queries: ArrayLike, references: ArrayLike, k: int = 1, *, progress: bool = False
+) -> tuple[FloatArray, IntArray]:
+    """Return Euclidean distances to, and indices of, each query's ``k`` nearest references.
+
+    Both have shape (queries, k), nearest first. Among equally distant rows the choice is
+    repeatable, but otherwise unspecified.
+    """
+    queries, references = as_sample_pair(
+        queries, references, min_rows=1, keep_float32=True, names=("queries", "references")
+    )
+    k = as_count(k, "k", maximum=len(references))
+    search = NeighbourSearch(PointSet.of(queries), PointSet.of(references), k)
+    search.run(progress=progress)
+    distances, indices = search.neighbours()
+    return distances[search.queries.groups], indices[search.queries.groups]
+
+
+def nearest_others(
+    points: ArrayLike, k: int = 1, *, progress: bool = False
+) -> tuple[FloatArray, IntArray]:
+    """Return distances to, and indices of, each row's ``k`` nearest other rows of the same set.
+
+    A row is never its own neighbour, but its copies are, at distance zero.
+    """
+    points = as_samples(points, "points", min_rows=2, keep_float32=True)
+    k = as_count(k, "k", maximum=len(points) - 1)
+    grouped = PointSet.of(points)
+    search = NeighbourSearch(grouped, grouped, k + 1)
+    search.run(progress=progress)
+    distances, indices = (found[grouped.groups] for found in search.neighbours())
+    is_self = indices == np.arange(len(points))[:, np.newaxis]
+    is_self[~is_self.any(axis=1), -1] = True  # crowded out by its own copies
+    return distances[~is_self].reshape(-1, k), indices[~is_self].reshape(-1, k)
+
+
+class NeighbourSearch:
+    """Finds the ``k`` nearest references of each distinct query, from tiles that it may share.
+
+    While tiles pass, it only keeps a shortlist by lower bound. Exact distances then rank the
+    shortlist, and the few queries for which that proves nothing are searched again in float64.
+
+    Parameters
+    ----------
+    units
+        The unit in which distance to each distinct reference is measured; 1 by default. A
+        reference whose unit is zero is never found. Only for two different sets.
+    """
+
+    def __init__(
+        self, queries: PointSet, references: PointSet, k: int, units: FloatArray | None = None
+    ) -> None:
+        self.queries, self.references, self.k = queries, references, k
+        self._units = np.ones(len(references.rows)) if units is None else units
+        self._wanted = min(k, int(np.count_nonzero(self._units)))
+        # NaN fails every comparison, which is what rules a reference out.
+        self._units = np.where(self._units > 0, self._units, np.nan)
+        self._weights = self._units**-2
+        self._bounds, self._candidates = _empty_lists(
+            len(queries.rows), self._wanted + _SPARE_CANDIDATES
+        )
+
+    def run(self, *, progress: bool = False) -> None:
+        """Make the tiles, where no other reader needs them."""
+        if not self.queries.is_narrow:
+            sweep(self.queries, self.references, [self.read], progress=progress)
+
+    def read(self, tile: Tile) -> None:
+        """Update the shortlists from a tile of the queries against the references."""
+        rows, columns = tile.rows.span, tile.columns.span
+        bounded = (tile.products, tile.rows.floor, tile.columns.floor)
+        kernels.shortlist_columns(
+            *bounded,
+            self._weights[columns],
+            columns.start,
+            self._bounds[rows],
+            self._candidates[rows],
+        )
+        if tile.is_mirrored:
+            kernels.shortlist_rows(
+                *bounded, rows.start, self._bounds[columns], self._candidates[columns]
+            )
+
+    def neighbours(self) -> tuple[FloatArray, IntArray]:
+        """Return distances and row numbers, once all tiles are read. Narrow sets need no tiles."""
+        distances, groups = self._from_tree() if self.queries.is_narrow else self._from_shortlists()
+        members = np.argsort(self.references.groups, kind="stable")
+        starts = np.concatenate([[0], np.cumsum(self.references.counts)])
+        return repeat_neighbours(distances, groups, members, starts, self.k)
+
+    def _from_tree(self) -> tuple[FloatArray, IntArray]:
+        """Widen the search until no farther reference could win through a larger unit."""
+        usable = np.flatnonzero(self._units > 0)
+        references, largest = self.references, self._units[usable].max()
+        is_whole = len(usable) == len(references.rows)
+        tree = references.tree if is_whole else KDTree(references.distinct[usable])
+        distances, groups = _empty_lists(len(self.queries.rows), self._wanted)
+        pending = references.tree.indices if self.queries is references else np.arange(len(groups))
+        width = self._wanted
+        while len(pending):
+            unsettled = []
+            for batch in np.array_split(pending, 1 + len(pending) * width // (1 << 20)):
+                plain, found = tree.query(self.queries.distinct[batch], range(1, width + 1))
+                scaled = plain / self._units[usable[found]]
+                best = np.argsort(scaled, axis=1, kind="stable")[:, : self._wanted]
+                distances[batch] = np.take_along_axis(scaled, best, axis=1)
+                groups[batch] = usable[np.take_along_axis(found, best, axis=1)]
+                unsettled.append(batch[plain[:, -1] / largest < distances[batch, -1]])
+            if width == len(usable):
+                break
+            pending, width = np.concatenate(unsettled), min(4 * width, len(usable))
+        return distances, groups
+
+    def _from_shortlists(self) -> tuple[FloatArray, IntArray]:
+        queries, references = self.queries, self.references
+        distances, groups = _empty_lists(len(queries.rows), self._wanted)
+        settled = kernels.confirm_shortlists(
+            queries.points,
+            queries.rows,
+            references.points,
+            references.rows,
+            self._units,
+            self._bounds,
+            self._candidates,
+            distances,
+            groups,
+        )
+        unsettled = np.flatnonzero(~settled)
+        if len(unsettled):
+            distances[unsettled], groups[unsettled] = self._search_exactly(queries.pick(unsettled))
+        return distances, groups
+
+    def _search_exactly(self, queries: PointSet) -> tuple[FloatArray, IntArray]:
+        distances, groups = _empty_lists(len(queries.rows), self._wanted)
+
+        def read(tile: Tile) -> None:
+            rows, columns = tile.rows.span, tile.columns.span
+            kernels.rank_exactly(
+                tile.products,
+                tile.rows.floor,
+                tile.columns.floor,
+                columns.start,
+                queries.points,
+                queries.rows[rows],
+                self.references.points,
+                self.references.rows[columns],
+                self._units[columns],
+                distances[rows],
+                groups[rows],
+            )
+
+        sweep(queries, self.references, [read], precise=True)
+        return distances, groups
+
+
+def _empty_lists(queries: int, length: int) -> tuple[FloatArray, IntArray]:
+    return np.full((queries, length), np.inf), np.full((queries, length), -1)

@@ -1,0 +1,187 @@
+"""All inner products of two sets of rows, a tile at a time, in memory linear in the rows.
+
+BLAS makes each tile and any number of readers reduce it, so metrics that need the same distances
+pay for them once. Rows are centred first, and each tile carries a rigorous bound on its rounding
+error, so that a reader knows which decisions it must redo exactly.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.spatial import KDTree
+
+from ganeval_numba.core.checks import FloatArray, IntArray, check_squares
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.kernels.duplicates import differs_from_previous, fingerprints
+from ganeval_numba.kernels.tiles import centre_rows, norms_and_offsets
+
+#: Up to this many features a k-d tree beats tiles, and SciPy's rounds as brute force does.
+MAX_TREE_FEATURES = 7
+
+# Beyond this width the worst case of float32 rounding would leave too many decisions open.
+_MAX_FLOAT32_FEATURES = 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class PointSet:
+    """Rows grouped by value, so that a row repeated a thousand times costs as much as one.
+
+    Attributes
+    ----------
+    points
+        The array that holds the rows. It is never copied whole.
+    rows
+        Where in ``points`` each distinct row first appears.
+    counts
+        How often each distinct row appears.
+    groups
+        For each row of the set, its position in ``rows``.
+    magnitude, centre
+        The largest absolute value and the mean row of ``points``.
+    """
+
+    points: FloatArray
+    rows: IntArray
+    counts: IntArray
+    groups: IntArray
+    magnitude: float
+    centre: FloatArray
+
+    @classmethod
+    def of(cls, points: FloatArray) -> "PointSet":
+        """Group the rows of a checked array."""
+        magnitude = check_squares(points)
+        order = np.argsort(fingerprints(points.view(np.uint32)), kind="stable")
+        is_first = differs_from_previous(points, order)
+        first_copy = np.empty_like(order)
+        first_copy[order] = order[is_first][np.cumsum(is_first) - 1]
+        rows, groups, counts = np.unique(first_copy, return_inverse=True, return_counts=True)
+        return cls(points, rows, counts, groups, magnitude, points.mean(axis=0, dtype=np.float64))
+
+    def pick(self, positions: IntArray) -> "PointSet":
+        """Return the set made of the distinct rows at ``positions``, without copying any."""
+        kept, groups, counts = np.unique(positions, return_inverse=True, return_counts=True)
+        return PointSet(self.points, self.rows[kept], counts, groups, self.magnitude, self.centre)
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether there are few enough features for a k-d tree."""
+        return self.points.shape[1] <= MAX_TREE_FEATURES
+
+    @cached_property
+    def distinct(self) -> FloatArray:
+        """A float64 copy of the distinct rows, meant for narrow sets."""
+        return self.points[self.rows].astype(np.float64, copy=False)
+
+    @cached_property
+    def tree(self) -> KDTree:
+        """A k-d tree of the distinct rows. Queries made in its order find more in the cache."""
+        return KDTree(self.distinct)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One side of a tile: a run of a set's distinct rows.
+
+    Attributes
+    ----------
+    span
+        The run, as positions among the distinct rows.
+    floor, ceiling
+        Squared norms of the centred rows, less and plus their share of the rounding error.
+    offsets
+        ``centre · (row - centre / 2)``: added from both sides, it undoes the centring.
+    """
+
+    span: slice
+    floor: FloatArray
+    ceiling: FloatArray
+    offsets: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """Inner products of centred rows, valid until the next tile is made.
+
+    ``is_mirrored`` says that the tile also stands for its transpose, which is never made.
+    """
+
+    products: FloatArray
+    rows: Block
+    columns: Block
+    is_mirrored: bool
+
+
+def sweep(
+    first: PointSet,
+    second: PointSet,
+    readers: Sequence[Callable[[Tile], None]],
+    *,
+    precise: bool = False,
+    progress: bool = False,
+) -> None:
+    """Show every tile of ``first`` against ``second`` to each reader.
+
+    A set against itself takes half the work. Tiles are float32 for float32 rows of ordinary size,
+    unless ``precise`` is set.
+    """
+    features = first.points.shape[1]
+    ordinary = all(1e-12 < side.magnitude < 1e15 for side in (first, second))
+    single = np.result_type(first.points, second.points) == np.float32
+    single = single and ordinary and not precise and features <= _MAX_FLOAT32_FEATURES
+    dtype: type[np.floating[Any]] = np.float32 if single else np.float64
+    # Wide rows need large tiles for BLAS to run at its peak; narrow ones gain more from the cache.
+    size = max(64, min(max(512, 4 * features), 2048, (1 << 24) // features))
+    top, side = (_Blocks(points, second.centre, size, dtype) for points in (first, second))
+    buffer: FloatArray = np.empty(top.size * side.size, dtype=dtype)
+    pairs = list(_tile_corners(len(first.rows), len(second.rows), size, first is second))
+    for row_start, column_start in progress_bar(pairs, label="Distances", enabled=progress):
+        left, rows = top.centred(row_start)
+        on_diagonal = first is second and row_start == column_start
+        right, columns = (left, rows) if on_diagonal else side.centred(column_start)
+        products = buffer[: len(left) * len(right)].reshape(len(left), len(right))
+        np.matmul(left, right.T, out=products)
+        tile = Tile(products, rows, columns, is_mirrored=first is second and not on_diagonal)
+        for read in readers:
+            read(tile)
+
+
+def _tile_corners(rows: int, columns: int, size: int, upper: bool) -> Iterator[tuple[int, int]]:
+    for row_start in range(0, rows, size):
+        for column_start in range(row_start if upper else 0, columns, size):
+            yield row_start, column_start
+
+
+class _Blocks:
+    """Centres one run of a set's rows at a time, in a buffer that is reused."""
+
+    def __init__(self, points: PointSet, centre: FloatArray, size: int, dtype: DTypeLike) -> None:
+        self.size = min(size, len(points.rows))
+        self._points = points
+        self._centre = centre
+        self._buffer: Any = np.empty((self.size, len(centre)), dtype=dtype)
+        self._loaded = -1
+        self._blocks: dict[int, Block] = {}
+
+    def centred(self, start: int) -> tuple[FloatArray, Block]:
+        rows = self._points.rows[start : start + self.size]
+        values = self._buffer[: len(rows)]
+        if start != self._loaded:
+            centre_rows(self._points.points, rows, self._centre, values)
+            self._loaded = start
+        if start not in self._blocks:
+            self._blocks[start] = self._describe(values, rows, start)
+        return values, self._blocks[start]
+
+    def _describe(self, values: FloatArray, rows: IntArray, start: int) -> Block:
+        norms, offsets = norms_and_offsets(self._points.points, rows, self._centre)
+        # The worst case of any summation order: one rounding a feature in the product, a few for
+        # centring, and the float64 roundings of the norms and of the exact distance itself.
+        limits, steps = np.finfo(values.dtype), values.shape[1] + 8
+        relative = steps * (0.51 * float(limits.eps) + 2 * np.finfo(np.float64).eps)
+        error = relative * norms + steps * float(limits.tiny)
+        return Block(slice(start, start + len(values)), norms - error, norms + error, offsets)

@@ -1,0 +1,1 @@
+"""Cards and comparisons for the terminal, the browser and files."""

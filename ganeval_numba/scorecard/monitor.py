@@ -1,0 +1,171 @@
+"""Following a generator's divergences and modes while it trains."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import sklearn.mixture
+from numpy.typing import ArrayLike
+
+from ganeval_numba.core.checks import (
+    FloatArray,
+    Seed,
+    as_choice,
+    as_count,
+    as_labels,
+    as_rng,
+    as_samples,
+    match_columns,
+)
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.divergence.divergences import (
+    MAX_FEATURES,
+    METHODS,
+    MIN_ROWS,
+    estimate_divergences,
+)
+from ganeval_numba.metrics.support.modes import mode_coverage
+from ganeval_numba.models.gan import GAN
+from ganeval_numba.models.mixture import GaussianMixture
+from ganeval_numba.models.training import TrainingStep
+
+_DIVERGENCES = ("reverse_kl", "forward_kl", "js_divergence")
+# A mode counts once it has a quarter of its due: a few stray rows should not hide a collapse.
+_MIN_MODE_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class MonitorRecord:
+    """What was measured at one step. ``modes_covered`` is None if the monitor knows no modes."""
+
+    step: int
+    reverse_kl: Estimate
+    forward_kl: Estimate
+    js_divergence: Estimate
+    modes_covered: int | None
+
+
+class DivergenceMonitor:
+    """A training callback that measures the generator at intervals and keeps its best checkpoint.
+
+    Pass it as ``callback`` to :func:`~ganeval_numba.train_gan`, or call :meth:`record` from any
+    other training loop. It has its own random numbers, so training goes exactly as it would
+    without it, and it uses the same ones each time, so a curve moves only when the generator does.
+
+    Parameters
+    ----------
+    real : (rows, features)
+        Preferably rows that training does not see.
+    every
+        Steps between measurements. The last step is always measured.
+    rows
+        Generated rows per measurement.
+    modes
+        The real modes as a ``GaussianMixture``, or their number, to fit one to ``real``. A mode is
+        covered when it holds at least a quarter of the rows that its weight calls for.
+    keep
+        The best checkpoint has the lowest of this divergence, among those that cover most modes.
+        Reverse KL alone is often lowest for a generator that has collapsed.
+    method
+        As for :func:`~ganeval_numba.reverse_kl`. The default is the quickest.
+    labels : (rows,)
+        The classes of ``real``, for a conditional GAN, which is then sampled in their proportions.
+
+    Attributes
+    ----------
+    records
+        One :class:`MonitorRecord` per measurement.
+    best_record, best_gan
+        The best measurement so far, and a copy of the GAN as it was then. Being the lowest of
+        several, that measurement flatters it a little: score the checkpoint afresh to report it.
+    """
+
+    def __init__(
+        self,
+        real: ArrayLike,
+        *,
+        every: int = 500,
+        rows: int = 2000,
+        modes: GaussianMixture | int | None = None,
+        keep: Literal["reverse_kl", "forward_kl", "js_divergence"] = "js_divergence",
+        method: str = "knn",
+        labels: ArrayLike | None = None,
+        rng: Seed = 0,
+    ) -> None:
+        self._given_real = real  # for the names of its columns
+        self._real = as_samples(real, "real", min_rows=MIN_ROWS).copy()
+        as_count(self._real.shape[1], "The number of features of real", maximum=MAX_FEATURES)
+        self._every = as_count(every, "every")
+        self._rows = as_count(rows, "rows", minimum=MIN_ROWS)
+        self._keep = as_choice(keep, "keep", _DIVERGENCES)
+        self._method = as_choice(method, "method", METHODS)
+        generator = as_rng(rng)
+        self._seed = int(generator.integers(2**32))
+        self._modes = None if modes is None else _as_modes(modes, self._real, self._seed)
+        self._labels = None
+        if labels is not None:
+            classes = as_labels(labels, "labels", size=len(self._real))
+            self._labels = generator.choice(classes, self._rows)
+        self.records: list[MonitorRecord] = []
+        self.best_record: MonitorRecord | None = None
+        self.best_gan: GAN | None = None
+
+    def __call__(self, state: TrainingStep) -> None:
+        """Measure the GAN if a measurement is due, and copy it if it is the best so far."""
+        if state.step % self._every and state.step != state.gan.config.steps:
+            return
+        if self.record(state.step, state.gan.sample(self._rows, self._seed, labels=self._labels)):
+            self.best_gan = state.gan.copy()
+
+    def record(self, step: int, fake: ArrayLike) -> bool:
+        """Measure generated rows, whatever made them; return whether they are the best so far."""
+        step = as_count(step, "step", minimum=0)
+        if self.records and step <= self.records[-1].step:
+            raise InputError(
+                f"step is {step}, but this monitor has already recorded step "
+                f"{self.records[-1].step}. Give each training run a monitor of its own."
+            )
+        fake = match_columns(self._given_real, fake, ("real", "fake"))
+        found = estimate_divergences(self._real, fake, method=self._method, rng=self._seed)
+        covered = None
+        if self._modes is not None:
+            covered = mode_coverage(self._modes, fake, min_share=_MIN_MODE_SHARE).covered
+        latest = MonitorRecord(
+            step, found.reverse_kl, found.forward_kl, found.js_divergence, covered
+        )
+        self.records.append(latest)
+        if self.best_record is not None and self._rank(self.best_record) <= self._rank(latest):
+            return False
+        self.best_record, self.best_gan = latest, None
+        return True
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row per step: each divergence, its ``_low`` and ``_high``, and the modes."""
+        steps = pd.Index([record.step for record in self.records], name="step")
+        frame = pd.DataFrame(index=steps)
+        for name in _DIVERGENCES:
+            estimates = [getattr(record, name) for record in self.records]
+            intervals = np.reshape([estimate.interval for estimate in estimates], (-1, 2))
+            frame[name] = [estimate.value for estimate in estimates]
+            frame[f"{name}_low"], frame[f"{name}_high"] = intervals.T
+        if self._modes is not None:
+            frame["modes_covered"] = [record.modes_covered for record in self.records]
+        return frame
+
+    def _rank(self, record: MonitorRecord) -> tuple[int, float]:
+        return -(record.modes_covered or 0), getattr(record, self._keep).value
+
+
+def _as_modes(modes: GaussianMixture | int, real: FloatArray, seed: int) -> GaussianMixture:
+    if isinstance(modes, GaussianMixture):
+        as_samples(modes.means, "modes", width=real.shape[1])
+        return modes
+    count = as_count(modes, "modes, unless a GaussianMixture,", maximum=len(real) // 10)
+    # Fitted in standard units, where scikit-learn's floor on the variances is harmless.
+    centre, scales = real.mean(axis=0), np.where(np.ptp(real, axis=0) > 0, real.std(axis=0), 1.0)
+    fit = sklearn.mixture.GaussianMixture(count, n_init=3, random_state=seed)
+    fit.fit((real - centre) / scales)
+    covariances = fit.covariances_ * np.outer(scales, scales)
+    return GaussianMixture(fit.weights_, centre + scales * fit.means_, covariances)

@@ -1,0 +1,1 @@
+"""Human studies: their design, their page, their answers and their scores."""

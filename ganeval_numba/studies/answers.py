@@ -1,0 +1,111 @@
+"""Read the answers to a human study from CSV files."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from ganeval_numba.core.errors import GanevalWarning, InputError
+from ganeval_numba.core.storage import PathLike
+from ganeval_numba.inputs.tables.delimited import read_delimited
+from ganeval_numba.studies.tables import (
+    NAME_COLUMNS,
+    NUMBER_COLUMNS,
+    TRIAL_KEY,
+    as_answers,
+    column_name,
+    is_summary,
+)
+
+
+def read_study_answers(source: PathLike | Iterable[PathLike]) -> pd.DataFrame:
+    """Read one or many files of answers into one table for the scores in ``metrics``.
+
+    A file has one row a trial, as the study page saves it, or one row for each participant and
+    model, with the columns ``participant``, ``model`` and ``error_rate`` or those of Layer 6 AI's
+    image realism data. Answers that were saved twice count once, with a warning.
+
+    Parameters
+    ----------
+    source
+        A file, a folder whose .csv and .tsv files are all read, or a list of these.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Checked trials, or checked summaries. Names stay text, even "007" and "NA".
+    """
+    if isinstance(source, pd.DataFrame) or not isinstance(source, os.PathLike | Iterable):
+        raise InputError(f"source must be a path or a list of paths, not {type(source).__name__}.")
+    entries = [source] if isinstance(source, str | os.PathLike) else source
+    paths = [path for entry in entries for path in _files(entry)]
+    if not paths:
+        raise InputError("source names no file.")
+    tables = [_read_file(path) for path in paths]
+    kinds = {is_summary(table): path for table, path in zip(tables, paths, strict=True)}
+    if len(kinds) > 1:
+        raise InputError(
+            f"{kinds[True]} has one row a participant but {kinds[False]} has one row a trial. "
+            "Read them separately."
+        )
+    return _without_repeats(pd.concat(tables, keys=list(map(str, paths))))
+
+
+def _files(entry: PathLike) -> list[Path]:
+    if not isinstance(entry, str | os.PathLike):
+        raise InputError(f"source must hold only paths, not {entry!r:.60}.")
+    if not Path(entry).is_dir():
+        return [Path(entry)]
+    files = sorted(
+        path
+        for path in Path(entry).iterdir()
+        if path.suffix.lower() in (".csv", ".tsv") and not path.name.startswith(".")
+    )
+    if not files:
+        raise InputError(f"{entry} holds no .csv or .tsv file.")
+    return files
+
+
+def _read_file(path: Path) -> pd.DataFrame:
+    text = read_delimited(path, header=True)
+    names = [column_name(name) for name in text.names]
+    from_page = "format_version" in names
+    columns = []
+    for position, name in enumerate(names):
+        if name in NUMBER_COLUMNS:
+            columns.append(pd.Series(text.numbers([position])[:, 0], name=name))
+        elif name:
+            cells = pd.Series(text.text(position), name=name, dtype=str)
+            # The page puts an apostrophe before names that a spreadsheet would interpret.
+            guarded = from_page and name in NAME_COLUMNS
+            columns.append(cells.str.removeprefix("'") if guarded else cells)
+    return as_answers(pd.concat(columns, axis=1), str(path), lambda row: f"line {text.lines[row]}")
+
+
+def _without_repeats(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop rows that an earlier file holds too; the first level of the index names the file."""
+    if is_summary(table):
+        key, identified = ["participant", "model"], True
+    else:
+        key, identified = TRIAL_KEY, (table["session"] != "") & table["trial"].notna()
+    repeated = identified & table.duplicated(key)
+    conflicts = table[repeated & ~table.duplicated()]
+    if len(conflicts):
+        shared = conflicts[key].iloc[0]
+        first, second = table[(table[key].fillna("") == shared.fillna("")).all(axis=1)].index[
+            [0, -1]
+        ]
+        raise InputError(
+            f"{first[0]} and {second[0]} give different answers for {shared.to_dict()}. Remove "
+            "one, or rename the participant."
+        )
+    if repeated.any():
+        warnings.warn(
+            f"{repeated.sum()} rows repeat an earlier file and count once; the first is in "
+            f"{repeated.idxmax()[0]}.",
+            GanevalWarning,
+            stacklevel=3,
+        )
+    return table[~repeated].reset_index(drop=True)

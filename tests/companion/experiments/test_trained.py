@@ -1,0 +1,69 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ganeval_numba as ge
+from ganeval_numba.companion.experiments import trained
+
+CONFIG = ge.GANConfig(pretrain_steps=5, steps=20)
+DATA = np.random.default_rng(0).random((200, 2))
+
+
+@pytest.fixture
+def trainings(tmp_path, monkeypatch):
+    """The seeds that were really trained, with an empty cache in tmp_path."""
+    seeds = []
+
+    def counted(data, config, seed, **options):
+        seeds.append(seed)
+        return ge.train_gan(data, config, seed, **options)
+
+    monkeypatch.setenv("GANEVAL_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(trained, "train_gan", counted)
+    return seeds
+
+
+def test_only_a_new_seed_configuration_or_data_trains_again(trainings):
+    first, again = (trained.trained_gan(DATA, CONFIG, 0) for _ in range(2))
+    assert trainings == [0]
+    np.testing.assert_array_equal(first.sample(9, rng=0), again.sample(9, rng=0))
+
+    trained.trained_gan(DATA, CONFIG, 1)
+    trained.trained_gan(DATA, replace(CONFIG, steps=21), 0)
+    trained.trained_gan(DATA[::-1], CONFIG, 0)
+    assert trainings == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda b: b"",
+        lambda b: b[: len(b) // 2],
+        lambda b: b[:999] + bytes(300) + b[1299:],
+        lambda b: re.sub(b"(PK\1\2..).", b"\\1\x7f", b, flags=re.DOTALL),
+    ],
+    ids=["emptied", "truncated", "overwritten", "unknown zip version"],
+)
+def test_a_damaged_entry_is_rebuilt(trainings, tmp_path, damage):
+    expected = trained.trained_gan(DATA, CONFIG, 0).sample(9, rng=0)
+    (entry,) = tmp_path.glob("models/*")
+    entry.write_bytes(damage(entry.read_bytes()))
+
+    for _ in range(2):
+        np.testing.assert_array_equal(trained.trained_gan(DATA, CONFIG, 0).sample(9, 0), expected)
+    assert trainings == [0, 0]
+
+
+def test_an_unwritable_cache_only_warns(trainings, tmp_path):
+    (tmp_path / "models").touch()
+
+    with pytest.warns(ge.GanevalWarning, match="not cached"):
+        assert trained.trained_gan(DATA, CONFIG, 0).sample(3, rng=0).shape == (3, 2)
+
+
+def test_the_search_for_a_converged_run_is_bounded(trainings):
+    with pytest.raises(ge.InputError, match="None of the seeds 4 to 6"):
+        trained.converged_gan(CONFIG, seed=4, max_tries=3)
+    assert trainings == [4, 5, 6]

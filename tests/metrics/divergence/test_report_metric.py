@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from scipy.stats import gaussian_kde
+
+import ganeval_numba as ge
+from ganeval_numba.companion.experiments.convergence import Convergence, convergence
+from ganeval_numba.companion.experiments.report_checks import near_a_mode, streak_width
+
+
+def test_matches_the_same_pipeline_on_scipy():
+    rng = np.random.default_rng(0)
+    retrieved, generated = rng.normal(size=(300, 2)), rng.normal(0.5, 1.3, size=(400, 2))
+    p_r, p_g = gaussian_kde(retrieved.T), gaussian_kde(generated.T)
+    r_on_r, g_on_r, r_on_g, g_on_g = (p(x.T) for x in (retrieved, generated) for p in (p_r, p_g))
+    js = (
+        np.log(2 * r_on_r / (r_on_r + g_on_r)).mean()
+        + np.log(2 * g_on_g / (r_on_g + g_on_g)).mean()
+    )
+
+    found = ge.metrics.report_divergences(retrieved, generated)
+    assert found.expected_log_real == pytest.approx(np.log(r_on_g).mean())
+    assert found.reverse_kl == pytest.approx(np.log(g_on_g / r_on_g).mean())
+    assert found.forward_kl == pytest.approx(np.log(r_on_r / g_on_r).mean())
+    assert found.js_divergence == pytest.approx(js / 2)
+
+
+def test_the_pipeline_cannot_see_a_dropped_mode():
+    truth, rng = ge.report_mixture(), np.random.default_rng(1)
+    one_mode = ge.GaussianMixture([1, 0], truth.means, truth.covariances)
+    fake = one_mode.sample(2000, rng)
+    ideal_logits = truth.log_density(fake) - one_mode.log_density(fake)
+    retrieved = fake[ge.metropolis_hastings(ideal_logits, "exact", rng).indices]
+    assert -ideal_logits.mean() == pytest.approx(np.log(2), abs=0.001)
+    assert ge.metrics.report_divergences(retrieved, fake).reverse_kl == pytest.approx(0, abs=0.001)
+
+
+def test_nearness_and_width_match_closed_forms():
+    truth = ge.GaussianMixture([1, 1], [[0, 0], [20, 0]], 1.0)
+    assert near_a_mode(truth, truth.sample(20_000)).mean() == pytest.approx(
+        1 - np.exp(-2), abs=0.01
+    )
+    thin = ge.GaussianMixture([1, 1], truth.means, np.diag([1, 0.01**2]))
+    assert streak_width(truth, thin.sample(20_000)) == pytest.approx(0.01, rel=0.03)
+
+
+def test_convergence_needs_a_fooled_d_and_every_mode():
+    gan = ge.GAN.untrained(2, ge.GANConfig())
+    gan.discriminator.parameters[:] = gan.generator.parameters[:] = 0
+    gan.generator.biases[-1][:] = 0.2, 0.8
+    assert convergence(gan, ge.report_mixture()) == Convergence(0.5, 0.0)
+    assert not Convergence(0.5, 0.0).converged
+    assert not Convergence(0.44, 1.0).converged
+    assert Convergence(0.47, 0.8).converged
