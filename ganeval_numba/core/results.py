@@ -1,7 +1,15 @@
 """Result types shared by every layer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from html import escape
+from typing import Literal, Self, TypeAlias, get_args
+
+from ganeval_numba.core.errors import InputError
+
+Status: TypeAlias = Literal["ok", "lower bound", "unreliable"]
+
+#: From the most trustworthy to the least.
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
 class ShowsAsText:
@@ -23,19 +31,36 @@ class Estimate(ShowsAsText):
         A 95 % interval, or None where none was computed.
     notes
         Sentences that a reader needs in order to interpret the value.
+    status
+        ``"ok"``; ``"lower bound"`` if the truth may be far higher; or ``"unreliable"`` if neither
+        the value nor its interval should be trusted. A note gives the reason.
+
+    Examples
+    --------
+    >>> estimate = Estimate(0.52, (0.41, 0.63))
+    >>> f"{estimate:.1f}", estimate.status
+    ('0.5 (95 % interval 0.4 to 0.6)', 'ok')
     """
 
     value: float
     interval: tuple[float, float] | None = None
     notes: tuple[str, ...] = ()
+    status: Status = field(default="ok", kw_only=True)
 
     def __post_init__(self) -> None:
+        if self.status not in STATUSES:
+            raise InputError(f"status must be one of {STATUSES}, not {self.status!r}.")
         # Plain floats and tuples print cleanly and go into JSON.
         object.__setattr__(self, "value", float(self.value))
         object.__setattr__(self, "notes", tuple(self.notes))
         if self.interval is not None:
             low, high = self.interval
             object.__setattr__(self, "interval", (float(low), float(high)))
+
+    def noted(self, *notes: str, status: Status = "ok") -> Self:
+        """Return a copy with more notes, and with ``status`` if that is worse than its own."""
+        worse = max(self.status, status, key=STATUSES.index)
+        return replace(self, notes=(*self.notes, *notes), status=worse)
 
     def __float__(self) -> float:
         return self.value

@@ -1,13 +1,13 @@
 """Reverse KL, forward KL and Jensen-Shannon divergence from two sets of samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ganeval_numba.core.checks import Seed, as_choice, as_rng, as_sample_pair
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.core.results import Estimate, ShowsAsText, Status
 from ganeval_numba.metrics.divergence.estimator.auto import read_with_checked_mixtures
 from ganeval_numba.metrics.divergence.estimator.classifier import read_with_classifier
 from ganeval_numba.metrics.divergence.estimator.collapse import bounds_if_collapsed
@@ -75,10 +75,10 @@ def reverse_kl(
     Returns
     -------
     Estimate
-        With a 95 % interval. A note that starts with "Lower bound" means that fake rows lie where
-        real rows are too scarce to measure; the interval then ends at infinity. One that starts
-        with "Unreliable" means that neither value nor interval should be trusted. No estimator
-        can see structure finer than the spacing of the rows.
+        With a 95 % interval. Its ``status`` is ``"lower bound"`` if fake rows lie where real rows
+        are too scarce to measure, and the interval then ends at infinity. It is ``"unreliable"``
+        if neither value nor interval should be trusted. No estimator can see structure finer
+        than the spacing of the rows.
     """
     return estimate_divergences(real, fake, method=method, rng=rng).reverse_kl
 
@@ -120,6 +120,7 @@ def estimate_divergences(
     with threadpool_limits(1, user_api="blas"):
         real_side, fake_side, notes = prepare(real, fake, generator)
         drawn = (min(len(real), MAX_ROWS), min(len(fake), MAX_ROWS))
+        doubts: list[str] = []
         if bounds := bounds_if_collapsed(real_side, fake_side, drawn):
             result = Divergences(*bounds)
         else:
@@ -131,10 +132,11 @@ def estimate_divergences(
             )
             if method == "auto":  # the one method that checks its fits
                 kls = result.reverse_kl, result.forward_kl
-                notes = missed_edge_notes(real_side, fake_side, *kls) + notes
-            notes = _too_few_rows(real_side, fake_side, method) + notes
+                doubts = missed_edge_notes(real_side, fake_side, *kls)
+            doubts = _too_few_rows(real_side, fake_side, method) + doubts
+    status: Status = "unreliable" if doubts else "ok"
     return Divergences(
-        *(replace(part, notes=(*part.notes, *notes)) for part in vars(result).values())
+        *(each.noted(*doubts, *notes, status=status) for each in vars(result).values())
     )
 
 

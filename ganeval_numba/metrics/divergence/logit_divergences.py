@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_expit, stdtrit
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_choice, as_rng
-from ganeval_numba.core.results import Estimate, HypothesisTest, ShowsAsText
+from ganeval_numba.core.results import Estimate, HypothesisTest, ShowsAsText, Status
 from ganeval_numba.sampling.calibration import (
     CalibrationMethod,
     as_logit_pair,
@@ -97,11 +97,13 @@ def divergences_from_logits(
     generator = as_rng(rng)
     check = calibration_z(real, fake)
     notes = [_LOWER_BOUND, *logit_notes(real, fake)]
+    status: Status = "lower bound"
 
     if calibration == "none":
         used = "none"
         values, margins = _as_given(real, fake)
         if check.pvalue < _MISCALIBRATED_BELOW:
+            status = "unreliable"
             notes = [
                 f"Unreliable: the logits are not calibrated (p = {check.pvalue:.2g}). "
                 'Use calibration="auto".',
@@ -125,7 +127,12 @@ def divergences_from_logits(
     )
     reverse, forward, jensen_shannon = (
         # Held-out values run below zero when the sets are equal, but no divergence does.
-        Estimate(value, (value - margin, np.clip(value + margin, 0, ceiling)), (*notes, *own))
+        Estimate(
+            value,
+            (value - margin, np.clip(value + margin, 0, ceiling)),
+            (*notes, *own),
+            status="unreliable" if own else status,
+        )
         for value, margin, ceiling, own in zip(
             values, margins, (math.inf, math.inf, math.log(2)), own_notes, strict=True
         )

@@ -20,7 +20,7 @@ def test_every_notebook_has_an_equal_twin_without_outputs_parameters_and_a_test(
     assert content(twin) == content(source), "run `invoke sync`"
     assert not any(cell.get("outputs") for cell in twin.cells), "run `invoke sync`"
     assert set(OUTPUT_PARAMETERS) < set(declared_parameters(source))
-    assert (Path(__file__).parents[1] / "notebooks" / f"test_{name}.py").exists()
+    assert (Path(__file__).parents[2] / "notebooks" / f"test_{name}.py").exists()
 
 
 @pytest.fixture

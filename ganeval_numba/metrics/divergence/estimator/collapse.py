@@ -58,7 +58,7 @@ def _bounds(inside: FloatArray, drawn: IntArray, cause: str) -> tuple[Estimate, 
         "the true value may be far higher.",
     )
     return (
-        Estimate(reverse, (reverse, math.inf), notes),
-        Estimate(forward, (forward, math.inf), notes),
-        Estimate(js, (js, LOG_2), notes),
+        Estimate(reverse, (reverse, math.inf), notes, status="lower bound"),
+        Estimate(forward, (forward, math.inf), notes, status="lower bound"),
+        Estimate(js, (js, LOG_2), notes, status="lower bound"),
     )

@@ -91,21 +91,22 @@ def kl_estimate(reading: Reading, own: Side, other: Side, names: tuple[str, str]
     high = value + margin + terms.slack[1] + credited + withheld
     beyond = f"{own.mean(excess > 0):.1%} of the {names[0]} rows lie where the {names[1]} rows"
     notes = []
+    is_bound = withheld > _MOST_WITHHELD or own.mean(excess > 0) > _MOST_OUT_OF_REACH
     if own.spike:
-        high = math.inf
         notes.append(
             f"Lower bound: {own.spike:.1%} of the {names[0]} rows share a value in one column "
             f"that no {names[1]} row has, so the true value is probably infinite. "
             "If that comes from clipping or rounding, treat both samples alike."
         )
-    elif withheld > _MOST_WITHHELD or own.mean(excess > 0) > _MOST_OUT_OF_REACH:
-        high = math.inf
+    elif is_bound:
         notes.append(
             f"Lower bound: {beyond} are too scarce to measure a density. "
             "The true value may be far higher, or infinite."
         )
     elif credited > max(0.02, 0.05 * value):
         notes.append(f"{credited:.2g} nats rest on fitted tails: {beyond} run out.")
+    if own.spike or is_bound:
+        return Estimate(max(value, 0), (max(low, 0), math.inf), tuple(notes), status="lower bound")
     return Estimate(max(value, 0), (max(low, 0), max(high, 0)), tuple(notes))
 
 
