@@ -42,7 +42,7 @@ from ganeval_numba.companion.figures.atlas import power_map, rows_map
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.core.intervals import share_estimate
 from ganeval_numba.plots import sample_grid
-from ganeval_numba.scorecard.diagnosis import LEVEL
+from ganeval_numba.scorecard.diagnosis.reading import LEVEL
 from ganeval_numba.scorecard.table import METRICS
 
 notebook = Notebook("22_failure_atlas", globals())

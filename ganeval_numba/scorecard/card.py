@@ -10,6 +10,7 @@ from ganeval_numba.core import storage
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate, ShowsAsText
 from ganeval_numba.core.version import __version__
+from ganeval_numba.scorecard.diagnosis.finding import Finding
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.table import GROUPS, METRICS
 
@@ -19,16 +20,6 @@ if TYPE_CHECKING:
     from ganeval_numba.inputs.samples import Samples
 
 SCHEMA = 1
-
-#: The faults that a diagnosis can name, in plain words.
-HEADLINES = {
-    "missing": "Modes are missing",
-    "narrow": "Samples vary too little",
-    "unrealistic": "Some samples are unlike any real row",
-    "distorted": "Samples are distorted",
-    "different": "The sets differ in some other way",
-    "copies": "Samples are copies",
-}
 
 
 @dataclass(frozen=True)
@@ -48,33 +39,6 @@ class Score(Estimate):
     floor: float | None = None
     floor_rows: tuple[int, int] | None = None
     pvalue: float | None = None
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One fault of a model.
-
-    Attributes
-    ----------
-    fault
-        A key of ``HEADLINES``.
-    evidence
-        What was seen, in plain words.
-    pvalue
-        The chance that a perfect model shows any sign as strong. It is never below 0.002.
-    """
-
-    fault: str
-    evidence: str
-    pvalue: float
-
-    @property
-    def headline(self) -> str:
-        """The fault in plain words, such as "Modes are missing"."""
-        return HEADLINES[self.fault]
-
-    def __str__(self) -> str:
-        return f"{self.headline}. {self.evidence}"
 
 
 @dataclass(frozen=True)
@@ -224,10 +188,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
                 dict(document["settings"]),
                 tuple(document["notes"]),
                 document["version"],
-                tuple(
-                    Finding(entry["fault"], entry["evidence"], entry["pvalue"])
-                    for entry in document["diagnosis"]
-                ),
+                tuple(map(Finding.from_dict, document["diagnosis"])),
                 list(document["reading"]),
             )
             # These touch every entry, so a damaged one fails here and not later.

@@ -13,7 +13,7 @@ from ganeval_numba.inputs.loading import Source, load_samples
 from ganeval_numba.inputs.samples import Samples, make_comparable
 from ganeval_numba.metrics.distance.moments import Moments
 from ganeval_numba.scorecard.card import InputRecord, Scorecard
-from ganeval_numba.scorecard.diagnosis import diagnose, not_diagnosed
+from ganeval_numba.scorecard.diagnosis.reading import diagnose, not_diagnosed
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.reference import Outcome, Reference, prepare, score_model
 from ganeval_numba.scorecard.table import select

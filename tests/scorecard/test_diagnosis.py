@@ -6,8 +6,8 @@ from scipy.stats import binomtest
 
 import ganeval_numba as ge
 from ganeval_numba.metrics import Moments
-from ganeval_numba.scorecard import diagnosis
-from ganeval_numba.scorecard.diagnosis import LEVEL, diagnose
+from ganeval_numba.scorecard.diagnosis import reading as diagnosis
+from ganeval_numba.scorecard.diagnosis.reading import LEVEL, diagnose
 
 
 def clusters(rng, rows=300, *, shares=(0.25,) * 4, spread=1.0):

@@ -22,7 +22,7 @@ from ganeval_numba.core.errors import GanevalError
 from ganeval_numba.core.results import HypothesisTest
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.scorecard.diagnosis import diagnose
+from ganeval_numba.scorecard.diagnosis.reading import diagnose
 from ganeval_numba.scorecard.evaluation import make_plan
 from ganeval_numba.scorecard.families import FAMILIES
 from ganeval_numba.scorecard.table import METRICS, Metric

@@ -14,8 +14,8 @@ from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.pairwise.permutation import repeat_notes
 from ganeval_numba.pairwise.tiles import PointSet
-from ganeval_numba.scorecard.card import HEADLINES, Finding
-from ganeval_numba.scorecard.signs import Sign, sign_of_copying, signs_of_mismatch
+from ganeval_numba.scorecard.diagnosis.finding import HEADLINES, Finding
+from ganeval_numba.scorecard.diagnosis.signs import Sign, sign_of_copying, signs_of_mismatch
 
 #: The chance of any finding when the model is perfect.
 LEVEL = 0.02

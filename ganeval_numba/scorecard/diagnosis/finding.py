@@ -1,0 +1,51 @@
+"""A fault that the diagnosis found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+#: The faults that a diagnosis can name, in plain words.
+HEADLINES = {
+    "missing": "Modes are missing",
+    "narrow": "Samples vary too little",
+    "unrealistic": "Some samples are unlike any real row",
+    "distorted": "Samples are distorted",
+    "different": "The sets differ in some other way",
+    "copies": "Samples are copies",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault of a model.
+
+    Attributes
+    ----------
+    fault
+        A key of ``HEADLINES``.
+    evidence
+        What was seen, in plain words.
+    pvalue
+        The chance that a perfect model shows any sign as strong. It is never below 0.002.
+    columns
+        The names of the columns that it is about. Empty if it is about whole rows.
+    """
+
+    fault: str
+    evidence: str
+    pvalue: float
+    columns: tuple[str, ...] = ()
+
+    @classmethod
+    def from_dict(cls, entry: Mapping[str, Any]) -> "Finding":
+        """Read a finding as a scorecard stores it."""
+        columns = tuple(entry.get("columns", ()))
+        return cls(entry["fault"], entry["evidence"], entry["pvalue"], columns)
+
+    @property
+    def headline(self) -> str:
+        """The fault in plain words, such as "Modes are missing"."""
+        return HEADLINES[self.fault]
+
+    def __str__(self) -> str:
+        return f"{self.headline}. {self.evidence}"
