@@ -33,10 +33,10 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.ladder import correction_ladder
 from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.metrics.divergence.report_metric import correction_ladder
 from ganeval_numba.plots.reverse_kl import reverse_kl_figure
 
 notebook = Notebook("07_reverse_kl", globals())

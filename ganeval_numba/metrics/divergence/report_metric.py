@@ -1,17 +1,13 @@
-"""The report's own metric, reproduced as described, and what separates it from the truth."""
+"""The report's own metric, reproduced as described."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng, as_sample_pair
+from ganeval_numba.core.checks import as_sample_pair
 from ganeval_numba.core.results import ShowsAsText
 from ganeval_numba.density.kde import GaussianKDE
-from ganeval_numba.models.gan import GAN
-from ganeval_numba.models.mixture import GaussianMixture
-from ganeval_numba.sampling.resampling import metropolis_hastings
 
 
 @dataclass(frozen=True)
@@ -64,32 +60,3 @@ def report_divergences(
         float(towards_real.mean()),
         float(np.log(2) - confusion / 2),
     )
-
-
-def correction_ladder(
-    gan: GAN, truth: GaussianMixture, proposals: int, rng: Seed = 0
-) -> dict[str, float]:
-    """Read the reverse KL on one batch of proposals, removing one cause of error at each rung.
-
-    The first rung is the report's pipeline. The last is the mean of the exact log ratio.
-    """
-    generator = as_rng(rng)
-    fake = gan.sample(proposals, generator)
-    logits, ideal_logits = gan.logits(fake), truth.log_density(fake) - gan.log_density(fake)
-
-    def through_kde(rule: str) -> float:
-        retrieved = fake[metropolis_hastings(logits, rule, generator).indices]
-        return report_divergences(retrieved, fake).reverse_kl
-
-    return {
-        "the report's pipeline": through_kde("released"),
-        "with exact Metropolis-Hastings": through_kde("exact"),
-        "and no KDE blur": _kl_to_reweighted(logits),
-        "and the ideal discriminator": _kl_to_reweighted(ideal_logits),
-        "and what G never proposes": float(-ideal_logits.mean()),
-    }
-
-
-def _kl_to_reweighted(logits: FloatArray) -> float:
-    """Return the KL from equally weighted proposals to the same ones weighted by exp(logit)."""
-    return float(logsumexp(logits) - np.log(len(logits)) - logits.mean())
