@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from ganeval_numba.core.checks import FloatArray, check_same_columns
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import ShowsAsText
 from ganeval_numba.metrics.distance.moments import Moments
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,9 @@ class Samples(ShowsAsText):
         For images, a function from a row number to its uint8 RGB pixels, read on demand.
     notes
         What was skipped or assumed while reading.
+    is_table
+        Whether the columns mean something one by one, as those of a DataFrame or a table file do,
+        and those of an array, of pixels or of an embedding need not.
     """
 
     name: str
@@ -54,6 +60,7 @@ class Samples(ShowsAsText):
     row_names: Sequence[str] | None = field(default=None, repr=False)
     picture: Callable[[int], NDArray[np.uint8]] | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()
+    is_table: bool = field(default=False, repr=False)
 
     @property
     def rows(self) -> int | None:
@@ -73,6 +80,20 @@ class Samples(ShowsAsText):
     def row_name(self, row: int) -> str:
         """Return what a person would call one row. Escape it before putting it in markup."""
         return f"row {row}" if self.row_names is None else self.row_names[row]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the scored columns in the data's own terms, with the rows numbered from 0.
+
+        Each column is float64, an unordered Categorical of str, boolean or datetime64[ns]. One
+        without a name is called by its number: from 1 in a table, and from 0 in an array.
+        """
+        import pandas as pd  # slow to import
+
+        names = self.column_names or [""] * self.width
+        names = [name or str(n + self.is_table) for n, name in enumerate(names)]
+        if len(set(names)) < len(names):
+            names = [f"{name} ({n + 1})" for n, name in enumerate(names)]
+        return pd.DataFrame(np.asarray(self, dtype=np.float64), columns=names, copy=False)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
         if self.features is None:
@@ -108,7 +129,12 @@ def make_comparable(reference: Samples, other: Samples) -> Samples:
             f"{other.width}. Both need the same features. "
             f"{' '.join([*reference.notes, *other.notes])}".strip()
         )
-    return replace(other, notes=tuple(dict.fromkeys([*other.notes, *notes])))
+    return replace(
+        other,
+        column_names=reference.column_names,
+        is_table=reference.is_table,
+        notes=tuple(dict.fromkeys([*other.notes, *notes])),
+    )
 
 
 def _check_extractors(reference: Samples, other: Samples) -> list[str]:

@@ -259,3 +259,12 @@ def test_one_hot_labels_become_classes_and_absent_ones_leave_a_note(tmp_path):
     np.testing.assert_array_equal(load_samples(tmp_path / "a.npz").labels, classes)
     np.savez(tmp_path / "a.npz", features=FEATURES)
     assert "no entry 'kind'" in load_samples(tmp_path / "a.npz", labels="kind").notes[0]
+
+
+def test_matched_sets_give_frames_with_the_same_columns():
+    table, array = named(["x", "y"]), load_samples(FEATURES[:, :2])
+    assert (table.is_table, array.is_table) == (True, False)
+    expected = pd.DataFrame(FEATURES[:, :2].astype(float), columns=["x", "y"])
+    pd.testing.assert_frame_equal(make_comparable(table, array).to_frame(), expected)
+    assert list(make_comparable(array, table).to_frame()) == list(array.to_frame()) == ["0", "1"]
+    assert named(["x", "x"]).to_frame().columns.is_unique

@@ -179,6 +179,7 @@ def _build(
         column_names=column_names if any(column_names) else None,
         labels=labels,
         row_names=row_names,
+        is_table=not any(name.endswith("[1]") for name in column_names),
         notes=(*notes, *(() if labels is None else spelling_notes(labels, name))),
     )
 
