@@ -9,8 +9,8 @@ import numpy as np
 
 from ganeval_numba.companion.experiments.atlas import seconds_taken
 from ganeval_numba.companion.experiments.atlas_cases import MAX_ROWS, NO_FAULT, load_source
+from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.scorecard.diagnosis.reading import diagnose
-from ganeval_numba.scorecard.families import FAMILIES
 
 REPEATS = 3
 
@@ -24,7 +24,8 @@ def main() -> None:
         diagnose(case.real.rows, case.fake.rows, case.train.rows, seed=0)
         return time.process_time() - start
 
-    costs = {name: min(seconds_taken(case, name) for _ in range(REPEATS)) for name in FAMILIES}
+    families = {metric.family for metric in catalogue().values()}
+    costs = {name: min(seconds_taken(case, name) for _ in range(REPEATS)) for name in families}
     costs["the diagnosis"] = min(diagnosis_seconds() for _ in range(REPEATS))
     print(f"{MAX_ROWS} rows a side, {case.real.rows.shape[1]} features")
     for name, seconds in sorted(costs.items(), key=lambda item: item[1]):

@@ -11,6 +11,7 @@ from ganeval_numba.core.errors import InputError as InputError
 from ganeval_numba.core.errors import MissingExtraError as MissingExtraError
 from ganeval_numba.core.results import Estimate as Estimate
 from ganeval_numba.core.results import HypothesisTest as HypothesisTest
+from ganeval_numba.core.results import Score as Score
 from ganeval_numba.core.version import __version__ as __version__
 from ganeval_numba.datasets.report_data import report_dataset as report_dataset
 from ganeval_numba.datasets.report_data import report_mixture as report_mixture
@@ -29,8 +30,13 @@ from ganeval_numba.models.mixture import GaussianMixture as GaussianMixture
 from ganeval_numba.models.training import train_gan as train_gan
 from ganeval_numba.sampling.resampling import metropolis_hastings as metropolis_hastings
 from ganeval_numba.sampling.resampling import rejection_sample as rejection_sample
+from ganeval_numba.scorecard.card import InputRecord as InputRecord
 from ganeval_numba.scorecard.card import Scorecard as Scorecard
-from ganeval_numba.scorecard.comparison import compare as compare
+from ganeval_numba.scorecard.diagnosis.finding import Finding as Finding
+from ganeval_numba.scorecard.evaluation import compare as compare
 from ganeval_numba.scorecard.evaluation import evaluate as evaluate
+from ganeval_numba.scorecard.evaluator import Evaluator as Evaluator
 from ganeval_numba.scorecard.export.page.writing import write_html as write_html
 from ganeval_numba.scorecard.ranking import Comparison as Comparison
+from ganeval_numba.scorecard.ranking import Difference as Difference
+from ganeval_numba.scorecard.ranking import Standing as Standing

@@ -82,7 +82,7 @@ def errors_in(features: int) -> dict[str, ge.Estimate]:
 
     per_row = {
         "AIS": sandwich.lower.per_row,
-        "Parzen": ge.GaussianKDE(fake, bandwidth).logpdf(test),
+        "Parzen": ge.GaussianKDE(fake, bandwidth).log_density(test),
         "AIS backwards": sandwich.upper.per_row,
         "ELBO": bound(1),
         "Importance-weighted": bound(importance_samples),

@@ -296,7 +296,7 @@ for size in [*smaller_sizes, train_size]:
     drawn = learn(seen).draw(rng.choice(seen.labels, len(test)), rng)
     labelled = (test.rows, drawn.rows, test.labels, drawn.labels)
     efficiency[f"{size:,} digits"] = {
-        "FID (lower is better)": ge.fid(test.rows, drawn.rows, interval=True),
+        "FID (lower is better)": ge.fid(test.rows, drawn.rows, intervals=True),
         "GAN-test accuracy (higher)": gan_test(*labelled),
         "GAN-train accuracy (higher)": gan_train(*labelled),
     }

@@ -41,9 +41,9 @@ from ganeval_numba.companion.experiments.atlas_cases import FAULTS, NO_FAULT, ST
 from ganeval_numba.companion.figures.atlas import power_map, rows_map
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.core.intervals import share_estimate
+from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.plots import sample_grid
 from ganeval_numba.scorecard.diagnosis.reading import LEVEL
-from ganeval_numba.scorecard.table import METRICS
 
 notebook = Notebook("22_failure_atlas", globals())
 
@@ -94,7 +94,7 @@ notebook.figure(sample_grid(pictures, columns=20, title="Moderate faults"), "fau
 # scores significantly *better* than a perfect one: there the metric *rewards* the fault.
 
 # %%
-efforts = {metric.family: atlas.Effort(repeats, null_repeats) for metric in METRICS.values()}
+efforts = {metric.family: atlas.Effort(repeats, null_repeats) for metric in catalogue().values()}
 for family in ("prd", "classifier_test", "divergences"):
     efforts[family] = atlas.Effort(slow_repeats, 4 * slow_repeats - 1)
 for family in ("neural_net_divergence", "geometry_score"):
@@ -106,9 +106,9 @@ rates = atlas.detection_rates(
 )
 
 # %%
-names = [name for name, metric in METRICS.items() if metric.family in efforts]
-groups = {name: METRICS[name].group for name in names}
-defaults = [name for name in names if METRICS[name].default]
+names = [name for name, metric in catalogue().items() if metric.family in efforts]
+groups = {name: catalogue()[name].group for name in names}
+defaults = [name for name in names if catalogue()[name].default]
 cells = pd.MultiIndex.from_product([data, FAULTS, STRENGTHS], names=["data", "fault", "strength"])
 power, rewarded = (
     rates[column].xs(largest, level="rows").unstack("metric").T.reindex(names, columns=cells)
@@ -192,7 +192,7 @@ desiderata = pd.DataFrame(
     {name: detected.loc[:, families.isin(own)].mean(axis=1) for name, own in FAMILIES_OF.items()}
 )
 meets_all = desiderata.index[(desiderata == 1).all(axis=1)]
-desiderata["bounded"] = [bool(np.isfinite(METRICS[name].bounds).all()) for name in names]
+desiderata["bounded"] = [bool(np.isfinite(catalogue()[name].bounds).all()) for name in names]
 desiderata["median rows"] = needed.median(axis=1)
 notebook.table(desiderata.round(2), "desiderata")
 notebook.say(
@@ -218,7 +218,7 @@ pd.Series(costs).sort_values().round(1).to_frame("milliseconds")
 # only with a classifier. Taking the best of many flatters both columns at weak strength.
 
 # %%
-always = [name for name in defaults if "probabilities" not in METRICS[name].needs]
+always = [name for name in defaults if "probabilities" not in catalogue()[name].needs]
 best = pd.DataFrame(
     {
         (label, column): values

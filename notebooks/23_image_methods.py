@@ -156,7 +156,7 @@ for name, digits in sets.items():
     retrieval = retrieval_precision_recall(*labelled)
     inception = class_inception_scores(reader.predict_proba(digits.rows), digits.labels)
     tasks[name] = {
-        "FID (lower is better)": ge.fid(test.rows, digits.rows, interval=True),
+        "FID (lower is better)": ge.fid(test.rows, digits.rows, intervals=True),
         "Per-class FID (lower)": per_class_fid(*labelled).mean,
         "GAN-train accuracy (higher)": gan_train(*labelled),
         "GAN-test accuracy (higher)": gan_test(*labelled),

@@ -1,5 +1,7 @@
 """The manual's examples run, its links lead somewhere, and its API reference is current."""
 
+import doctest
+import importlib
 import re
 import runpy
 from pathlib import Path
@@ -54,3 +56,16 @@ def test_the_api_reference_is_current():
     reference = runpy.run_path(str(ROOT / "docs/write_api.py"))["reference"]()
 
     assert (ROOT / "docs/api.md").read_text("utf-8") == reference, "run python docs/write_api.py"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for path in sorted(ROOT.glob("ganeval_numba/**/*.py")) if b">>> " in path.read_bytes()],
+    ids=lambda path: path.stem,
+)
+def test_the_docstrings_examples_run(path):
+    module = importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    failed, attempted = doctest.testmod(module, optionflags=doctest.NORMALIZE_WHITESPACE)
+
+    assert attempted > 0
+    assert failed == 0

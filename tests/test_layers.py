@@ -2,6 +2,8 @@
 
 import ast
 import importlib
+import inspect
+import typing
 from pathlib import Path
 
 import pytest
@@ -78,3 +80,42 @@ def test_every_public_name_exists_and_is_documented(namespace):
         path.stem for path in Path(module.__file__).parent.iterdir() if namespace
     }
     assert all(getattr(module, name).__doc__ for name in module.__all__)
+
+
+def public_members():
+    namespaces = [ge, *filter(inspect.ismodule, (getattr(ge, name) for name in ge.__all__))]
+    return [getattr(namespace, name) for namespace in namespaces for name in namespace.__all__]
+
+
+def returned_types(member):
+    """The annotations of what a function returns, or of what a class's public parts give."""
+    if not inspect.isclass(member):
+        return [getattr(member, "__annotations__", {}).get("return")]
+    public = {name: part for name, part in vars(member).items() if not name.startswith("_")}
+    fields = {n: kind for n, kind in inspect.get_annotations(member).items() if n[0] != "_"}
+    parts = [getattr(part, "fget", part) for part in public.values()]
+    return [*fields.values(), *(returned_types(part)[0] for part in parts if callable(part))]
+
+
+def our_classes_in(annotation):
+    if inspect.isclass(annotation) and annotation.__module__.startswith("ganeval_numba"):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from our_classes_in(argument)
+
+
+def test_every_type_that_a_public_name_returns_is_public():
+    members = public_members()
+    returned = {
+        kind
+        for member in members
+        for annotation in returned_types(member)
+        for kind in our_classes_in(annotation)
+    }
+    assert sorted(f"{k.__module__}.{k.__name__}" for k in returned if k not in members) == []
+
+
+def test_every_metric_at_the_top_is_in_the_metrics_namespace_too():
+    for name in ge.__all__:
+        if getattr(getattr(ge, name), "__module__", "").startswith("ganeval_numba.metrics."):
+            assert getattr(ge.metrics, name) is getattr(ge, name)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import ganeval_numba
-from ganeval_numba.scorecard.table import select
+from ganeval_numba.metrics.catalogue import select
 
 DOCS = Path(__file__).parents[1] / "docs"
 LINES = (DOCS / "lecture.md").read_text("utf-8").splitlines()

@@ -1,5 +1,6 @@
 """Files written by each release's formats must keep opening. Never regenerate them."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -59,3 +60,11 @@ def test_study_answers_version_1():
 
     assert list(answers["observer"].unique()) == ["simulated"]
     assert len(answers) == len((STORED / "answers-1.csv").read_text().splitlines()) - 1
+
+
+def test_a_scorecard_of_version_1_gets_each_status_from_its_notes():
+    document = json.loads((STORED / "scorecard-1.json").read_text("utf-8"))
+    document["metrics"]["fid"]["notes"] = ["Lower bound: 3% of", "Unreliable: 60 rows are too few"]
+
+    card = ge.Scorecard.from_dict(document)
+    assert (card["fid"].status, card["precision"].status) == ("unreliable", "ok")

@@ -44,6 +44,7 @@ def compare(
     seed: int,
     as_json: bool,
     html: str | None,
+    intervals: bool,
     alpha: float,
     jobs: int,
     scheduler: str | None,
@@ -60,14 +61,15 @@ def compare(
         raise InputError("Give at least two models to compare, or use 'ganeval score' for one.")
     loaded = load_inputs([real, *models, train], **reading)
 
-    from ganeval_numba.scorecard import comparison
+    from ganeval_numba.scorecard import evaluation
 
-    result = comparison.compare(
+    result = evaluation.compare(
         loaded[real],
         {path: loaded[path] for path in models},
         metrics=metrics,
         train=loaded.get(train),
         k=k,
+        intervals=intervals,
         alpha=alpha,
         rng=seed,
         jobs=jobs,

@@ -2,7 +2,8 @@
 
 import click
 
-from ganeval_numba.scorecard.table import GROUPS, select
+from ganeval_numba.metrics.catalogue import select
+from ganeval_numba.metrics.declaration import GROUPS
 
 
 @click.command()

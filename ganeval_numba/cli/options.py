@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ganeval_numba.scorecard.table import GROUPS, select
+from ganeval_numba.metrics.catalogue import select
+from ganeval_numba.metrics.declaration import GROUPS
 
 if TYPE_CHECKING:
     from ganeval_numba.inputs.samples import Samples
@@ -43,6 +44,11 @@ _SCORING = [
     ),
     click.option(
         "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Random seed."
+    ),
+    click.option(
+        "--intervals/--no-intervals",
+        default=True,
+        help="Give 95 % intervals and real-against-real floors (the default), or only the values.",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table."),
     click.option(

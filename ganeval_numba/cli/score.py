@@ -17,11 +17,6 @@ from ganeval_numba.cli.options import (
 @click.argument("real", type=SOURCE)
 @click.argument("fake", type=SOURCE)
 @scoring_options
-@click.option(
-    "--intervals/--no-intervals",
-    default=True,
-    help="Give 95 % intervals and real-against-real floors (the default), or only the values.",
-)
 @reading_options
 def score(
     real: str,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 from scipy.stats import binomtest
 
 from ganeval_numba.core.checks import FloatArray
@@ -30,3 +30,19 @@ def share_estimate(successes: int, trials: int, *, notes: tuple[str, ...] = ()) 
     """Return a share with Wilson's 95 % interval, which stays sound near 0 and 1."""
     wilson = binomtest(int(successes), trials).proportion_ci(method="wilson")
     return Estimate(successes / trials, (wilson.low, wilson.high), notes)
+
+
+def skewed_mean(values: FloatArray, notes: tuple[str, ...]) -> Estimate:
+    """Return a mean distance, with its t interval stretched towards the long tail.
+
+    A sample that happens to lack the rare large values has both a low mean and a small spread.
+    The stretch is the first term of the Cornish-Fisher expansion.
+    """
+    mean = mean_estimate(values, notes=notes)
+    deviation = float(values.std())
+    if mean.interval is None or deviation == 0:
+        return mean
+    skewness = float(np.mean(((values - mean.value) / deviation) ** 3))
+    shift = deviation * skewness * (2 * ndtri(0.975) ** 2 + 1) / (6 * len(values))
+    low, high = mean.interval
+    return Estimate(mean.value, (max(low + min(shift, 0), 0), high + max(shift, 0)), notes)

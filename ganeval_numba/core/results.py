@@ -79,6 +79,25 @@ class Estimate(ShowsAsText):
 
 
 @dataclass(frozen=True)
+class Score(Estimate):
+    """One metric on a scorecard: an :class:`Estimate`, and what to hold it against.
+
+    Attributes
+    ----------
+    floor
+        What real rows score in the model's place, or None.
+    floor_rows
+        For the floor, how many rows served as real (0 if the metric uses none) and as generated.
+    pvalue
+        For a two-sample test, the p-value of the hypothesis that the distributions are equal.
+    """
+
+    floor: float | None = None
+    floor_rows: tuple[int, int] | None = None
+    pvalue: float | None = None
+
+
+@dataclass(frozen=True)
 class HypothesisTest(ShowsAsText):
     """The outcome of a test of the hypothesis that two samples share one distribution.
 

@@ -200,6 +200,5 @@ def _bound(passes: list[Pass], sign: int) -> AnnealedBound:
             f"Only {acceptance_rate:.0%} of the moves were accepted: the step size could not keep "
             "up with the schedule. Raise steps."
         )
-    return AnnealedBound(
-        mean_estimate(per_row, notes=notes), per_row, float(acceptance_rate), spread
-    )
+    mean = mean_estimate(per_row).noted(*notes, status="lower bound" if sign > 0 else "ok")
+    return AnnealedBound(mean, per_row, float(acceptance_rate), spread)

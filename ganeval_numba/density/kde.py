@@ -83,15 +83,17 @@ class GaussianKDE:
         shape = np.eye(self._features) if self._root is None else self._root.T @ self._root
         return self._width**2 * shape
 
-    def logpdf(self, points: ArrayLike) -> FloatArray:
+    def log_density(self, points: ArrayLike) -> FloatArray:
         """Return ``log p(x)`` for each row of ``points``."""
         points = match_columns(self._header, points, ("samples", "points"))
         rows = as_samples(points, "points", min_rows=0, width=self._features)
         return self._log_sums(self._standardise(rows)) - self._log_norm
 
+    logpdf = log_density  # as SciPy spells it
+
     def pdf(self, points: ArrayLike) -> FloatArray:
         """Return ``p(x)`` for each row of ``points``."""
-        return np.exp(self.logpdf(points))
+        return np.exp(self.log_density(points))
 
     def _standardise(self, rows: FloatArray) -> FloatArray:
         """Move to the coordinates in which the kernel is a standard normal."""

@@ -1,4 +1,6 @@
 from ganeval_numba.inputs.extractors.choice import load_extractor as load_extractor
+from ganeval_numba.inputs.extractors.extraction import Extracted as Extracted
+from ganeval_numba.inputs.extractors.extraction import Extractor as Extractor
 from ganeval_numba.inputs.images.sets import load_images as load_images
 from ganeval_numba.inputs.loading import load_samples as load_samples
 from ganeval_numba.inputs.samples import Samples as Samples

@@ -41,7 +41,7 @@ def sample_grid(
     *,
     columns: int = 10,
     value_range: ValueRange = None,
-    title: str = "",
+    title: str | None = "",
 ) -> Figure:
     """Show images in a grid, in the order given.
 
@@ -73,7 +73,7 @@ def latent_interpolation(
     steps: int = 11,
     interpolation: str = "slerp",
     value_range: ValueRange = None,
-    title: str = "",
+    title: str | None = "",
 ) -> Figure:
     """Show, a row each, the images along the path from ``starts[i]`` to ``ends[i]``.
 
@@ -110,7 +110,7 @@ def latent_traversal(
     dimensions: Sequence[int] | None = None,
     offsets: ArrayLike = (-3, -2, -1, 0, 1, 2, 3),
     value_range: ValueRange = None,
-    title: str = "",
+    title: str | None = "",
 ) -> Figure:
     """Show, a row each, what adding ``offsets`` to one dimension of ``latent`` does to its image.
 
@@ -148,7 +148,7 @@ def nearest_neighbour_panel(
     k: int = 5,
     features: tuple[ArrayLike, ArrayLike] | None = None,
     value_range: ValueRange = None,
-    title: str = "",
+    title: str | None = "",
 ) -> Figure:
     """Show each generated image, up to 50, beside its ``k`` nearest training images.
 
@@ -221,11 +221,12 @@ def _in_rows(batch: ImageBatch, columns: int) -> list[FloatArray]:
 def _mosaic(
     rows: Sequence[FloatArray],
     *,
-    title: str,
+    title: str | None,
     row_names: Sequence[object] = (),
     column_names: Sequence[object] = (),
 ) -> tuple[Figure, Axes]:
     """Draw rows of pictures as one image, with picture (row, column) centred on those numbers."""
+    title = "" if title is None else str(title)
     columns = max(map(len, rows))
     height, width = rows[0].shape[1:3]
     gap = max(1, min(height, width) // 24)

@@ -8,37 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 from ganeval_numba.core import storage
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.core.results import Score, ShowsAsText, Status
 from ganeval_numba.core.version import __version__
+from ganeval_numba.metrics.catalogue import catalogue
+from ganeval_numba.metrics.declaration import GROUPS, Metric
 from ganeval_numba.scorecard.diagnosis.finding import Finding
 from ganeval_numba.scorecard.export import text_table
-from ganeval_numba.scorecard.table import GROUPS, METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ganeval_numba.inputs.samples import Samples
 
-SCHEMA = 1
-
-
-@dataclass(frozen=True)
-class Score(Estimate):
-    """One metric on a scorecard: an :class:`Estimate`, and what to hold it against.
-
-    Attributes
-    ----------
-    floor
-        What real rows score in the model's place, or None.
-    floor_rows
-        For the floor, how many rows served as real (0 if the metric uses none) and as generated.
-    pvalue
-        For a two-sample test, the p-value of the hypothesis that the distributions are equal.
-    """
-
-    floor: float | None = None
-    floor_rows: tuple[int, int] | None = None
-    pvalue: float | None = None
+SCHEMA = 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +32,12 @@ class InputRecord:
     features: int
     extractor: str | None = None
     fingerprint: str | None = None
+
+    @classmethod
+    def of(cls, samples: "Samples") -> "InputRecord":
+        """Return the record of a loaded set."""
+        origin = samples.extractor, samples.fingerprint
+        return cls(samples.name, samples.rows, samples.width, *origin)
 
     def __str__(self) -> str:
         rows = "unknown" if self.rows is None else f"{self.rows:,}"
@@ -77,6 +65,8 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         ``"nearest_training_rows"``, ``"prd"``, ``"per_class_fid"`` and ``"ndb"``. Not saved.
     samples
         The loaded inputs, whose rows ``details`` refer to. Not saved.
+    own_metrics
+        The declarations of the metrics that were given as functions.
     """
 
     scores: Mapping[str, Score]
@@ -89,6 +79,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
     reading: list[str] = field(default_factory=list)
     details: Mapping[str, Any] = field(default_factory=dict, compare=False)
     samples: Mapping[str, "Samples"] = field(default_factory=dict, compare=False)
+    own_metrics: Mapping[str, Metric] = field(default_factory=dict, compare=False)
 
     def __getitem__(self, name: str) -> Score:
         if name in self.scores:
@@ -121,6 +112,10 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
 
     __repr__ = __str__
 
+    def metric(self, name: str) -> Metric:
+        """Return what a metric declares of itself: its meaning, group, direction and bounds."""
+        return self.own_metrics.get(name) or catalogue()[name]
+
     def to_frame(self) -> "pd.DataFrame":
         """Return one row for each metric that ran, indexed by its name."""
         import pandas as pd
@@ -128,8 +123,8 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         rows = [
             {
                 "metric": name,
-                "group": METRICS[name].group,
-                "direction": METRICS[name].direction,
+                "group": self.metric(name).group,
+                "direction": self.metric(name).direction,
                 "value": score.value,
                 **dict(zip(("low", "high"), score.interval or (math.nan,) * 2, strict=True)),
                 "floor": math.nan if score.floor is None else score.floor,
@@ -137,6 +132,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
                 "floor_fake_rows": score.floor_rows[1] if score.floor_rows else math.nan,
                 "pvalue": math.nan if score.pvalue is None else score.pvalue,
                 "notes": " ".join(score.notes),
+                "status": score.status,
             }
             for name, score in self.items()
         ]
@@ -152,10 +148,14 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
             "metrics": {
                 name: {
                     **asdict(score),
-                    "group": METRICS[name].group,
-                    "direction": METRICS[name].direction,
+                    "group": self.metric(name).group,
+                    "direction": self.metric(name).direction,
                 }
                 for name, score in self.items()
+            },
+            "own_metrics": {
+                name: {key: getattr(metric, key) for key in ("meaning", "group", "direction")}
+                for name, metric in self.own_metrics.items()
             },
             "diagnosis": [{"headline": one.headline, **asdict(one)} for one in self.diagnosis],
             "reading": self.reading,
@@ -190,6 +190,10 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
                 document["version"],
                 tuple(map(Finding.from_dict, document["diagnosis"])),
                 list(document["reading"]),
+                own_metrics={
+                    name: Metric(name, **entry)
+                    for name, entry in document.get("own_metrics", {}).items()
+                },
             )
             # These touch every entry, so a damaged one fails here and not later.
             str(card)
@@ -201,23 +205,24 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         return card
 
     def _cells(self) -> list[list[str]]:
-        header = ["", "value", "95 % interval", "p", "floor", "at rows", "better"]
+        header = ["", "value", "95 % interval", "status", "p", "floor", "at rows", "better"]
         cells = {
             name: [
-                f"  {name}",
+                f"  {text_table.printable(name)}",
                 text_table.number(score.value),
                 text_table.span(score.interval),
+                text_table.caveat(score.status),
                 "" if score.pvalue is None else f"{score.pvalue:.2g}",
                 text_table.number(score.floor),
                 " v ".join(f"{rows:,}" for rows in score.floor_rows or () if rows),
-                METRICS[name].direction_text,
+                self.metric(name).direction_text,
             ]
             for name, score in self.items()
         }
         used = [any(row[column] for row in cells.values()) for column in range(len(header))]
         rows = [list(compress(header, used))]
         for group in GROUPS:
-            if members := [name for name in cells if METRICS[name].group == group]:
+            if members := [name for name in cells if self.metric(name).group == group]:
                 rows += [[group.capitalize()], *(list(compress(cells[n], used)) for n in members)]
         return rows
 
@@ -238,4 +243,13 @@ def _read_score(entry: dict[str, Any]) -> Score:
         entry["floor"],
         entry["floor_rows"] and tuple(entry["floor_rows"]),
         entry["pvalue"],
+        status=entry.get("status") or _status_in_version_1(entry["notes"]),
     )
+
+
+def _status_in_version_1(notes: list[str]) -> Status:
+    """Version 1 had no field for it, and began a note with it instead."""
+    for status in ("unreliable", "lower bound"):
+        if any(note.lower().startswith(f"{status}:") for note in notes):
+            return status
+    return "ok"

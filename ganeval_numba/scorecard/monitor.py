@@ -1,6 +1,6 @@
 """Following a generator's divergences and modes while it trains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -16,20 +16,21 @@ from ganeval_numba.core.checks import (
     as_labels,
     as_rng,
     as_samples,
-    match_columns,
 )
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import STATUSES, Estimate
+from ganeval_numba.inputs.loading import load_samples
+from ganeval_numba.metrics.catalogue import select
 from ganeval_numba.metrics.divergence.divergences import (
     MAX_FEATURES,
     METHODS,
     MIN_ROWS,
-    estimate_divergences,
 )
 from ganeval_numba.metrics.support.modes import mode_coverage
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.models.training import TrainingStep
+from ganeval_numba.scorecard.evaluator import Evaluator
 
 _DIVERGENCES = ("reverse_kl", "forward_kl", "js_divergence")
 # A mode counts once it has a quarter of its due: a few stray rows should not hide a collapse.
@@ -67,7 +68,8 @@ class DivergenceMonitor:
         covered when it holds at least a quarter of the rows that its weight calls for.
     keep
         The best checkpoint has the lowest of this divergence, among those that cover most modes.
-        Reverse KL alone is often lowest for a generator that has collapsed.
+        Reverse KL alone is often lowest for a generator that has collapsed. A value never displaces
+        one with a better ``status``.
     method
         As for :func:`~ganeval_numba.reverse_kl`. The default is the quickest.
     labels : (rows,)
@@ -94,15 +96,21 @@ class DivergenceMonitor:
         labels: ArrayLike | None = None,
         rng: Seed = 0,
     ) -> None:
-        self._given_real = real  # for the names of its columns
-        self._real = as_samples(real, "real", min_rows=MIN_ROWS).copy()
+        loaded = load_samples(real, name="real")
+        self._real = as_samples(loaded, "real", min_rows=MIN_ROWS).copy()
         as_count(self._real.shape[1], "The number of features of real", maximum=MAX_FEATURES)
         self._every = as_count(every, "every")
         self._rows = as_count(rows, "rows", minimum=MIN_ROWS)
         self._keep = as_choice(keep, "keep", _DIVERGENCES)
-        self._method = as_choice(method, "method", METHODS)
+        options = {"method": as_choice(method, "method", METHODS)}
         generator = as_rng(rng)
         self._seed = int(generator.integers(2**32))
+        self._evaluator = Evaluator(
+            replace(loaded, features=self._real),
+            metrics=[replace(metric, options=options) for metric in select(_DIVERGENCES)],
+            floors=False,
+            rng=self._seed,
+        )
         self._modes = None if modes is None else _as_modes(modes, self._real, self._seed)
         self._labels = None
         if labels is not None:
@@ -127,22 +135,24 @@ class DivergenceMonitor:
                 f"step is {step}, but this monitor has already recorded step "
                 f"{self.records[-1].step}. Give each training run a monitor of its own."
             )
-        fake = match_columns(self._given_real, fake, ("real", "fake"))
-        found = estimate_divergences(self._real, fake, method=self._method, rng=self._seed)
+        card = self._evaluator.score(fake)
         covered = None
         if self._modes is not None:
-            covered = mode_coverage(self._modes, fake, min_share=_MIN_MODE_SHARE).covered
-        latest = MonitorRecord(
-            step, found.reverse_kl, found.forward_kl, found.js_divergence, covered
+            rows = card.samples["fake"]
+            covered = mode_coverage(self._modes, rows, min_share=_MIN_MODE_SHARE).covered
+        reverse, forward, js = (
+            Estimate(score.value, score.interval, score.notes, status=score.status)
+            for score in map(card.__getitem__, _DIVERGENCES)
         )
+        latest = MonitorRecord(step, reverse, forward, js, covered)
         self.records.append(latest)
-        if self.best_record is not None and self._rank(self.best_record) <= self._rank(latest):
+        if self.best_record is not None and not self._beats(latest, self.best_record):
             return False
         self.best_record, self.best_gan = latest, None
         return True
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row per step: each divergence, its ``_low`` and ``_high``, and the modes."""
+        """Return a row per step: the modes, each divergence, its interval and its status."""
         steps = pd.Index([record.step for record in self.records], name="step")
         frame = pd.DataFrame(index=steps)
         for name in _DIVERGENCES:
@@ -150,12 +160,16 @@ class DivergenceMonitor:
             intervals = np.reshape([estimate.interval for estimate in estimates], (-1, 2))
             frame[name] = [estimate.value for estimate in estimates]
             frame[f"{name}_low"], frame[f"{name}_high"] = intervals.T
+            frame[f"{name}_status"] = [estimate.status for estimate in estimates]
         if self._modes is not None:
             frame["modes_covered"] = [record.modes_covered for record in self.records]
         return frame
 
-    def _rank(self, record: MonitorRecord) -> tuple[int, float]:
-        return -(record.modes_covered or 0), getattr(record, self._keep).value
+    def _beats(self, challenger: MonitorRecord, holder: MonitorRecord) -> bool:
+        if challenger.modes_covered != holder.modes_covered:
+            return (challenger.modes_covered or 0) > (holder.modes_covered or 0)
+        new, old = getattr(challenger, self._keep), getattr(holder, self._keep)
+        return new.value < old.value and STATUSES.index(new.status) <= STATUSES.index(old.status)
 
 
 def _as_modes(modes: GaussianMixture | int, real: FloatArray, seed: int) -> GaussianMixture:

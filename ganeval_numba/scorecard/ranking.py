@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ganeval_numba.core import storage
 from ganeval_numba.core.checks import as_choice
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.core.results import Score, ShowsAsText, Status
 from ganeval_numba.core.version import __version__
-from ganeval_numba.scorecard.card import SCHEMA, Score, Scorecard, read_estimate
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate
 from ganeval_numba.scorecard.export import text_table
-from ganeval_numba.scorecard.table import METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,10 +26,13 @@ class Difference:
     Attributes
     ----------
     interval
-        Holds together with all the comparison's other intervals, at its level. None where one of
-        the two scores has no interval.
+        Holds together with all the comparison's other intervals, at its level. It is open at one
+        end if one score is a lower bound. It is None if both are, if either is unreliable, or if
+        either has no interval.
     better
         The better model, or None where the samples cannot tell.
+    statuses
+        The ``status`` of each of the two scores.
     """
 
     metric: str
@@ -38,6 +41,7 @@ class Difference:
     value: float
     interval: tuple[float, float] | None
     better: str | None
+    statuses: tuple[Status, Status] = ("ok", "ok")
 
     @property
     def is_clear(self) -> bool:
@@ -49,8 +53,12 @@ class Difference:
         """The conclusion in words."""
         if self.better is not None:
             return f"{self.better} is better"
+        if "unreliable" in self.statuses:
+            return "cannot tell from an unreliable value"
         if self.is_clear:
             return "they differ, but the floor does not say which is better"
+        if "lower bound" in self.statuses:
+            return "cannot tell from a lower bound"
         return "cannot tell " + ("at this sample size" if self.interval else "without an interval")
 
 
@@ -60,6 +68,11 @@ class Standing(NamedTuple):
     model: str
     rank: int
     score: Score
+
+    @property
+    def rank_text(self) -> str:
+        """The rank as a table shows it: a value with a caveat cannot claim a place."""
+        return str(self.rank) if self.score.status == "ok" else "–"
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,17 +96,23 @@ class Comparison(ShowsAsText):
     @property
     def metrics(self) -> list[str]:
         """The metrics that ran for at least one model."""
-        return [name for name in METRICS if any(name in card for card in self.cards.values())]
+        planned = next(iter(self.cards.values())).settings["metrics"]
+        return [name for name in planned if any(name in card for card in self.cards.values())]
+
+    def metric(self, name: str) -> Metric:
+        """Return what a metric declares of itself."""
+        return next(iter(self.cards.values())).metric(name)
 
     def ranking(self, metric: str) -> list[Standing]:
-        """Return the models that have this metric, from the best value to the worst."""
+        """Return the models that have this metric, best first. Values with a caveat come last."""
         as_choice(metric, "metric", self.metrics)
         scores = {model: card[metric] for model, card in self.cards.items() if metric in card}
         ranks = dict.fromkeys(scores, 1)
         for pair in self._by_metric.get(metric, {}).values():
             if pair.better is not None:
                 ranks[pair.second if pair.better == pair.first else pair.first] += 1
-        order = sorted(scores, key=lambda model: shortfall(metric, scores[model]))
+        row = self.metric(metric)
+        order = sorted(scores, key=lambda m: (scores[m].status != "ok", shortfall(row, scores[m])))
         return [Standing(model, ranks[model], scores[model]) for model in order]
 
     def difference(self, metric: str, first: str, second: str) -> Difference:
@@ -107,7 +126,8 @@ class Comparison(ShowsAsText):
             as_choice(second, "second", [name for name in scored if name != first]), first
         ]
         interval = mirror.interval and (-mirror.interval[1], -mirror.interval[0])
-        return Difference(metric, first, second, -mirror.value, interval, mirror.better)
+        statuses = mirror.statuses[1], mirror.statuses[0]
+        return Difference(metric, first, second, -mirror.value, interval, mirror.better, statuses)
 
     def __str__(self) -> str:
         cards = {text_table.printable(model): card for model, card in self.cards.items()}
@@ -196,14 +216,12 @@ class Comparison(ShowsAsText):
         """Read a saved comparison, or the output of ``ganeval compare --json``."""
         document = storage.read_json(path, kind="comparison", schema=SCHEMA)
         try:
-            return cls(
-                {
-                    model: Scorecard.from_dict(card, f"Model {model!r}")
-                    for model, card in document["models"].items()
-                },
-                tuple(map(_read_difference, document["differences"])),
-                document["alpha"],
-            )
+            cards = {
+                model: Scorecard.from_dict(card, f"Model {model!r}")
+                for model, card in document["models"].items()
+            }
+            differences = (_read_difference(entry, cards) for entry in document["differences"])
+            return cls(cards, tuple(differences), document["alpha"])
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
                 f"{path} is not a comparison that this release can read: {error!r:.80}."
@@ -223,9 +241,11 @@ class Comparison(ShowsAsText):
         if best.floor is not None:
             sizes = " v ".join(f"{rows:,}" for rows in best.floor_rows or () if rows)
             beside = f"; floor {text_table.number(best.floor)} at {sizes} rows"
-        rows = [[f"{metric} ({METRICS[metric].direction_text} is better{beside})"]]
-        for model, rank, score in standings:
-            cells = [f"  {text_table.printable(model)}", str(rank), text_table.number(score.value)]
+        rows = [[f"{metric} ({self.metric(metric).direction_text} is better{beside})"]]
+        for standing in standings:
+            model, _, score = standing
+            value = " ".join([text_table.number(score.value), text_table.caveat(score.status)])
+            cells = [f"  {text_table.printable(model)}", standing.rank_text, value.strip()]
             cells += [text_table.span(score.interval), "", "", ""]
             if model != leader:
                 pair = self.difference(metric, model, leader)
@@ -235,15 +255,16 @@ class Comparison(ShowsAsText):
         return rows
 
 
-def shortfall(metric: str, score: Score) -> float:
+def shortfall(metric: Metric, score: Score) -> float:
     """Return a number that is lower for the better score; 0 for all where none can be called so."""
-    direction = METRICS[metric].direction
-    if direction == "match":
+    if metric.direction == "match":
         return 0.0 if score.floor is None else abs(score.value - score.floor)
-    return score.value if direction == "lower" else -score.value
+    return score.value if metric.direction == "lower" else -score.value
 
 
-def _read_difference(entry: dict[str, Any]) -> Difference:
-    value, interval = read_estimate(entry)
-    names = entry["metric"], entry["first"], entry["second"]
-    return Difference(*names, value, interval, entry["better"])
+def _read_difference(entry: dict[str, Any], cards: Mapping[str, Scorecard]) -> Difference:
+    metric, first, second = entry["metric"], entry["first"], entry["second"]
+    statuses = cards[first][metric].status, cards[second][metric].status
+    # Version 1 gave verdicts without a look at the statuses.
+    better = None if "unreliable" in statuses else entry["better"]
+    return Difference(metric, first, second, *read_estimate(entry), better, statuses)

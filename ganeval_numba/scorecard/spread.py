@@ -12,11 +12,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.trial import PARTS
 
-#: Each shuffle cuts both sets into this many parts.
-PARTS = 5
 #: With as many shuffles as parts, a metric on all pairs costs as much again as it did.
 SHUFFLES = 5
 #: Noise that does not shrink comes from fits whose cost does not shrink either.
@@ -67,6 +66,21 @@ def cut_into_parts(rows: int, generator: np.random.Generator) -> list[IntArray]:
     return [np.sort(part) for order in shuffles for part in np.array_split(order, PARTS)]
 
 
+def from_parts(
+    metric: Metric, value: float, on_parts: FloatArray, rows: tuple[int, int]
+) -> tuple[tuple[float, float], Spread]:
+    """Return the interval and error of a ``value`` from so many real and generated ``rows``."""
+    if metric.uncertainty in ("real share", "fake share"):
+        ends, spread = share_error(value, rows[metric.uncertainty == "fake share"], on_parts)
+    elif metric.uncertainty == "squares":
+        ends, spread = root_error(value, on_parts)
+    else:
+        spread = spread_of_parts(on_parts, shrinks=metric.uncertainty == "parts")
+        ends = value - spread.margin(), value + spread.margin()
+    low, high = np.clip(ends, *metric.bounds)
+    return (low, high), spread
+
+
 def spread_of_parts(values: FloatArray, *, shrinks: bool = True) -> Spread:
     """Return the full-size error from a metric's values on parts, listed shuffle by shuffle."""
     table = values.reshape(-1, PARTS)
@@ -81,26 +95,11 @@ def spread_of_influences(real: FloatArray, fake: FloatArray) -> Spread:
     return Spread(float(fake.var(ddof=1)) / len(fake), shared)
 
 
-def spread_of_interval(value: float, interval: tuple[float, float]) -> Spread:
-    """Return the error that the longer arm of a 95 % interval implies."""
-    arm = max(value - interval[0], interval[1] - value)
-    return Spread((arm / Spread(1.0).margin()) ** 2)
-
-
-def skewed_mean(values: FloatArray, notes: tuple[str, ...]) -> Estimate:
-    """Return a mean distance, with its t interval stretched towards the long tail.
-
-    A sample that happens to lack the rare large values has both a low mean and a small spread.
-    The stretch is the first term of the Cornish-Fisher expansion.
-    """
-    mean = mean_estimate(values, notes=notes)
-    deviation = float(values.std())
-    if mean.interval is None or deviation == 0:
-        return mean
-    skewness = float(np.mean(((values - mean.value) / deviation) ** 3))
-    shift = deviation * skewness * (2 * Spread(1.0).margin() ** 2 + 1) / (6 * len(values))
-    low, high = mean.interval
-    return Estimate(mean.value, (max(low + min(shift, 0), 0), high + max(shift, 0)), notes)
+def spread_of_estimate(estimate: Estimate) -> Spread:
+    """Return the error that the longer arm of its interval implies. A bound has only one arm."""
+    low, high = estimate.interval or (-math.inf, math.inf)
+    above = 0.0 if estimate.status == "lower bound" else high - estimate.value
+    return Spread((max(estimate.value - low, above) / Spread(1.0).margin()) ** 2)
 
 
 def root_error(root: float, values: FloatArray) -> tuple[tuple[float, float], Spread]:

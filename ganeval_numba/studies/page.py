@@ -45,7 +45,7 @@ def write_study(
     blocks: int | None = None,
     feedback: bool = False,
     staircase: Staircase | None = None,
-    title: str = "Image study",
+    title: str | None = "Image study",
     zoom: int | None = None,
     value_range: ValueRange = None,
     rng: Seed = 0,
@@ -129,7 +129,7 @@ def write_study(
         undefined=jinja2.StrictUndefined,
     )
     page = templates.get_template("page.html").render(
-        study=study, title=title, width=width, height=height, zoom=zoom
+        study=study, title=title or "Image study", width=width, height=height, zoom=zoom
     )
     write_text(path, page)
     return Path(path)

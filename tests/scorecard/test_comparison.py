@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import numpy as np
@@ -9,7 +10,7 @@ import ganeval_numba as ge
 from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.metrics.distance import moments
 from ganeval_numba.pairwise import pair_pass
-from ganeval_numba.scorecard import comparison as module
+from ganeval_numba.scorecard import evaluator as module
 
 R = np.random.default_rng
 CHOSEN = ["fid", "kid", "prdc"]
@@ -188,3 +189,81 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cluster, monkeypatc
     assert ge.compare(REAL, paths, scheduler=cluster.address, **options) == expected
     assert len(unfinished) == 2
     assert all(unfinished), "the kill must come while both workers hold tasks"
+
+
+def test_labels_and_probabilities_reach_each_model_in_any_form():
+    real_labels, labels = REAL[:, 0] > 0, {name: rows[:, 0] > 0 for name, rows in MODELS.items()}
+    tables = {name: np.eye(2)[each.astype(int)] for name, each in labels.items()}
+    options = {
+        "metrics": "gan_test,inception_score",
+        "real_labels": real_labels,
+        "intervals": False,
+    }
+    named = ge.compare(REAL, MODELS, fake_labels=labels, probabilities=tables, **options)
+    for name, fake in MODELS.items():
+        alone = ge.evaluate(
+            REAL, fake, fake_labels=labels[name], probabilities=tables[name], **options
+        )
+        assert named.cards[name].scores == alone.scores
+    listed = {"fake_labels": list(labels.values()), "probabilities": list(tables.values())}
+    assert ge.compare(REAL, MODELS, **listed, **options) == named
+    shared = ge.compare(REAL, MODELS, fake_labels=labels["good"], **options)
+    assert shared.cards["good"]["gan_test"] == named.cards["good"]["gan_test"]
+    assert {pair.verdict for pair in named.differences} == {"cannot tell without an interval"}
+    with pytest.raises(ge.InputError, match="A key of fake_labels must be one of"):
+        ge.compare(REAL, MODELS, fake_labels={"god": labels["good"]})
+
+
+def with_statuses(low, high, direction="lower"):
+    """Compare two models whose values, 1 and 9, are far apart, and have these statuses."""
+
+    @ge.metrics.Metric(direction=direction, uncertainty="own")
+    def level(real, fake):
+        value = round(fake.mean())
+        return ge.Estimate(value, (value - 1, value + 1), status=low if value < 5 else high)
+
+    return ge.compare(REAL, {"low": REAL + 1, "high": REAL + 9}, metrics=level, floors=False)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "direction", "verdict"),
+    [
+        ("ok", "ok", "lower", "low is better"),
+        ("ok", "lower bound", "lower", "low is better"),
+        ("ok", "lower bound", "higher", "high is better"),
+        ("lower bound", "ok", "lower", "cannot tell from a lower bound"),
+        ("lower bound", "ok", "higher", "cannot tell from a lower bound"),
+        ("lower bound", "lower bound", "lower", "cannot tell from a lower bound"),
+        ("ok", "unreliable", "lower", "cannot tell from an unreliable value"),
+        ("unreliable", "ok", "lower", "cannot tell from an unreliable value"),
+    ],
+)
+def test_a_verdict_rests_only_on_values_that_can_bear_it(low, high, direction, verdict, tmp_path):
+    result = with_statuses(low, high, direction)
+    assert result.difference("level", "low", "high").verdict == verdict
+    assert result.difference("level", "high", "low").verdict == verdict
+    ranks = sorted(standing.rank for standing in result.ranking("level"))
+    assert ranks == ([1, 2] if "better" in verdict else [1, 1])
+    result.save(tmp_path / "result.json")
+    assert ge.Comparison.load(tmp_path / "result.json") == result
+
+
+def test_a_status_reaches_the_frame_the_terminal_and_the_page(tmp_path):
+    result = with_statuses("unreliable", "ok")
+    assert result.to_frame()["status"].tolist() == ["ok", "unreliable"]
+    assert re.search(r"low +– +1 unreliable", str(result))
+    assert re.search(r"level +1 +0 to 2 +unreliable", str(result.cards["low"]))
+    for shown in (result, result.cards["low"]):
+        ge.write_html(shown, tmp_path / "page.html")
+        assert ">unreliable</small>" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_divergences_from_too_few_rows_get_no_verdict():
+    result = ge.compare(
+        REAL[:80],
+        {"a": normal(1, 80), "b": normal(2, 80, 1)},
+        metrics="js_divergence",
+        floors=False,
+    )
+    assert result.differences[0].statuses == ("unreliable", "unreliable")
+    assert result.differences[0].better is None

@@ -43,9 +43,3 @@ def test_a_bias_in_the_parts_squares_leaves_the_roots_interval_alone(unit):
         (low, high), error = spread.root_error(3 * unit, unit * np.sqrt(squares + bias))
         assert (low / unit, high / unit) == pytest.approx(np.sqrt([9 - margin, 9 + margin]))
         assert np.linalg.norm(error.shared / unit) * 2.085963 == pytest.approx(margin / 6, rel=0.01)
-
-
-def test_a_skewed_means_interval_covers_where_students_falls_short():
-    draws = R(0).lognormal(size=(2000, 200))  # Student's covers about 93 % of these
-    low, high = np.transpose([spread.skewed_mean(values, ()).interval for values in draws])
-    assert np.mean((low <= np.exp(0.5)) & (np.exp(0.5) <= high)) == pytest.approx(0.955, abs=0.015)

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -18,15 +17,13 @@ from ganeval_numba.companion.experiments.atlas_cases import (
     Source,
 )
 from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.errors import GanevalError
-from ganeval_numba.core.results import HypothesisTest
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.metrics.catalogue import catalogue, select
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.trial import Plan, Side, Trial
 from ganeval_numba.scorecard.diagnosis.reading import diagnose
-from ganeval_numba.scorecard.evaluation import make_plan
-from ganeval_numba.scorecard.families import FAMILIES
-from ganeval_numba.scorecard.table import METRICS, Metric
-from ganeval_numba.scorecard.trial import Side, Trial
+from ganeval_numba.scorecard.running import run
 
 #: The false-alarm rate at which power is measured, and the power that counts as detection.
 LEVEL, ENOUGH_POWER = 0.05, 0.8
@@ -101,7 +98,7 @@ def detection_rates(scores: pd.DataFrame) -> pd.DataFrame:
     for key, values in scores[~perfect].groupby([*Setting._fields, "metric"], sort=False)["value"]:
         data, _, _, rows, metric = key
         null = nulls[data, rows, metric].to_numpy()
-        rates[key] = _rates(METRICS[metric], values.to_numpy(), null)
+        rates[key] = _rates(catalogue()[metric], values.to_numpy(), null)
     frame = pd.DataFrame(rates, index=["power", "rewarded"]).T
     return frame.rename_axis([*Setting._fields, "metric"])
 
@@ -180,7 +177,7 @@ def _diagnose_case(shared: _Shared, task: tuple[Setting, int]) -> list[dict[str,
 def _values(case: Case, families: Sequence[str], seed: int) -> dict[str, float]:
     """Score as the scorecard does for a floor: without intervals or the tests' permutations."""
     train, real, fake, probabilities = case
-    plan = make_plan(families, k=5, rng=seed, progress=False)
+    plan = Plan(tuple(select(families)), k=5, seed=seed, progress=False)
     trial = Trial(
         Side(Samples("real", real.rows, labels=real.labels)),
         Side(Samples("fake", fake.rows, labels=fake.labels, probabilities=probabilities)),
@@ -188,12 +185,8 @@ def _values(case: Case, families: Sequence[str], seed: int) -> dict[str, float]:
         plan,
         "floor",
     )
-    values = {metric.name: math.nan for metric in plan.metrics}
-    for family in families:
-        with suppress(GanevalError):
-            for name, found in FAMILIES[family](trial).items():
-                values[name] = found.statistic if isinstance(found, HypothesisTest) else found.value
-    return values
+    found = run(trial).estimates
+    return {row.name: float(found.get(row.name, math.nan)) for row in plan.metrics}
 
 
 def _rates(metric: Metric, values: FloatArray, null: FloatArray) -> tuple[float, float]:

@@ -13,8 +13,6 @@ from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.datasets.known_pairs import KnownPair
 from ganeval_numba.metrics.divergence.divergences import METHODS, MIN_ROWS, estimate_divergences
 
-_WARNINGS = ("Lower bound", "Unreliable")
-
 
 def run_bench(
     pairs: Sequence[KnownPair],
@@ -81,7 +79,7 @@ def _run_pair(
                         "estimate": estimate.value,
                         "error": abs(estimate.value - truth),
                         "covered": low <= truth <= high,
-                        "warned": any(note.startswith(_WARNINGS) for note in estimate.notes),
+                        "warned": estimate.status != "ok",
                     }
                 )
     return trials

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from ganeval_numba.metrics.conditional.labelled import (
     check_classifier,
     name_classes,
 )
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.distance.frechet import fid
 from ganeval_numba.metrics.image.inception_score import as_probabilities
 
@@ -69,6 +71,16 @@ class ClassInceptionScores(ShowsAsText):
         return f"Between classes: {self.between}\nWithin classes: {self.within}"
 
 
+@Metric(
+    "gan_train",
+    "Accuracy on real rows of a classifier trained on generated ones",
+    group="diversity",
+    direction="higher",
+    bounds=(0, 1),
+    uncertainty="real share",
+    needs=("real", "fake", "real_labels", "fake_labels"),
+    place=90,
+)
 def gan_train(
     real: ArrayLike,
     fake: ArrayLike,
@@ -106,6 +118,16 @@ def gan_train(
     return _accuracy(fake_side, real_side, classes, classifier, top_k)
 
 
+@Metric(
+    "gan_test",
+    "Accuracy on generated rows of a classifier trained on real ones",
+    group="quality",
+    direction="higher",
+    bounds=(0, 1),
+    uncertainty="fake share",
+    needs=("real", "fake", "real_labels", "fake_labels"),
+    place=60,
+)
 def gan_test(
     real: ArrayLike,
     fake: ArrayLike,
@@ -126,6 +148,18 @@ def gan_test(
     return _accuracy(real_side, fake_side, classes, classifier, top_k)
 
 
+@Metric(
+    "per_class_fid",
+    "Mean of the FID within each class",
+    group="overall",
+    direction="lower",
+    bounds=(0, inf),
+    uncertainty="parts",
+    needs=("real", "fake", "real_labels", "fake_labels"),
+    part="mean",
+    place=90,
+    detail="per_class_fid",
+)
 def per_class_fid(
     real: ArrayLike, fake: ArrayLike, real_labels: ArrayLike, fake_labels: ArrayLike
 ) -> PerClassFID:
@@ -160,6 +194,30 @@ def per_class_fid(
     return PerClassFID(Estimate(mean, notes=tuple(notes)), by_class)
 
 
+@Metric(
+    "within_class_is",
+    "How many classes the samples of one requested class look like",
+    group="quality",
+    direction="lower",
+    bounds=(1, inf),
+    uncertainty="own",
+    needs=("probabilities", "fake_labels"),
+    part="within",
+    family="class_inception",
+    place=90,
+)
+@Metric(
+    "between_class_is",
+    "How distinct the requested classes look from one another",
+    group="diversity",
+    direction="higher",
+    bounds=(1, inf),
+    uncertainty="own",
+    needs=("probabilities", "fake_labels"),
+    part="between",
+    family="class_inception",
+    place=100,
+)
 def class_inception_scores(probabilities: ArrayLike, labels: ArrayLike) -> ClassInceptionScores:
     """Split the Inception Score into its between-class and within-class factors.
 

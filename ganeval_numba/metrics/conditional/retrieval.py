@@ -1,6 +1,6 @@
 """Retrieval: does a generated sample, used as a query, find real samples of its own class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,11 @@ from ganeval_numba.core.checks import IntArray, as_count
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.conditional.labelled import as_labelled_pair, name_classes
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.trial import Trial, shortcut_for
 from ganeval_numba.pairwise.neighbours import nearest
+
+_RETRIEVED = 10
 
 
 @dataclass(frozen=True)
@@ -31,13 +35,37 @@ class RetrievalScores(ShowsAsText):
         return f"Precision: {self.precision}\nRecall: {self.recall}"
 
 
+@Metric(
+    "retrieval_precision",
+    "Share of a generated row's 10 nearest real rows that have its label",
+    group="quality",
+    direction="higher",
+    bounds=(0, 1),
+    uncertainty="parts",
+    needs=("real", "fake", "real_labels", "fake_labels"),
+    part="precision",
+    family="retrieval",
+    place=70,
+)
+@Metric(
+    "retrieval_recall",
+    "Share of the real rows with its label that are among those 10",
+    group="quality",
+    direction="higher",
+    bounds=(0, 1),
+    uncertainty="parts",
+    needs=("real", "fake", "real_labels", "fake_labels"),
+    part="recall",
+    family="retrieval",
+    place=80,
+)
 def retrieval_precision_recall(
     real: ArrayLike,
     fake: ArrayLike,
     real_labels: ArrayLike,
     fake_labels: ArrayLike,
     *,
-    k: int = 10,
+    k: int = _RETRIEVED,
     progress: bool = False,
 ) -> RetrievalScores:
     """Precision and recall at ``k`` when each generated row searches the real rows.
@@ -83,3 +111,15 @@ def retrieval_precision_recall(
     return RetrievalScores(
         precision=share_of(np.full(len(hits), k)), recall=share_of(np.maximum(relevant, 1))
     )
+
+
+@shortcut_for(retrieval_precision_recall)
+def _in_trial(trial: Trial) -> RetrievalScores:
+    # Among fewer real rows a query retrieves as large a share, which keeps both scores' scale.
+    real, fake = trial.real, trial.fake
+    wanted = _RETRIEVED * real.rows / (real.whole or real).rows
+    k = max(1, round(wanted))
+    scores = retrieval_precision_recall(
+        *trial.pair, real.labels, fake.labels, k=k, progress=trial.plan.progress
+    )
+    return replace(scores, recall=replace(scores.recall, value=scores.recall.value * (wanted / k)))

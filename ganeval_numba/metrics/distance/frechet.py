@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from math import inf
 
 import numpy as np
 import scipy.linalg
@@ -12,7 +13,9 @@ from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_sam
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.distance.moments import Moments, centred_blocks, growing_moments
+from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 
 _Side = FloatArray | Moments
 
@@ -23,8 +26,24 @@ _SVD_RANK = 512
 _SMALLEST_PUBLISHED_SUBSET = 5000
 
 
+@Metric(
+    "fid",
+    "Fréchet distance between Gaussians fitted to the two sets",
+    group="overall",
+    direction="lower",
+    bounds=(0, inf),
+    uncertainty="own",
+    needs=("real_moments", "fake_moments"),
+    default=True,
+    place=10,
+    floor_is_bias=True,
+)
 def fid(
-    real: ArrayLike | Moments, fake: ArrayLike | Moments, *, interval: bool = False
+    real: ArrayLike | Moments,
+    fake: ArrayLike | Moments,
+    *,
+    intervals: bool = False,
+    interval: bool = False,
 ) -> Estimate:
     """Fréchet distance between Gaussians fitted to two sets of features.
 
@@ -38,18 +57,33 @@ def fid(
     ----------
     real, fake
         Samples of shape (rows, features), at most 10,000 features, or their ``Moments``.
-    interval
-        Add a 95 % interval for the *mean FID at these sample sizes*, bias included. A side given
-        as ``Moments`` counts as exact.
+    intervals, interval
+        Either spelling adds a 95 % interval for the *mean FID at these sample sizes*, bias
+        included. A side given as ``Moments`` counts as exact.
 
     References
     ----------
     Heusel et al. (2017), GANs trained by a two time-scale update rule converge to a local Nash
     equilibrium.
+
+    Examples
+    --------
+    >>> real = np.random.default_rng(0).normal(size=(1000, 2))
+    >>> round(fid(real, real + [3, 4]).value, 6)  # the squared shift
+    25.0
     """
     sides = _as_sides(real, fake, min_rows=2)
     first, second = _moments(sides[0], "real"), _moments(sides[1], "fake")
-    return fid_from_moments(first, second, sides if interval else None)[0]
+    return fid_from_moments(first, second, sides if intervals or interval else None)[0]
+
+
+@shortcut_for(fid, prepare=lambda trial: trial.real.moments.factor)
+def _fid_in_trial(trial: Trial) -> Estimate:
+    real, fake = trial.real, trial.fake
+    has_interval = trial.purpose == "interval" and fake.has_rows
+    sides = (real.rows_or_moments, fake.features) if has_interval else None
+    estimate, influences = fid_from_moments(real.moments, fake.moments, sides)
+    return InfluencedEstimate(**vars(estimate), influences=influences)
 
 
 def fid_from_moments(
@@ -69,14 +103,26 @@ def fid_from_moments(
     return Estimate(value, _interval_through_root(value, _margin(influences)), notes), influences
 
 
+@Metric(
+    "fid_infinity",
+    "FID extrapolated to unlimited rows, which removes its bias",
+    group="overall",
+    direction="lower",
+    bounds=(0, inf),
+    uncertainty="own",
+    needs=("real_moments", "fake"),
+    takes=("intervals", "rng", "progress"),
+    place=20,
+)
 def fid_infinity(
     real: ArrayLike | Moments,
     fake: ArrayLike,
     *,
     points: int = 15,
-    interval: bool = False,
+    intervals: bool = False,
     rng: Seed = 0,
     progress: bool = False,
+    interval: bool = False,
 ) -> Estimate:
     """FID extrapolated to unlimited samples.
 
@@ -94,8 +140,8 @@ def fid_infinity(
         Samples of shape (rows, features).
     points
         The number of subset sizes. Each costs one Fréchet distance.
-    interval
-        Add a 95 % interval, provided that every subset has more rows than features.
+    intervals, interval
+        Either spelling adds a 95 % interval, if every subset has more rows than features.
 
     References
     ----------
@@ -131,8 +177,8 @@ def fid_infinity(
         notes.append("The real statistics are held fixed, so their share of the bias remains.")
     if intercept < 0:
         notes.append(f"The fitted line ends below zero, at {intercept:.3g}; 0 is reported.")
-    if singular or not interval:
-        return Estimate(max(intercept, 0), notes=tuple(notes))
+    if singular or not (intervals or interval):
+        return Estimate(max(intercept, 0)).noted(*notes, status="unreliable" if singular else "ok")
     # Means over nested subsets have a covariance of one over the larger size.
     inflation = math.sqrt(weights @ (rows / np.maximum.outer(sizes, sizes)) @ weights)
     margin = inflation * _margin(_influences(sides, first, second))

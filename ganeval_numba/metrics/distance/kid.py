@@ -9,11 +9,22 @@ from scipy.special import stdtrit
 from ganeval_numba.core.checks import FloatArray, as_sample_pair
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 from ganeval_numba.pairwise.cubic_sums import CubicSums
 from ganeval_numba.pairwise.pair_pass import Survey, read_tiles, survey
 from ganeval_numba.pairwise.tiles import PointSet, Tile
 
 
+@Metric(
+    "kid",
+    "Unbiased distance between the first three moments",
+    group="overall",
+    direction="lower",
+    uncertainty="own",
+    default=True,
+    place=30,
+)
 def kid(real: ArrayLike, fake: ArrayLike, *, progress: bool = False) -> Estimate:
     """Kernel Inception Distance, from all pairs of rows, with a jackknife interval.
 
@@ -33,6 +44,12 @@ def kid(real: ArrayLike, fake: ArrayLike, *, progress: bool = False) -> Estimate
     References
     ----------
     Bińkowski et al. (2018), Demystifying MMD GANs.
+
+    Examples
+    --------
+    >>> real, fake = np.random.default_rng(0).normal(size=(2, 500, 4))
+    >>> kid(real, fake).interval[0] < 0 < kid(real, fake + 1).interval[0]
+    True
     """
     pair = as_sample_pair(real, fake, keep_float32=True)
     first, second = (survey(PointSet.of(side), cubic=True, progress=progress) for side in pair)
@@ -75,7 +92,8 @@ class KIDReader:
                 "Subtract the real mean from both sets."
             )
         margin = stdtrit(min(n, m) - 1, 0.975) * error
-        return Estimate(value, self._interval(value, margin), tuple(notes)), influences
+        estimate = Estimate(value, self._interval(value, margin))
+        return estimate.noted(*notes, status="unreliable" if notes else "ok"), influences
 
     def _interval(self, value: float, margin: float) -> tuple[float, float]:
         """Form the interval for the root of the biased estimate, which is nearer to normal.
@@ -91,6 +109,16 @@ class KIDReader:
             return value - margin, value + margin
         bend = margin**2 / (4 * biased)
         return value + (bend - margin if margin < 2 * biased else -biased), value + margin + bend
+
+
+def _readers(real: Survey, fake: Survey, _: Trial) -> list[KIDReader]:
+    return [KIDReader(real, fake)]
+
+
+@shortcut_for(kid, readers=_readers, cubic=True)
+def _kid_in_trial(trial: Trial) -> Estimate:
+    estimate, influences = trial.read(_readers)[0].result()
+    return InfluencedEstimate(**vars(estimate), influences=influences)
 
 
 def _jackknife(own_sums: FloatArray, cross_means: FloatArray) -> FloatArray:

@@ -17,6 +17,7 @@ from ganeval_numba.core.checks import (
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.models.activations import ACTIVATIONS
 from ganeval_numba.models.adam import Adam
 from ganeval_numba.models.mlp import MLP
@@ -30,6 +31,15 @@ _WARM_UP_SHARE = 0.2
 _SCORED_PAIRS = 20_000
 
 
+@Metric(
+    "neural_net_divergence",
+    "How far a freshly trained critic separates the two sets",
+    group="overall",
+    direction="lower",
+    uncertainty="unscaled",
+    takes=("rng", "progress"),
+    place=60,
+)
 def neural_net_divergence(
     real: ArrayLike,
     fake: ArrayLike,

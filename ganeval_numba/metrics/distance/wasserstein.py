@@ -1,22 +1,37 @@
 """The sliced Wasserstein distance."""
 
+from math import inf
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_number, as_rng, as_sample_pair
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.distance.moments import centred_blocks
+from ganeval_numba.metrics.trial import PARTS, Trial, shortcut_for
 
 _PROJECTIONS_PER_PASS = 64
+_PROJECTIONS = 256
 
 
+@Metric(
+    "sliced_wasserstein",
+    "Transport distance along random directions, in data units",
+    group="overall",
+    direction="lower",
+    bounds=(0, inf),
+    uncertainty="squares",
+    takes=("rng",),
+    place=50,
+)
 def sliced_wasserstein(
     real: ArrayLike,
     fake: ArrayLike,
     *,
     order: float = 2,
-    projections: int = 256,
+    projections: int = _PROJECTIONS,
     rng: Seed = 0,
     progress: bool = False,
 ) -> Estimate:
@@ -74,3 +89,10 @@ def _sorted_shadows(samples: FloatArray, centre: FloatArray, directions: FloatAr
 def _power_mean(values: FloatArray, weights: FloatArray, order: float) -> FloatArray:
     largest = values.max() or 1.0  # dividing by it keeps the powers from overflowing
     return largest * ((values / largest) ** order @ weights) ** (1 / order)
+
+
+@shortcut_for(sliced_wasserstein)
+def _in_trial(trial: Trial) -> Estimate:
+    # A part gets its share of the directions too, so that their noise scales as the rows' does.
+    projections = _PROJECTIONS // (PARTS if trial.purpose == "part" else 1)
+    return sliced_wasserstein(*trial.pair, projections=projections, rng=trial.plan.seed)

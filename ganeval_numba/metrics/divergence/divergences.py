@@ -1,6 +1,7 @@
 """Reverse KL, forward KL and Jensen-Shannon divergence from two sets of samples."""
 
 from dataclasses import dataclass
+from math import log
 
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
@@ -8,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from ganeval_numba.core.checks import Seed, as_choice, as_rng, as_sample_pair
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate, ShowsAsText, Status
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.divergence.estimator.auto import read_with_checked_mixtures
 from ganeval_numba.metrics.divergence.estimator.classifier import read_with_classifier
 from ganeval_numba.metrics.divergence.estimator.collapse import bounds_if_collapsed
@@ -79,6 +81,16 @@ def reverse_kl(
         are too scarce to measure, and the interval then ends at infinity. It is ``"unreliable"``
         if neither value nor interval should be trusted. No estimator can see structure finer
         than the spacing of the rows.
+
+    Examples
+    --------
+    Unit Gaussians one unit apart differ by half a nat.
+
+    >>> import numpy as np
+    >>> real, fake = np.random.default_rng(0).normal(size=(2, 5000))
+    >>> low, high = reverse_kl(real, fake + 1).interval
+    >>> low < 0.5 < high
+    True
     """
     return estimate_divergences(real, fake, method=method, rng=rng).reverse_kl
 
@@ -107,6 +119,40 @@ def js_divergence(
     return estimate_divergences(real, fake, method=method, rng=rng).js_divergence
 
 
+@Metric(
+    "js_divergence",
+    "Jensen-Shannon divergence, in nats",
+    group="overall",
+    direction="lower",
+    bounds=(0, log(2)),
+    uncertainty="own",
+    takes=("rng",),
+    part="js_divergence",
+    family="divergences",
+    place=40,
+)
+@Metric(
+    "reverse_kl",
+    "KL(generated ‖ real) in nats, which punishes unrealistic samples",
+    group="quality",
+    direction="lower",
+    uncertainty="own",
+    takes=("rng",),
+    part="reverse_kl",
+    family="divergences",
+    place=50,
+)
+@Metric(
+    "forward_kl",
+    "KL(real ‖ generated) in nats, which punishes missing modes",
+    group="diversity",
+    direction="lower",
+    uncertainty="own",
+    takes=("rng",),
+    part="forward_kl",
+    family="divergences",
+    place=50,
+)
 def estimate_divergences(
     real: ArrayLike, fake: ArrayLike, *, method: str = "auto", rng: Seed = 0
 ) -> Divergences:

@@ -121,7 +121,7 @@ def parzen_log_likelihood(
         held_out = as_samples(validation, "validation", width=centres.shape[1])
         width, notes = _validated_bandwidth(held_out, centres, candidates)
 
-    mean = mean_estimate(GaussianKDE(centres, width).logpdf(test))
+    mean = mean_estimate(GaussianKDE(centres, width).log_density(test))
     if centres.shape[1] > math.log(len(centres)):
         notes.append(
             f"{len(centres):,} windows cannot fill {centres.shape[1]} dimensions, so the model's "
@@ -135,7 +135,7 @@ def _validated_bandwidth(
 ) -> tuple[float, list[str]]:
     @cache
     def loss(log_width: float) -> float:
-        return -float(GaussianKDE(centres, math.exp(log_width)).logpdf(held_out).mean())
+        return -float(GaussianKDE(centres, math.exp(log_width)).log_density(held_out).mean())
 
     if candidates is not None:
         best = int(np.argmin([loss(log_width) for log_width in np.log(candidates)]))
@@ -216,7 +216,7 @@ def elbo(
                 log_weights = log_likelihood(targets, decoded).reshape(count, -1) + log_prior_over_q
                 np.logaddexp(sums, logsumexp(log_weights, axis=0), out=sums)
                 bar.update(len(targets))
-    return mean_estimate(log_sums - math.log(draws), notes=notes)
+    return mean_estimate(log_sums - math.log(draws)).noted(*notes, status="lower bound")
 
 
 def _observation_model(

@@ -1,6 +1,7 @@
 """How varied one set of samples is, with no reference to real data."""
 
 import math
+from math import inf
 
 import numpy as np
 import scipy.linalg
@@ -11,6 +12,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from ganeval_numba.core.checks import FloatArray, as_choice, as_count, as_positive, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.distance.moments import centred_blocks
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.tiles import PointSet
@@ -21,6 +23,16 @@ MAX_VENDI_SIZE = 10_000
 _TRUSTED_FEATURES = 10
 
 
+@Metric(
+    "knn_entropy",
+    "Differential entropy of the samples, in nats",
+    group="diversity",
+    direction="match",
+    uncertainty="parts",
+    needs=("fake",),
+    takes=("k", "progress"),
+    place=80,
+)
 def knn_entropy(samples: ArrayLike, *, k: int = 5, progress: bool = False) -> Estimate:
     """Differential entropy in nats, from distances to the k-th nearest neighbour.
 
@@ -57,6 +69,16 @@ def knn_entropy(samples: ArrayLike, *, k: int = 5, progress: bool = False) -> Es
     return Estimate(entropy, notes=tuple(notes))
 
 
+@Metric(
+    "vendi_score",
+    "Effective number of dissimilar directions among the samples",
+    group="diversity",
+    direction="match",
+    bounds=(1, inf),
+    uncertainty="parts",
+    needs=("fake",),
+    place=70,
+)
 def vendi_score(
     samples: ArrayLike, *, kernel: str = "cosine", bandwidth: float | None = None
 ) -> Estimate:

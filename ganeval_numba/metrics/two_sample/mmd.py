@@ -1,6 +1,7 @@
 """Two-sample tests on all pairwise distances: maximum mean discrepancy and energy."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ganeval_numba.core.checks import FloatArray, Seed, as_positive, as_rng, as_
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import HypothesisTest
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.permutation import permutation_pvalue, relabellings, repeat_notes
 from ganeval_numba.pairwise.tiles import PointSet
 
@@ -25,6 +27,16 @@ _DIRECT_FEATURES = 16
 _TIE_TOLERANCE = 1e-12
 
 
+@dataclass(frozen=True)
+class EnergyTest(HypothesisTest):
+    """The test's ``statistic``, and the energy ``distance``, which does not grow with the rows."""
+
+    distance: float = field(kw_only=True)
+
+    def __str__(self) -> str:
+        return f"energy distance {self.distance:.4g}; times nm / (n + m), {super().__str__()}"
+
+
 class _PairSums(NamedTuple):
     """Sums of a kernel over ordered pairs of different rows, one for each labelling."""
 
@@ -34,6 +46,15 @@ class _PairSums(NamedTuple):
     tolerance: float
 
 
+@Metric(
+    "mmd_test",
+    "Squared maximum mean discrepancy under a Gaussian kernel, with a p-value",
+    group="overall",
+    direction="lower",
+    uncertainty="parts",
+    takes=("permutations", "rng", "progress"),
+    place=100,
+)
 def mmd_test(
     real: ArrayLike,
     fake: ArrayLike,
@@ -61,6 +82,12 @@ def mmd_test(
     References
     ----------
     Gretton et al. (2012), A kernel two-sample test.
+
+    Examples
+    --------
+    >>> real, fake = np.random.default_rng(0).normal(size=(2, 200, 2))
+    >>> mmd_test(real, fake + 1).pvalue
+    0.001
     """
     pooled, n, m = _pool(real, fake)
     generator = as_rng(rng)
@@ -80,6 +107,16 @@ def mmd_test(
     return HypothesisTest(statistics[0], pvalue, repeat_notes(pooled, n))
 
 
+@Metric(
+    "energy_test",
+    "Energy distance, without the factor nm / (n + m) of its test statistic, with a p-value",
+    group="overall",
+    direction="lower",
+    uncertainty="parts",
+    takes=("permutations", "rng", "progress"),
+    part="distance",
+    place=110,
+)
 def energy_test(
     real: ArrayLike,
     fake: ArrayLike,
@@ -87,12 +124,13 @@ def energy_test(
     permutations: int = 999,
     rng: Seed = 0,
     progress: bool = False,
-) -> HypothesisTest:
+) -> EnergyTest:
     """Test whether two samples share one distribution, by energy distance.
 
-    The statistic is nm / (n + m) × (2 mean ‖x − y‖ − mean ‖x − x′‖ − mean ‖y − y′‖), with the means
-    over all pairs. From 0 upwards; larger is more different. It needs no bandwidth, but it weighs
-    the largest scales most, and does not see copying. The arguments are those of :func:`mmd_test`.
+    The ``distance``, which a scorecard shows, is 2 mean ‖x − y‖ − mean ‖x − x′‖ − mean ‖y − y′‖,
+    with the means over all pairs. The test's ``statistic`` is nm / (n + m) times that. From 0
+    upwards; larger is more different. It needs no bandwidth, but it weighs the largest scales
+    most, and does not see copying. The arguments are those of :func:`mmd_test`.
 
     References
     ----------
@@ -102,8 +140,10 @@ def energy_test(
     sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
     distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
     pvalue = permutation_pvalue(distances, sums.tolerance)
-    statistic = max(distances[0], 0) * n * m / (n + m)
-    return HypothesisTest(statistic, pvalue, repeat_notes(pooled, n))
+    distance = max(float(distances[0]), 0.0)
+    return EnergyTest(
+        distance * n * m / (n + m), pvalue, repeat_notes(pooled, n), distance=distance
+    )
 
 
 def _pool(real: ArrayLike, fake: ArrayLike) -> tuple[PointSet, int, int]:

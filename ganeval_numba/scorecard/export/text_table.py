@@ -23,6 +23,11 @@ def span(interval: tuple[float, float] | None) -> str:
     return "" if interval is None else f"{number(interval[0])} to {number(interval[1])}"
 
 
+def caveat(status: str) -> str:
+    """Return an estimate's status if it needs saying."""
+    return "" if status == "ok" else status
+
+
 def remarks(by_name: Mapping[str, Iterable[str]], *, name_all: bool = True) -> list[str]:
     """Return each distinct sentence once, after the names that it applies to.
 

@@ -124,4 +124,6 @@ def _kernel_densities(side: Side, rng: np.random.Generator) -> Callable[[FloatAr
         GaussianKDE(side.rows[~held] @ whitener, 1.0, weights=side.weights[~held])
         for held in side.in_fold
     ]
-    return lambda rows: np.array([kde.logpdf(rows @ whitener) for kde in estimates]) + log_scale
+    return lambda rows: (
+        np.array([kde.log_density(rows @ whitener) for kde in estimates]) + log_scale
+    )

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ganeval_numba.scorecard.card import Score
-from ganeval_numba.scorecard.table import METRICS
+from ganeval_numba.core.results import Score
+from ganeval_numba.metrics.declaration import Metric
 
 
 class Scale(NamedTuple):
@@ -20,9 +20,9 @@ class Scale(NamedTuple):
         return round(100 * min(max(share, 0), 1), 1)
 
 
-def scale_of(metric: str, scores: Iterable[Score]) -> Scale:
+def scale_of(metric: Metric, scores: Iterable[Score]) -> Scale:
     """Return the metric's whole range if that is finite, or else one that holds zero and these."""
-    low, high = METRICS[metric].bounds
+    low, high = metric.bounds
     if math.isfinite(high - low):
         return Scale(low, high)
     marks = [mark for s in scores for mark in (s.value, s.floor, *(s.interval or ()))]

@@ -14,7 +14,8 @@ def by_mean_rank(comparison: Comparison) -> list[str]:
     ranks = defaultdict(list)
     for metric in comparison.metrics:
         for standing in comparison.ranking(metric):
-            ranks[standing.model].append(standing.rank)
+            is_sound = standing.score.status == "ok"
+            ranks[standing.model].append(standing.rank if is_sound else len(comparison.cards))
     return sorted(comparison.cards, key=lambda model: fmean(ranks[model]))
 
 
@@ -49,7 +50,9 @@ def _outcome(comparison: Comparison, metric: str, best: list[str], scored: int) 
         among = "" if scored == len(comparison.cards) else " of those that could be scored"
         return f"{best[0]} is clearly the best{among}"
     pairs = [comparison.difference(metric, best[0], rival) for rival in best[1:]]
-    is_noise = all(pair.interval and not pair.is_clear for pair in pairs)
+    is_noise = all(
+        pair.interval and not pair.is_clear and set(pair.statuses) == {"ok"} for pair in pairs
+    )
     limit = " at this sample size" if is_noise else ""
     return f"we cannot tell{limit} which of {_listed(best, _NAMES_LISTED)} is best"
 

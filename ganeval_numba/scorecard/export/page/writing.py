@@ -10,13 +10,13 @@ from markupsafe import Markup
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.storage import PathLike, check_html_path, write_text
+from ganeval_numba.metrics.declaration import GROUPS
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.export.page import media, sections, standings
 from ganeval_numba.scorecard.export.page.evidence import COPY_QUANTILE, Evidence
 from ganeval_numba.scorecard.export.page.gauges import scale_of
 from ganeval_numba.scorecard.ranking import Comparison
-from ganeval_numba.scorecard.table import GROUPS, METRICS
 
 #: Up to this many models get figures, examples and a table of every pair.
 DETAILED_MODELS = 6
@@ -104,7 +104,6 @@ def _environment() -> jinja2.Environment:
     }
     environment.globals |= {
         "GROUPS": GROUPS,
-        "METRICS": METRICS,
         "COPY_QUANTILE": COPY_QUANTILE,
         "scale_of": scale_of,
     }

@@ -1,3 +1,4 @@
+import inspect
 import json
 import sys
 from collections import Counter
@@ -11,13 +12,12 @@ from scipy.special import softmax
 import ganeval_numba as ge
 from ganeval_numba import metrics as plain
 from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.metrics.catalogue import catalogue, select
 from ganeval_numba.metrics.distance import frechet
+from ganeval_numba.metrics.two_sample import mmd
 from ganeval_numba.pairwise import pair_pass
-from ganeval_numba.scorecard.families import FAMILIES
-from ganeval_numba.scorecard.table import METRICS, select
 
 R = np.random.default_rng
-SEED, K = 7, 4
 MEANS = R(0).normal(size=(3, 9))
 
 
@@ -29,74 +29,13 @@ def labelled(seed, rows, shift=0.0):
 (REAL, REAL_LABELS), (FAKE, FAKE_LABELS) = labelled(1, 150), labelled(3, 130, shift=0.4)
 TRAIN = labelled(5, 140)[0]
 PROBABILITIES = softmax(FAKE @ MEANS.T, axis=1)
-PAIR, LABELLED = (REAL, FAKE), (REAL, FAKE, REAL_LABELS, FAKE_LABELS)
+PAIR = REAL, FAKE
 EVERYTHING = {
     "train": TRAIN,
     "real_labels": REAL_LABELS,
     "fake_labels": FAKE_LABELS,
     "probabilities": PROBABILITIES,
 }
-
-PLAIN = {
-    "fid": lambda: ge.fid(*PAIR),
-    "fid_infinity": lambda: plain.fid_infinity(*PAIR, rng=SEED),
-    "kid": lambda: ge.kid(*PAIR),
-    "js_divergence": lambda: ge.js_divergence(*PAIR, rng=SEED),
-    "reverse_kl": lambda: ge.reverse_kl(*PAIR, rng=SEED),
-    "forward_kl": lambda: ge.forward_kl(*PAIR, rng=SEED),
-    "sliced_wasserstein": lambda: plain.sliced_wasserstein(*PAIR, rng=SEED),
-    "neural_net_divergence": lambda: plain.neural_net_divergence(*PAIR, rng=SEED),
-    "geometry_score": lambda: plain.geometry_score(*PAIR, rng=SEED),
-    "inception_score": lambda: ge.inception_score(PROBABILITIES),
-    "per_class_fid": lambda: plain.per_class_fid(*LABELLED).mean,
-    "mmd_test": lambda: ge.mmd_test(*PAIR, rng=SEED),
-    "energy_test": lambda: plain.energy_test(*PAIR, rng=SEED),
-    "classifier_test": lambda: plain.classifier_test(*PAIR, rng=SEED),
-    "nearest_neighbour_test": lambda: plain.nearest_neighbour_test(*PAIR, rng=SEED),
-    "ndb_test": lambda: plain.ndb_test(*PAIR, rng=SEED),
-    "precision": lambda: ge.prdc(*PAIR, k=K).precision,
-    "recall": lambda: ge.prdc(*PAIR, k=K).recall,
-    "density": lambda: ge.prdc(*PAIR, k=K).density,
-    "coverage": lambda: ge.prdc(*PAIR, k=K).coverage,
-    "cover_precision": lambda: plain.precision_recall_cover(*PAIR).precision,
-    "cover_recall": lambda: plain.precision_recall_cover(*PAIR).recall,
-    "prd_precision": lambda: plain.prd(*PAIR, rng=SEED).f1_8,
-    "prd_recall": lambda: plain.prd(*PAIR, rng=SEED).f8,
-    "gan_test": lambda: plain.gan_test(*LABELLED),
-    "gan_train": lambda: plain.gan_train(*LABELLED),
-    "retrieval_precision": lambda: plain.retrieval_precision_recall(*LABELLED).precision,
-    "retrieval_recall": lambda: plain.retrieval_precision_recall(*LABELLED).recall,
-    "within_class_is": lambda: plain.class_inception_scores(PROBABILITIES, FAKE_LABELS).within,
-    "between_class_is": lambda: plain.class_inception_scores(PROBABILITIES, FAKE_LABELS).between,
-    "vendi_score": lambda: plain.vendi_score(FAKE),
-    "knn_entropy": lambda: plain.knn_entropy(FAKE, k=K),
-    "authenticity": lambda: plain.authenticity(TRAIN, FAKE),
-    "training_distance": lambda: cdist(FAKE, TRAIN).min(axis=1).mean(),
-    "data_copying": lambda: plain.data_copying(TRAIN, *PAIR, rng=SEED),
-}
-
-
-def every_metric():
-    for name, metric in METRICS.items():
-        is_slow = metric.family in ("neural_net_divergence", "geometry_score", "divergences")
-        yield pytest.param(name, marks=[pytest.mark.slow] if is_slow else [])
-
-
-@pytest.mark.parametrize("name", list(every_metric()))
-def test_every_metric_equals_its_plain_function(name):
-    if name == "geometry_score":
-        pytest.importorskip("gudhi", reason="needs the topology extra")
-    score = ge.evaluate(*PAIR, metrics=name, k=K, rng=SEED, intervals=False, **EVERYTHING)[name]
-    expected = PLAIN[name]()
-    assert score.pvalue == getattr(expected, "pvalue", None)
-    assert (score.interval, score.floor) == (None, None)
-    if isinstance(expected, ge.HypothesisTest):
-        expected = expected.statistic * (1 / 150 + 1 / 130 if name == "energy_test" else 1)
-    assert score.value == pytest.approx(float(expected), rel=1e-12)
-
-
-def test_the_table_and_the_families_name_each_other():
-    assert {metric.family for metric in METRICS.values()} == set(FAMILIES)
 
 
 def test_a_score_does_not_depend_on_its_companions():
@@ -105,13 +44,6 @@ def test_a_score_does_not_depend_on_its_companions():
     for name, score in together.items():
         assert ge.evaluate(*PAIR, metrics=name, **EVERYTHING)[name] == score
         assert score.interval[0] <= score.value <= score.interval[1]
-
-
-@pytest.mark.parametrize("name", ["fid", "kid", "inception_score", "authenticity"])
-def test_a_metrics_own_interval_is_passed_on(name):
-    expected = ge.fid(*PAIR, interval=True) if name == "fid" else PLAIN[name]()
-    score = ge.evaluate(*PAIR, metrics=name, floors=False, **EVERYTHING)[name]
-    assert score.interval == pytest.approx(expected.interval)
 
 
 def test_metrics_on_the_same_distances_share_three_passes(monkeypatch):
@@ -169,18 +101,55 @@ def test_a_diverged_model_is_refused_by_each_metric_that_it_would_overflow():
     assert all("overflow" in reason for reason in card.skipped.values())
 
 
-def test_a_metric_that_runs_out_of_memory_is_skipped_and_not_tried_on_parts(monkeypatch):
-    purposes = []
+def test_a_metric_that_fails_is_not_tried_on_parts_or_for_a_floor():
+    sizes = []
 
-    def exhausting(trial):
-        purposes.append(trial.purpose)
+    def exhausting(real, fake):
+        sizes.append(len(real))
         raise MemoryError
 
-    monkeypatch.setitem(FAMILIES, "mmd_test", exhausting)
-    card = ge.evaluate(*PAIR, metrics="precision,mmd_test", floors=False)
+    card = ge.evaluate(*PAIR, metrics=["precision", exhausting])
     assert card["precision"].interval is not None
-    assert card.skipped == {"mmd_test": "It ran out of memory."}
-    assert purposes == ["interval"]
+    assert card.skipped == {"exhausting": "It ran out of memory."}
+    assert sizes == [150]
+
+
+def test_a_test_that_is_over_its_limit_is_refused_before_its_floor_is_computed(monkeypatch):
+    monkeypatch.setattr(mmd, "MAX_POOLED_ROWS", 200)  # the floor's 150 rows would pass
+    monkeypatch.setattr(mmd, "_pair_sums", lambda *_: pytest.fail("work was done"))
+    with pytest.raises(ge.InputError, match="280 rows together"):
+        ge.evaluate(*PAIR, metrics="mmd_test")
+
+
+def test_an_evaluator_gives_each_model_the_card_that_it_would_get_alone():
+    evaluator = ge.Evaluator(REAL, train=TRAIN, rng=3)
+    for fake in (FAKE, FAKE[:70] + 1, FAKE[:4], FAKE):
+        assert evaluator.score(fake) == ge.evaluate(REAL, fake, train=TRAIN, rng=3)
+
+
+def test_a_later_model_costs_nothing_on_the_real_side(monkeypatch):
+    evaluator, surveyed, sweep = ge.Evaluator(REAL), [], pair_pass.sweep
+    evaluator.score(FAKE)
+
+    def counted(first, second, readers, **options):
+        surveyed.append(first.points[0, 0] in REAL)
+        sweep(first, second, readers, **options)
+
+    monkeypatch.setattr(pair_pass, "sweep", counted)
+    evaluator.score(FAKE + 1)
+    assert surveyed
+    assert not any(surveyed)
+
+
+def test_every_caller_takes_the_options_of_the_evaluator():
+    options = inspect.signature(ge.Evaluator).parameters
+    per_model = inspect.signature(ge.Evaluator.score).parameters.keys() - {"self", "fake"}
+    for caller in (ge.evaluate, ge.compare):
+        taken = inspect.signature(caller).parameters
+        assert {name: taken[name].default for name in options} == {
+            name: option.default for name, option in options.items()
+        }
+        assert per_model <= taken.keys()
 
 
 def test_a_missing_extra_skips_only_its_metric(monkeypatch):
@@ -231,7 +200,7 @@ def test_names_of_families_and_groups_select_their_metrics_once():
     chosen = [metric.name for metric in select(" PRDC, recall,Generalisation")]
     assert chosen[:4] == ["precision", "density", "recall", "coverage"]
     assert chosen[4:] == ["authenticity", "training_distance", "data_copying"]
-    assert select("all") == list(METRICS.values())
+    assert select("all") == list(catalogue().values())
 
 
 def test_floors_keep_the_ratio_of_sizes_and_meet_the_closed_form():
@@ -288,7 +257,7 @@ def test_json_and_the_frame_hold_the_whole_card(tmp_path):
     loaded, document = ge.Scorecard.load(tmp_path / "card.json"), json.loads(card.to_json())
     assert loaded == card
     assert str(loaded) == str(card)
-    assert (document["schema"], document["version"]) == (1, ge.__version__)
+    assert (document["schema"], document["version"]) == (2, ge.__version__)
     assert [side["rows"] for side in document["inputs"].values()] == [150, 130]
     assert ge.evaluate(*PAIR, **document["settings"]) == card
     frame = card.to_frame()
@@ -298,7 +267,7 @@ def test_json_and_the_frame_hold_the_whole_card(tmp_path):
         assert row.tolist() == [score.value, *score.interval, score.floor]
 
 
-@pytest.mark.parametrize("damage", [{"schema": 2}, {"inputs": {}}, {"metrics": {"fid": {}}}])
+@pytest.mark.parametrize("damage", [{"schema": 99}, {"inputs": {}}, {"metrics": {"fid": {}}}])
 def test_a_damaged_card_is_refused(tmp_path, damage):
     document = json.loads(ge.evaluate(*PAIR, metrics="fid", intervals=False).to_json())
     (tmp_path / "card.json").write_text(json.dumps(document | damage))

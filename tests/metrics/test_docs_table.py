@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from ganeval_numba.scorecard.table import GROUPS, METRICS
+from ganeval_numba.metrics.catalogue import catalogue
+from ganeval_numba.metrics.declaration import GROUPS
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,7 +20,7 @@ def test_each_group_lists_its_metrics_as_the_table_does():
         assert table_rows(group.capitalize()) == [
             f"| `{row.name}` | {row.meaning} | {row.range_text} | {row.direction_text} | "
             f"{row.needs_text} |"
-            for row in METRICS.values()
+            for row in catalogue().values()
             if row.group == group
         ], "update docs/metrics.md"
 

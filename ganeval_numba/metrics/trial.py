@@ -1,0 +1,258 @@
+"""One pairing of real and generated rows, which computes what its metrics share only once."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
+
+from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.distance.moments import Moments, growing_moments
+from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles, survey
+from ganeval_numba.pairwise.tiles import PointSet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Purpose: TypeAlias = Literal["score", "interval", "floor", "part"]
+Readers: TypeAlias = Callable[[Survey, Survey, "Trial"], Sequence[TileReader]]
+
+#: For an interval, each shuffle cuts both sets into this many parts.
+PARTS = 5
+
+_Value = TypeVar("_Value")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class InfluencedEstimate(Estimate):
+    """An estimate with each real and each generated row's influence on it, for ``compare``."""
+
+    influences: list[FloatArray] = field(default_factory=list, compare=False)
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """How a metric's function gets its result in a trial, from work that others share.
+
+    Attributes
+    ----------
+    compute
+        Takes the trial, in place of the function's own arguments.
+    prepare
+        Does the part that does not depend on the model, given a trial without one.
+    readers
+        Makes its readers of the one pass over pairs, from the real and the generated survey.
+    reach, cubic
+        What those surveys must hold: this many neighbours, given ``k``, and cubic kernel sums.
+    """
+
+    compute: Callable[["Trial"], Any] | None = None
+    prepare: Callable[["Trial"], object] | None = None
+    readers: Readers | None = None
+    reach: Callable[[int], int] = lambda _: 0
+    cubic: bool = False
+
+    @staticmethod
+    def of(metric: Metric) -> "Shortcut":
+        """Return a metric's shortcut, which is empty if it has none."""
+        return getattr(metric.function, "shortcut", Shortcut()) if metric.is_builtin else Shortcut()
+
+
+def shortcut_for(function: Callable[..., Any], **sharing: Any) -> Callable[[_Function], _Function]:
+    """Make the decorated function the ``compute`` of a :class:`Shortcut` for ``function``."""
+
+    def register(compute: _Function) -> _Function:
+        vars(function)["shortcut"] = Shortcut(compute, **sharing)
+        return compute
+
+    return register
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to compute, and with which settings."""
+
+    metrics: tuple[Metric, ...]
+    k: int
+    seed: int
+    progress: bool
+
+    def only(self, metrics: Iterable[Metric]) -> "Plan":
+        """Return the same settings for other metrics."""
+        return replace(self, metrics=tuple(metrics))
+
+    @property
+    def shortcuts(self) -> list[Shortcut]:
+        """The shortcuts of the metrics, each once."""
+        return list(dict.fromkeys(map(Shortcut.of, self.metrics)))
+
+
+class SampleSet(Protocol):
+    """What a trial needs of a loaded set of samples. Any of the arrays may be None."""
+
+    name: str
+    rows: int | None
+    features: Any
+    statistics: Any
+    labels: Any
+    probabilities: Any
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the columns in the data's own terms."""
+
+
+@dataclass(eq=False)
+class Side:
+    """A set of samples, or some of its rows, with what has been computed of it so far.
+
+    It can be pickled, results included, and a part holds no copy of its rows.
+    """
+
+    samples: SampleSet
+    whole: "Side | None" = None
+    chosen: IntArray | None = None
+    _surveys: list[Survey] = field(default_factory=list)
+    _memory: dict[Hashable, Any] = field(default_factory=dict)
+
+    def part(self, rows: IntArray) -> "Side":
+        """Return some of the rows of a whole set."""
+        return Side(self.samples, self, rows)
+
+    @property
+    def rows(self) -> int:
+        """The number of rows; 0 for statistics that do not record it."""
+        return (self.samples.rows or 0) if self.chosen is None else len(self.chosen)
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether there are samples, and not only their statistics."""
+        return self.samples.features is not None
+
+    @property
+    def features(self) -> FloatArray:
+        """The rows themselves."""
+        return self._take(self.samples.features)
+
+    @property
+    def rows_or_moments(self) -> FloatArray | Moments:
+        """The rows, or else their statistics."""
+        return self.features if self.has_rows else self.moments
+
+    @property
+    def frame(self) -> "pd.DataFrame":
+        """The rows in the data's own terms."""
+        frame = (self.whole or self).remember("frame", self.samples.to_frame)
+        return frame if self.chosen is None else frame.iloc[self.chosen]
+
+    @property
+    def labels(self) -> Any:
+        """Each row's class."""
+        return self._take(self.samples.labels)
+
+    @property
+    def probabilities(self) -> FloatArray:
+        """Each row's class probabilities."""
+        return self._take(self.samples.probabilities)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The mean and covariance."""
+        name = self.samples.name
+        if self.whole is None or self.chosen is None:
+            return self.samples.statistics or Moments.of(self.features, name)
+        return next(growing_moments(self.whole.features, self.chosen, [self.rows], name))
+
+    @cached_property
+    def points(self) -> PointSet:
+        """The rows, grouped by value."""
+        if self.whole is None:
+            return PointSet.of(self.features)
+        return self.whole.points.pick(self.whole.points.groups[self.chosen])
+
+    def remember(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
+        """Return what ``compute`` gives, and keep it for every later model."""
+        if key not in self._memory:
+            self._memory[key] = compute()
+        return self._memory[key]
+
+    def survey(self, plan: Plan) -> Survey:
+        """Return the pass of the set against itself that the planned metrics need."""
+        reaches = [shortcut.reach(plan.k) for shortcut in plan.shortcuts]
+        reach = max((each for each in reaches if each < self.rows), default=0)
+        cubic = any(shortcut.cubic for shortcut in plan.shortcuts)
+        for known in self._surveys:
+            if known.distances.shape[1] > reach and (len(known.cubic_sums) or not cubic):
+                return known
+        found = survey(self.points, neighbours=reach, cubic=cubic, progress=plan.progress)
+        self._surveys.append(found)
+        return found
+
+    def _take(self, values: Any) -> Any:
+        return values if self.chosen is None or values is None else values[self.chosen]
+
+
+@dataclass(eq=False)
+class Trial:
+    """The inputs of one run of the planned metrics.
+
+    Attributes
+    ----------
+    purpose
+        ``"score"`` is the run whose values are shown, and ``"interval"`` the same with intervals.
+        A run for a ``"floor"``, or on a ``"part"`` of the rows, needs no p-value or by-product.
+    details, notes
+        By-products, and remarks on the inputs, which the metrics add.
+    """
+
+    real: Side
+    fake: Side
+    train: Side | None
+    plan: Plan
+    purpose: Purpose
+    details: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def pair(self) -> tuple[FloatArray, FloatArray]:
+        """The real and the generated rows."""
+        return self.real.features, self.fake.features
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether this is the run that the scorecard reports."""
+        return self.purpose in ("score", "interval")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a metric's function may take as keyword arguments."""
+        return {
+            "k": self.plan.k,
+            "rng": self.plan.seed,
+            "progress": self.plan.progress,
+            "permutations": 999 if self.is_shown else 1,
+            "intervals": self.purpose == "interval",
+        }
+
+    def read(self, readers: Readers) -> Sequence[Any]:
+        """Return a shortcut's readers, once the shared pass has given them every tile."""
+        shortcut = next(each for each in self.plan.shortcuts if each.readers is readers)
+        rows, reach = min(self.real.rows, self.fake.rows), shortcut.reach(self.plan.k)
+        if rows <= reach:
+            raise InputError(f"It needs at least {reach + 1} rows a side, and one has {rows}.")
+        return self._readers[readers]
+
+    @cached_property
+    def _readers(self) -> dict[Readers, Sequence[TileReader]]:
+        plan, rows = self.plan, min(self.real.rows, self.fake.rows)
+        real, fake = self.real.survey(plan), self.fake.survey(plan)
+        made = {
+            shortcut.readers: shortcut.readers(real, fake, self)
+            for shortcut in plan.shortcuts
+            if shortcut.readers and shortcut.reach(plan.k) < rows
+        }
+        everyone = [reader for readers in made.values() for reader in readers]
+        read_tiles(fake.points, real.points, everyone, progress=plan.progress)
+        return made

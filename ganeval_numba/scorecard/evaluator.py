@@ -1,0 +1,288 @@
+"""``Evaluator``: the one way from samples to a scorecard or a comparison."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ganeval_numba.core.checks import Seed, as_count, as_labels, as_number, as_rng, as_samples
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.workers import run_tasks
+from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
+from ganeval_numba.inputs.loading import Source, load_samples
+from ganeval_numba.inputs.samples import Samples, make_comparable
+from ganeval_numba.metrics.catalogue import MetricChoices, select
+from ganeval_numba.metrics.distance.moments import Moments
+from ganeval_numba.metrics.trial import Plan, Side
+from ganeval_numba.scorecard.card import InputRecord, Scorecard
+from ganeval_numba.scorecard.diagnosis.reading import Diagnosis, diagnose, not_diagnosed
+from ganeval_numba.scorecard.differences import Entry, differences
+from ganeval_numba.scorecard.entrants import at_equal_sizes, by_name, for_each
+from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.ranking import Comparison
+from ganeval_numba.scorecard.reference import Outcome, Reference
+
+
+class Evaluator:
+    """Scores any number of models against one real set, whose share of the work is done once.
+
+    A metric that cannot run on an input is listed in the card's ``skipped``, with the reason.
+    Metrics that need the same distances share one pass over them.
+
+    Parameters
+    ----------
+    real
+        An array, a DataFrame, a path or anything else that ``load_samples`` takes or returns. A
+        mean and covariance, from a file or as ``Moments``, are enough for FID. An array is not
+        copied, so leave it unchanged while the evaluator is in use.
+    train
+        The rows that the model learnt from, for the generalisation metrics. ``real`` should then
+        be held out from training.
+    metrics
+        Names of metrics, families (``"prdc"``) or groups (``"diversity"``), or ``"default"`` or
+        ``"all"``; ``ganeval metrics`` lists them. A function ``f(real, fake) -> float`` of two
+        arrays is scored under its own name, and counts as better nearer to its floor unless
+        :class:`~ganeval_numba.metrics.Metric` declares otherwise.
+    intervals
+        Give each metric a 95 % interval for its mean value at these sample sizes. Rows are assumed
+        to be independent.
+    floors
+        Also score real rows in the model's place, and diagnose the model's faults. By default,
+        whenever there are intervals.
+    real_labels
+        Each real row's class, for the class-conditional metrics.
+    extractor
+        What turns images or texts into features.
+    k
+        The neighbour that the metrics based on neighbours measure to.
+
+    Examples
+    --------
+    >>> import ganeval_numba as ge
+    >>> truth = ge.report_mixture()
+    >>> evaluator = ge.Evaluator(truth.sample(500, rng=0), metrics="fid")
+    >>> fake = truth.sample(500, rng=1)
+    >>> [round(evaluator.score(fake + [shift, 0])["fid"].value) for shift in (0, 1, 2)]
+    [0, 1, 4]
+    """
+
+    def __init__(
+        self,
+        real: Source | Moments,
+        train: Source | None = None,
+        metrics: MetricChoices = None,
+        intervals: bool = True,
+        *,
+        floors: bool | None = None,
+        real_labels: ArrayLike | None = None,
+        extractor: ExtractorLike | None = None,
+        k: int = 5,
+        rng: Seed = 0,
+        progress: bool = False,
+    ) -> None:
+        # One integer seeds everything, so that a card can record it.
+        generator = as_rng(rng)
+        seed = as_count(generator.integers(2**31) if generator is rng else rng, "rng", minimum=0)
+        self._plan = Plan(tuple(select(metrics)), as_count(k, "k"), seed, progress)
+        self._has_floors = bool(intervals if floors is None else floors)
+        self._extractor = None if extractor is None else load_extractor(extractor)
+        self._sets: dict[str, Samples] = {}
+        self._sets["real"] = _annotated(self._load(real, "real"), real_labels, "real_labels")
+        if train is not None:
+            self._sets["train"] = self._load(train, "train")
+        sides = {role: Side(_portable(samples)) for role, samples in self._sets.items()}
+        self._reference = Reference(sides["real"], sides.get("train"), self._plan, bool(intervals))
+
+    def score(
+        self,
+        fake: Source | Moments,
+        *,
+        fake_labels: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
+    ) -> Scorecard:
+        """Score one model's samples.
+
+        Parameters
+        ----------
+        fake
+            In any form that ``real`` may take.
+        fake_labels
+            Each generated row's class, for the class-conditional metrics.
+        probabilities
+            A classifier's p(class | row) for each generated row, for the Inception Scores.
+
+        Raises
+        ------
+        InputError
+            If the samples cannot be used, or none of the metrics can run on them.
+        """
+        samples = self._load(fake, "fake", fake_labels, probabilities)
+        return self._card(samples, self._reference.score(samples))
+
+    def compare(
+        self,
+        models: Mapping[Any, Source | Moments] | Sequence[Source | Moments],
+        *,
+        fake_labels: ArrayLike | Mapping[Any, ArrayLike] | None = None,
+        probabilities: Mapping[Any, ArrayLike] | None = None,
+        alpha: float = 0.05,
+        jobs: int | None = 1,
+        scheduler: str | None = None,
+    ) -> Comparison:
+        """Rank models on each metric, and give the interval of each difference between two.
+
+        Most metrics change with the sample size, so larger samples are thinned at random to the
+        smallest one's size. Without intervals there are values but no verdicts.
+
+        Parameters
+        ----------
+        models
+            The samples of at least two models: a mapping from their names, or a list.
+        fake_labels, probabilities
+            As for :meth:`score`, for each model: a mapping from its name, or a list. One
+            array of labels stands for every model.
+        alpha
+            The chance of calling any pair different, on any metric, when it is not. Bonferroni's
+            correction spreads it over all pairs and metrics, so fewer of them give more power.
+        jobs
+            How many processes score models at once; None starts one per core.
+        scheduler
+            The address of a Dask scheduler, whose workers then score the models. It needs the
+            ``cluster`` extra, and no shared disk.
+        """
+        alpha = as_number(alpha, "alpha", minimum=1e-9, maximum=0.5)
+        jobs = None if jobs is None else as_count(jobs, "jobs")
+        named = by_name(models)
+        labels = for_each(named, fake_labels, "fake_labels", item_axes=1)
+        tables = for_each(named, probabilities, "probabilities", item_axes=2)
+        fakes: list[Samples] = []
+        for name, source in named.items():
+            fakes.append(self._load(source, name, labels.get(name), tables.get(name), fakes))
+        fakes = at_equal_sizes(fakes, self._plan.seed)
+        outcomes = dict(zip(named, self._score_all(fakes, jobs, scheduler), strict=True))
+        cards = dict(zip(named, map(self._card, fakes, outcomes.values()), strict=True))
+
+        def entries(metric: str) -> list[Entry]:
+            return [
+                Entry(name, card[metric], outcomes[name].spreads.get(metric))
+                for name, card in cards.items()
+                if metric in card
+            ]
+
+        scored = [(metric, entries(metric.name)) for metric in self._plan.metrics]
+        rows = min((fake.rows for fake in fakes if fake.rows), default=0)
+        return Comparison(cards, differences(scored, rows, alpha), alpha)
+
+    def _load(
+        self,
+        source: Source | Moments,
+        name: str,
+        labels: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
+        beside: Sequence[Samples] = (),
+    ) -> Samples:
+        """Load a set of samples, and match it to the real set and to any others ``beside`` it."""
+        if isinstance(source, Moments):
+            source = Samples(name, statistics=source)
+        progress = self._plan.progress
+        samples = load_samples(source, name=name, extractor=self._extractor, progress=progress)
+        if samples.rows is not None and samples.rows < 2:
+            raise InputError(f"{samples.name} has only {samples.rows} row: at least 2 are needed.")
+        for earlier in _standards([*self._sets.values(), *beside], samples):
+            samples = make_comparable(earlier, samples)
+        return _annotated(samples, labels, "fake_labels", probabilities)
+
+    def _score_all(
+        self, models: Sequence[Samples], jobs: int | None, scheduler: str | None
+    ) -> list[Outcome]:
+        reference = self._reference
+        if scheduler is not None or jobs != 1:
+            reference.prepare(like=next((m for m in models if m.statistics is None), models[0]))
+            reference = copy(reference)
+            reference.plan = replace(self._plan, progress=False)
+        tasks = list(map(_portable, models))
+        done = run_tasks(Reference.score, tasks, shared=reference, jobs=jobs, scheduler=scheduler)
+        bar = progress_bar(done, label="Models", enabled=self._plan.progress, total=len(tasks))
+        return [outcome for _, outcome in sorted(bar)]
+
+    def _card(self, fake: Samples, outcome: Outcome) -> Scorecard:
+        """Put one model's outcome together with its floors, its reading and a record of the run."""
+        if not outcome.scores:
+            reasons = text_table.remarks({name: [why] for name, why in outcome.skipped.items()})
+            raise InputError(f"No metric can run on {fake.name}. {' '.join(reasons)}")
+        sets = {"real": self._sets["real"], "fake": fake} | self._sets
+        notes = [note for samples in sets.values() for note in samples.notes]
+        if extractor := sets["real"].extractor or fake.extractor:
+            notes.append(
+                f"Features from {extractor}: values from different extractors do not compare."
+            )
+        scores, floor_notes = outcome.scores, list[str]()
+        if self._has_floors:
+            scores, floor_notes = self._reference.floors.beside(scores, fake.rows)
+        diagnosis = self._diagnose(sets)
+        settings: dict[str, Any] = {
+            "metrics": [metric.name for metric in self._plan.metrics],
+            "k": self._plan.k,
+            "intervals": self._reference.intervals,
+            "floors": self._has_floors,
+            "rng": self._plan.seed,
+        }
+        return Scorecard(
+            scores,
+            outcome.skipped,
+            {role: InputRecord.of(samples) for role, samples in sets.items()},
+            settings,
+            tuple(dict.fromkeys([*notes, *outcome.notes, *floor_notes])),
+            diagnosis=diagnosis.findings,
+            reading=diagnosis.reading,
+            details=outcome.details,
+            samples=sets,
+            # Without its function, so that the card can be pickled and saved.
+            own_metrics={
+                row.name: replace(row, source="")
+                for row in self._plan.metrics
+                if not row.is_builtin
+            },
+        )
+
+    def _diagnose(self, sets: dict[str, Samples]) -> Diagnosis:
+        if not self._has_floors:
+            return not_diagnosed("It comes with the floors, which were not computed.")
+        train = sets["train"].features if "train" in sets else None
+        return diagnose(sets["real"].features, sets["fake"].features, train, self._plan.seed)
+
+
+def _standards(loaded: list[Samples], new: Samples) -> list[Samples]:
+    """Return the first set, and the first with column names or an extractor if ``new`` has one.
+
+    So the other sets agree with one another even where the real set records neither.
+    """
+    named = [side for side in loaded if side.column_names and new.column_names]
+    extracted = [side for side in loaded if side.fingerprint and new.fingerprint]
+    return list(dict.fromkeys([*loaded[:1], *named[:1], *extracted[:1]]))
+
+
+def _annotated(
+    samples: Samples, labels: ArrayLike | None, name: str, probabilities: ArrayLike | None = None
+) -> Samples:
+    if labels is None and probabilities is None:
+        return samples
+    if samples.features is None:
+        raise InputError(f"{samples.name} holds only statistics, so it has no rows to label.")
+    rows = len(samples.features)
+    if labels is not None:
+        samples = replace(samples, labels=as_labels(labels, name, size=rows))
+    if probabilities is not None:
+        table = as_samples(probabilities, "probabilities")
+        if len(table) != rows:
+            raise InputError(f"probabilities has {len(table)} rows, but {samples.name} has {rows}.")
+        samples = replace(samples, probabilities=table)
+    return samples
+
+
+def _portable(samples: Samples) -> Samples:
+    """Leave out what only a page needs: a picture is read from this machine's disk."""
+    return replace(samples, picture=None, row_names=None)

@@ -1,0 +1,90 @@
+"""Floors: what real rows score when they stand in the model's place."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ganeval_numba.core.results import Score
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.trial import Plan, Side, Trial
+from ganeval_numba.scorecard.running import run
+
+_STREAM = 0  # apart from the streams of the intervals and the diagnosis
+
+
+class _Floor(NamedTuple):
+    """A floor and the rows on each side, or the reason why there is none. Notes are the card's."""
+
+    value: float | None
+    rows: tuple[int, int] | None = None
+    reason: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class Floors:
+    """The floors of one real set. Each is computed once for each size of model."""
+
+    real: Side
+    train: Side | None
+    plan: Plan
+    _known: dict[int, dict[str, _Floor]] = field(default_factory=dict)
+
+    def beside(
+        self, scores: Mapping[str, Score], fake_rows: int | None
+    ) -> tuple[dict[str, Score], list[str]]:
+        """Return a model's scores with their floors, and any remarks on the real rows."""
+        if not self.real.has_rows:
+            name = self.real.samples.name
+            note = f"{name} holds only statistics: there is no floor, and they count as exact."
+            return dict(scores), [note]
+        rows = fake_rows or self.real.rows
+        known = self._known.setdefault(rows, {})
+        scored = [metric for metric in self.plan.metrics if metric.name in scores]
+        known |= self._compute([metric for metric in scored if metric.name not in known], rows)
+        sizes = self.real.rows, fake_rows or 0
+        return (
+            {
+                row.name: _with_floor(scores[row.name], known[row.name], row, sizes)
+                for row in scored
+            },
+            [note for metric in scored for note in known[metric.name].notes],
+        )
+
+    def _compute(self, metrics: list[Metric], fake_rows: int) -> dict[str, _Floor]:
+        """Score real rows as if they were a model's: against the other real rows, where needed."""
+        real = self.real
+        order = np.random.default_rng([self.plan.seed, _STREAM]).permutation(real.rows)
+        # A metric may depend on the ratio of the two sizes, so the split keeps it if it can.
+        cut = max(2, round(real.rows * min(fake_rows / (real.rows + fake_rows), 0.75)))
+        others = real.part(np.sort(order[cut:]))
+        floors: dict[str, _Floor] = {}
+        for stands_alone, posing in ((True, order[:fake_rows]), (False, order[:cut])):
+            chosen = self.plan.only(row for row in metrics if row.stands_alone == stands_alone)
+            if not stands_alone and others.rows < 2:
+                too_few = _Floor(None, reason="There are too few real rows to split.")
+                floors |= {metric.name: too_few for metric in chosen.metrics}
+                continue
+            trial = Trial(others, real.part(np.sort(posing)), self.train, chosen, "floor")
+            estimates, reasons = run(trial, label="Floors")
+            rows = (0 if stands_alone else others.rows, len(posing))
+            for name, estimate in estimates.items():
+                floors[name] = _Floor(estimate.value, rows, notes=tuple(trial.notes))
+            for name, why in reasons.items():
+                floors[name] = _Floor(None, reason=f"With real rows in the model's place: {why}")
+        return floors
+
+
+def _with_floor(score: Score, floor: _Floor, metric: Metric, sizes: tuple[int, int]) -> Score:
+    if floor.rows is None:
+        return score.noted(f"No floor. {floor.reason}")
+    score = replace(score, floor=floor.value, floor_rows=floor.rows)
+    if not (metric.floor_is_bias and floor.value and all(sizes)):
+        return score
+    bias = floor.value * sum(1 / rows for rows in sizes) / sum(1 / rows for rows in floor.rows)
+    return score.noted(
+        f"At the full sizes a perfect model would score about {bias:.3g}. Less that bias, this one "
+        f"scores {max(score.value - bias, 0):.3g}."
+    )

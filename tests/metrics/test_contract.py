@@ -1,0 +1,119 @@
+"""What every declared metric owes its users. A new metric is tested here without a new line."""
+
+import ast
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+import ganeval_numba as ge
+from ganeval_numba.metrics.catalogue import catalogue, select
+
+R = np.random.default_rng
+MEANS = R(0).normal(size=(3, 9))
+SETTINGS = {"k": 4, "rng": 7, "permutations": 999, "progress": False, "intervals": True}
+SLOW = ("neural_net_divergence", "geometry_score", "divergences")
+
+
+def labelled(seed, rows, shift=0.0):
+    labels = R(seed).integers(3, size=rows)
+    return MEANS[labels] + R(seed + 1).normal(shift, size=(rows, 9)), labels
+
+
+def make_inputs(order=slice(None)):
+    (real, real_labels), (fake, fake_labels) = labelled(1, 150), labelled(3, 130, shift=0.4)
+    inputs = {"real": real, "fake": fake, "train": labelled(5, 140)[0]}
+    inputs |= {"real_labels": real_labels, "fake_labels": fake_labels}
+    inputs["probabilities"] = softmax(fake @ MEANS.T, axis=1)
+    return {name: values[order].copy() for name, values in inputs.items()}
+
+
+def families():
+    for family in dict.fromkeys(metric.family for metric in catalogue().values()):
+        yield pytest.param(family, marks=[pytest.mark.slow] if family in SLOW else [])
+
+
+def on_card(family, inputs, **options):
+    try:
+        return ge.evaluate(**inputs, metrics=family, k=4, rng=7, floors=False, **options)
+    except ge.InputError as error:
+        if "extra" in str(error):
+            pytest.skip(str(error))
+        raise
+
+
+def directly(metric, inputs):
+    arguments = [inputs[need.removesuffix("_moments")] for need in metric.needs]
+    function = getattr(ge.metrics, metric.function.__name__)
+    return function(*arguments, **{name: SETTINGS[name] for name in metric.takes})
+
+
+@pytest.mark.parametrize("family", list(families()))
+def test_the_card_agrees_with_the_public_function(family):
+    inputs = make_inputs()
+    card = on_card(family, inputs, intervals=False)
+    for metric in select(family):
+        result, score = directly(metric, inputs), card[metric.name]
+        part = getattr(result, metric.part) if metric.part else result
+        assert score.value == pytest.approx(float(getattr(part, "statistic", part)), rel=1e-12)
+        assert score.pvalue == getattr(result, "pvalue", None)
+        assert score.status == getattr(part, "status", "ok")
+        assert (score.interval, score.floor) == (None, None)
+    for name, untouched in make_inputs().items():
+        np.testing.assert_array_equal(inputs[name], untouched)
+
+
+@pytest.mark.parametrize("family", list(families()))
+def test_only_chance_depends_on_the_order_of_the_rows(family):
+    card = on_card(family, make_inputs(), intervals=family not in SLOW[:2])
+    backwards = on_card(family, make_inputs(slice(None, None, -1)), intervals=False)
+    for metric in select(family):
+        score, other = card[metric.name], backwards[metric.name].value
+        low, high = score.interval or (0.5 * score.value, 2 * score.value)
+        assert metric.bounds[0] <= low <= score.value <= high <= metric.bounds[1]
+        leeway = high - low if "rng" in metric.takes else 1e-9
+        assert other == pytest.approx(score.value, rel=1e-9, abs=leeway)
+
+
+@pytest.mark.parametrize("name", [n for n, row in catalogue().items() if row.uncertainty == "own"])
+def test_an_interval_of_its_own_is_passed_on(name):
+    metric, inputs = catalogue()[name], make_inputs()
+    result = directly(metric, inputs)
+    expected = getattr(getattr(result, metric.part, result), "interval", None)
+    interval = on_card(name, inputs)[name].interval
+    assert interval is not None
+    assert expected is None or interval == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", catalogue())
+@pytest.mark.parametrize("fault", ["not finite", "text", "empty", "narrower"])
+def test_bad_input_is_refused(name, fault):
+    metric, inputs = catalogue()[name], make_inputs()
+    first = metric.needs[0].removesuffix("_moments")
+    if fault == "narrower" and not {"fake", "fake_moments"} & set(metric.needs[1:]):
+        fault = "empty"  # there is no second set to disagree with
+    inputs[first] = {
+        "not finite": np.where(inputs[first] == inputs[first][2, 1], np.inf, inputs[first]),
+        "text": "absent.npy",
+        "empty": inputs[first][:0],
+        "narrower": inputs[first][:, :2],
+    }[fault]
+    with pytest.raises((ge.InputError, ge.MissingExtraError)):
+        directly(metric, inputs)
+
+
+def test_the_catalogue_holds_what_the_running_code_declares():
+    for metric in catalogue().values():
+        declared = [each.bound_to(metric.source, "") for each in metric.function.declarations]
+        assert metric in declared
+
+
+def test_the_engine_names_no_metric():
+    package = Path(ge.__file__).parent
+    engine = [*package.glob("metrics/*.py"), *package.glob("scorecard/*.py")]
+    names = {name for metric in catalogue().values() for name in (metric.name, metric.family)}
+    for path in engine:
+        nodes = ast.walk(ast.parse(path.read_text("utf-8")))
+        strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
+        assert path.name == "monitor.py" or not strings & names, path
