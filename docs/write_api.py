@@ -1,11 +1,14 @@
-"""Write ``api.md`` from the public names' signatures and docstrings."""
+"""Write ``api.md`` from the docstrings, and the tables of ``metrics.md`` from the declarations."""
 
 import inspect
+import re
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import ganeval_numba as ge
+from ganeval_numba.metrics.catalogue import select
+from ganeval_numba.metrics.declaration import GROUPS
 
 INTRODUCTION = """\
 # API reference
@@ -17,7 +20,7 @@ spots and origin. `python docs/write_api.py` writes this page.
 
 - Samples are (rows, features), real first. Lists, DataFrames and CPU tensors are accepted, and a
   1-D array is one feature.
-- A scalar result is an `Estimate`, with `value`, `interval` (95 %, or None) and `notes`.
+- A scalar result is an `Estimate`, with `value`, `interval` (95 %, or None), `status` and `notes`.
 - Randomness enters by `rng`, an integer or a NumPy `Generator`. There is no global state.
 - Bad input raises `InputError`, a `ValueError` that names the argument, the cause and the remedy.
 """
@@ -32,6 +35,20 @@ def reference() -> str:
         lines += [_row(name, each) for name, each in _members(namespace) if callable(each)]
         lines.append("")
     return "\n".join(lines)
+
+
+def with_metric_tables(page: str) -> str:
+    """Return ``page`` with the table under each group's heading brought up to date."""
+    for group in GROUPS:
+        rows = [
+            f"| `{row.name}` | {row.meaning} | {row.range_text} | {row.direction_text} | "
+            f"{row.needs_text} | `{row.call_text}` |\n"
+            for row in select(group)
+        ]
+        head = f"## {group.capitalize()}\n\n| Metric | What it is | Range | Better | Needs | "
+        table = f"{head}In `ge.metrics` |\n{'|---' * 6}|\n{''.join(rows)}"
+        page = re.sub(rf"## {group.capitalize()}\n\n(\|.*\n)*", table, page)
+    return page
 
 
 def _members(namespace: ModuleType) -> list[tuple[str, Any]]:
@@ -76,3 +93,5 @@ def _readable(default: Any) -> Any:
 
 if __name__ == "__main__":
     Path(__file__).with_name("api.md").write_text(reference(), "utf-8", newline="\n")
+    metrics = Path(__file__).with_name("metrics.md")
+    metrics.write_text(with_metric_tables(metrics.read_text("utf-8")), "utf-8", newline="\n")

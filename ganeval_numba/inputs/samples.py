@@ -131,7 +131,7 @@ def make_comparable(reference: Samples, other: Samples) -> Samples:
         )
     return replace(
         other,
-        column_names=reference.column_names,
+        column_names=reference.column_names or other.column_names,
         is_table=reference.is_table,
         notes=tuple(dict.fromkeys([*other.notes, *notes])),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.core.errors import InputError
@@ -90,20 +90,6 @@ class Plan:
         return list(dict.fromkeys(map(Shortcut.of, self.metrics)))
 
 
-class SampleSet(Protocol):
-    """What a trial needs of a loaded set of samples. Any of the arrays may be None."""
-
-    name: str
-    rows: int | None
-    features: Any
-    statistics: Any
-    labels: Any
-    probabilities: Any
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Return the columns in the data's own terms."""
-
-
 @dataclass(eq=False)
 class Side:
     """A set of samples, or some of its rows, with what has been computed of it so far.
@@ -111,7 +97,7 @@ class Side:
     It can be pickled, results included, and a part holds no copy of its rows.
     """
 
-    samples: SampleSet
+    samples: Any  # a Samples, which belongs to a higher layer
     whole: "Side | None" = None
     chosen: IntArray | None = None
     _surveys: list[Survey] = field(default_factory=list)

@@ -13,6 +13,7 @@ from ganeval_numba.inputs.samples import Samples
 
 
 def by_name(models: Any) -> dict[str, Any]:
+    """Return the models under distinct names: their keys, their paths or their places."""
     if isinstance(models, Mapping):
         labelled = [(str(name), source) for name, source in models.items()]
     elif (
@@ -53,6 +54,7 @@ def _own_name(source: Any, place: int) -> str:
 
 
 def at_equal_sizes(models: list[Samples], seed: int) -> list[Samples]:
+    """Thin each model's rows at random to as many as the smallest has."""
     sizes = {model.rows for model in models}
     if len(sizes) == 1:
         return models

@@ -9,7 +9,7 @@ import numpy as np
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Score
 from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.metrics.trial import PARTS, InfluencedEstimate, Plan, Side, Trial
+from ganeval_numba.metrics.trial import PARTS, InfluencedEstimate, Plan, Purpose, Side, Trial
 from ganeval_numba.scorecard import spread as spreads
 from ganeval_numba.scorecard.floors import Floors
 from ganeval_numba.scorecard.running import as_score, prepare, run
@@ -47,7 +47,7 @@ class Reference:
 
     def score(self, samples: Samples) -> Outcome:
         """Score one model, without floors. No earlier call changes the result."""
-        purpose: Any = "interval" if self.intervals else "score"
+        purpose: Purpose = "interval" if self.intervals else "score"
         trial = Trial(self.real, Side(samples), self.train, self.plan, purpose)
         estimates, skipped = run(trial, label="Scoring")
         trial.plan = trial.plan.only(row for row in trial.plan.metrics if row.name in estimates)

@@ -103,7 +103,7 @@ def _estimate_in(result: Any, metric: Metric) -> Estimate:
     part = getattr(result, metric.part) if metric.part else result
     if isinstance(part, Estimate):
         return part
-    value = part.statistic if isinstance(part, HypothesisTest) else part
+    value: Any = part.statistic if isinstance(part, HypothesisTest) else part
     if getattr(value, "shape", None) == ():  # a scalar of NumPy or PyTorch
         value = value.item()
     if not isinstance(value, numbers.Real | np.bool_) or not math.isfinite(value):

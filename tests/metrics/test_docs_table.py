@@ -1,10 +1,10 @@
 """docs/metrics.md follows the table of metrics, and quotes notebook 17's measurements."""
 
 import json
+import runpy
 from pathlib import Path
 
 from ganeval_numba.metrics.catalogue import catalogue
-from ganeval_numba.metrics.declaration import GROUPS
 
 ROOT = Path(__file__).parents[2]
 
@@ -15,14 +15,11 @@ def table_rows(heading):
     return [line for line in section.splitlines() if line.startswith("| ")][1:]
 
 
-def test_each_group_lists_its_metrics_as_the_table_does():
-    for group in GROUPS:
-        assert table_rows(group.capitalize()) == [
-            f"| `{row.name}` | {row.meaning} | {row.range_text} | {row.direction_text} | "
-            f"{row.needs_text} |"
-            for row in catalogue().values()
-            if row.group == group
-        ], "update docs/metrics.md"
+def test_the_tables_of_metrics_are_current():
+    update = runpy.run_path(str(ROOT / "docs/write_api.py"))["with_metric_tables"]
+    page = (ROOT / "docs/metrics.md").read_text("utf-8")
+    assert page == update(page), "run python docs/write_api.py"
+    assert [name for name in catalogue() if f"| `{name}` |" not in page] == []
 
 
 def test_the_rejection_rates_are_the_measured_ones():
