@@ -8,15 +8,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_labels, as_rng, as_samples
+from ganeval_numba.core.checks import (
+    FloatArray,
+    Seed,
+    as_count,
+    as_labels,
+    as_rng,
+    as_samples,
+    check_same_columns,
+)
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.storage import PathLike, read_arrays, write_arrays
 from ganeval_numba.models.affine_pieces import AffinePieces
 from ganeval_numba.models.config import GANConfig
+from ganeval_numba.models.held_out import HeldOutFit
+from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.models.mlp import MLP
+from ganeval_numba.models.table_scale import TableScale
 
 _FILE_KIND = "ganeval GAN"
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
+_PRIOR_ARRAYS = ("weights", "means", "covariances")
+
+
+def column_names(table: Any) -> tuple[str, ...]:
+    """Return a table's column names. Labels such as 0, 1, 2 may be made up, and do not count."""
+    labels = list(getattr(table, "columns", ()))
+    named = any(isinstance(label, str | tuple) for label in labels)
+    return tuple(map(str, labels)) if named else ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +49,7 @@ class LossHistory:
 
 @dataclass(eq=False)
 class GAN:
-    """A generator G and a discriminator D, as returned by :func:`train_gan`.
+    """A generator G and a discriminator D, as returned by :func:`fit_gan` or :func:`train_gan`.
 
     Attributes
     ----------
@@ -39,6 +58,15 @@ class GAN:
     classes
         For a class-conditional GAN, the sorted labels. Both networks then take a one-hot label
         after their other inputs. Otherwise empty.
+    columns
+        The column names of the DataFrame that :func:`fit_gan` was given. Otherwise empty.
+    held_out
+        The judgement of :func:`fit_gan` on rows that it did not train on. Otherwise ``None``.
+    prior
+        From :func:`fit_gan`, a mixture that replaces the normal prior of ``config``. G then adds
+        its network's output to the latent.
+    scale
+        From :func:`fit_gan`, the map between the data's units and what the networks see.
     """
 
     config: GANConfig
@@ -46,6 +74,10 @@ class GAN:
     discriminator: MLP
     classes: NDArray[Any] = field(default_factory=lambda: np.empty(0), repr=False)
     history: LossHistory = field(default_factory=LossHistory, repr=False)
+    columns: tuple[str, ...] = ()
+    held_out: HeldOutFit | None = None
+    prior: GaussianMixture | None = None
+    scale: TableScale | None = field(default=None, repr=False)
 
     @classmethod
     def untrained(
@@ -70,10 +102,12 @@ class GAN:
     @property
     def features(self) -> int:
         """The number of columns in a sample."""
-        return self.generator.sizes[-1]
+        return self.generator.sizes[-1] if self.scale is None else len(self.scale.columns)
 
     def sample_latents(self, n: int, rng: Seed = 0) -> FloatArray:
         """Draw ``n`` rows from the prior."""
+        if self.prior is not None:
+            return self.prior.sample(n, rng)
         shape = (as_count(n, "n", minimum=0), self.config.latent_dim)
         return as_rng(rng).normal(self.config.latent_mean, self.config.latent_std, shape)
 
@@ -88,12 +122,18 @@ class GAN:
     def generate(self, latents: ArrayLike, *, labels: ArrayLike | None = None) -> FloatArray:
         """Return G(z) for each row of ``latents``."""
         rows = as_samples(latents, "latents", min_rows=0, width=self.config.latent_dim)
-        return self.generator(self.with_labels(rows, labels))
+        codes = self.generator(self.with_labels(rows, labels))
+        if self.prior is not None:
+            codes += rows
+        return codes if self.scale is None else self.scale.decode(codes)
 
     def logits(self, points: ArrayLike, *, labels: ArrayLike | None = None) -> FloatArray:
-        """Return D's logit for each row: its estimate of ``log p_r(x) − log p_g(x)``."""
-        rows = as_samples(points, "points", min_rows=0, width=self.features)
-        return self.discriminator(self.with_labels(rows, labels))[:, 0]
+        """Return D's logit for each row: its estimate of ``log p_r(x) − log p_g(x)``.
+
+        A DataFrame's columns are matched to ``columns`` by name.
+        """
+        rows = self.as_rows(points, "points")
+        return self.discriminator(self.with_labels(self.encode(rows), labels))[:, 0]
 
     def log_density(self, points: ArrayLike) -> FloatArray:
         """Return the exact ``log p_g(x)`` of each row; −∞ where G never goes.
@@ -108,10 +148,28 @@ class GAN:
             For any other network, or if G flattens more than a millionth of the prior onto lines
             or points, where there is no density.
         """
+        if self.scale is not None:
+            raise InputError(
+                "The exact density is not available for a model from fit_gan. Estimate it from "
+                "samples, as with GaussianKDE(gan.sample(10_000))."
+            )
         if len(self.classes):
             raise InputError("The exact density is not available for a class-conditional GAN.")
         pieces = AffinePieces(self.generator, self.config.latent_mean, self.config.latent_std)
         return pieces.log_density(as_samples(points, "points", min_rows=0, width=2))
+
+    def as_rows(self, table: Any, name: str, *, min_rows: int = 0) -> FloatArray:
+        """Check rows in the data's units, and put named columns in the model's order."""
+        if self.columns and (names := column_names(table)):
+            sides = ("the model", name)
+            check_same_columns([*self.columns], [*names], sides, remedy="Pass gan.columns only.")
+            rows = as_samples(table, name, min_rows=min_rows)
+            return rows[:, [names.index(column) for column in self.columns]]
+        return as_samples(table, name, min_rows=min_rows, width=self.features)
+
+    def encode(self, rows: FloatArray) -> FloatArray:
+        """Return checked rows as D's network sees them."""
+        return rows if self.scale is None else self.scale.encode(rows)
 
     def with_labels(self, rows: FloatArray, labels: ArrayLike | None) -> FloatArray:
         """Append one-hot ``labels``, one per row or one for all, if this GAN is conditional."""
@@ -135,13 +193,16 @@ class GAN:
         """Write settings, weights and loss history to one npz file."""
         arrays = {
             "config": json.dumps(asdict(self.config)),
-            "features": self.features,
+            "features": self.generator.sizes[-1],
             "classes": self.classes,
             "generator": self.generator.parameters,
             "discriminator": self.discriminator.parameters,
             **{f"{name}_loss": losses for name, losses in asdict(self.history).items()},
         }
-        write_arrays(path, arrays, kind=_FILE_KIND, version=_FORMAT_VERSION)
+        fitted = self._fitted_arrays()
+        # Version 2 only adds to version 1, so a model that needs none of it stays widely readable.
+        version = _FORMAT_VERSION if fitted else 1
+        write_arrays(path, arrays | fitted, kind=_FILE_KIND, version=version)
 
     @classmethod
     def load(cls, path: PathLike) -> "GAN":
@@ -155,6 +216,24 @@ class GAN:
                 sizes, activations = blank.sizes, (blank.activation, blank.output_activation)
                 setattr(gan, name, MLP(sizes, *activations, parameters=arrays[name]))
             gan.history = LossHistory(*(arrays[f"{name}_loss"] for name in asdict(gan.history)))
+            if arrays["format_version"] > 1:
+                gan._restore_fitted(arrays)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is a damaged model file: {error!r}") from error
         return gan
+
+    def _fitted_arrays(self) -> dict[str, Any]:
+        if self.prior is None or self.scale is None or self.held_out is None:
+            return {}
+        return {
+            "columns": json.dumps(self.columns),
+            "held_out": json.dumps(asdict(self.held_out)),
+            "scale": self.scale.to_json(),
+            **{f"prior_{name}": getattr(self.prior, name) for name in _PRIOR_ARRAYS},
+        }
+
+    def _restore_fitted(self, arrays: dict[str, NDArray[Any]]) -> None:
+        self.columns = tuple(json.loads(str(arrays["columns"])))
+        self.held_out = HeldOutFit(**json.loads(str(arrays["held_out"])))
+        self.scale = TableScale.from_json(str(arrays["scale"]))
+        self.prior = GaussianMixture(*(arrays[f"prior_{name}"] for name in _PRIOR_ARRAYS))

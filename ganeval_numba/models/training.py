@@ -11,6 +11,7 @@ from ganeval_numba.core.checks import Seed, as_labels, as_rng, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.models.adversarial import AdversarialGradients, batches, optimiser
+from ganeval_numba.models.collapse import warn_if_collapsed
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.gan import GAN, LossHistory
 from ganeval_numba.models.losses import checked_loss
@@ -63,6 +64,11 @@ def train_gan(
     ------
     DivergenceError
         As soon as a loss is NaN or beyond 1e12.
+
+    Warns
+    -----
+    CollapseWarning
+        If the trained G misses much of the data. :func:`fit_gan` seldom does.
     """
     config = GANConfig() if config is None else config
     if not isinstance(config, GANConfig):
@@ -95,4 +101,6 @@ def train_gan(
                 generator_adam.step(gradient)
             if callback is not None:
                 callback(TrainingStep(step, discriminator_loss, generator_loss, gan))
+        if config.steps > config.warmup_steps:  # else G was not meant to train
+            warn_if_collapsed(gan, samples)
     return gan

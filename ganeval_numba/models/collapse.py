@@ -1,0 +1,50 @@
+"""Noticing that a generator makes only a small part of its training data."""
+
+import warnings
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.errors import GanevalWarning
+from ganeval_numba.models.gan import GAN
+
+_ROWS = 500
+_LEAST_SPREAD = 0.25
+# Neighbourhoods this wide overlook thin streaks through every mode, which the report accepts.
+_NEIGHBOURHOOD = 0.25
+_MOST_UNREACHED = 1 / 3
+
+
+class CollapseWarning(GanevalWarning):
+    """:func:`train_gan` ended with a generator that misses much of its training data."""
+
+
+def warn_if_collapsed(gan: GAN, data: FloatArray) -> None:
+    """Warn the caller's caller if G's rows are far too alike, or far from much of ``data``."""
+    rng = np.random.default_rng(0)  # not the caller's, whose later draws must not depend on this
+    real, fake = data[rng.permutation(len(data))[:_ROWS]], gan.sample(_ROWS, rng)
+    if symptom := collapse_symptom(real, fake):
+        warnings.warn(
+            f"Training has collapsed: {symptom}. Use fit_gan, which needs no tuning, or try "
+            "another seed, more steps, or data scaled to about unit range.",
+            CollapseWarning,
+            stacklevel=3,
+        )
+
+
+def collapse_symptom(real: FloatArray, fake: FloatArray) -> str | None:
+    """Say how ``fake`` fails to span ``real``, if it does."""
+    ranges = np.ptp(real, axis=0)
+    if not (varying := ranges > 0).any():
+        return None
+    real, fake = (rows[:, varying] / ranges[varying] for rows in (real, fake))
+    spread = np.median(fake.std(axis=0) / real.std(axis=0))
+    if spread < _LEAST_SPREAD:
+        return f"in a typical column, generated rows have {spread:.1%} of the data's spread"
+    radii = np.quantile(cdist(real, real), _NEIGHBOURHOOD, axis=1, method="higher")
+    # Tied rows have a radius of zero, which no generator can meet.
+    unreached = np.mean(cdist(real, fake).min(axis=1) > radii.clip(0.1))
+    if unreached > _MOST_UNREACHED:
+        return f"{unreached:.0%} of the training rows have no generated row anywhere near them"
+    return None

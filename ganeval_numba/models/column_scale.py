@@ -1,0 +1,148 @@
+"""One column of a table, between its own units and a scale on which networks learn well."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ganeval_numba.core.checks import FloatArray
+
+# A bend must make the column this much more normal, in nats per row. Bending without need would
+# curve the straight relations between columns.
+_LEAST_GAIN = 0.05
+_VALUES_FOR_BEND = 4000
+# A column is discrete if a new row is this unlikely to bring a new value (the Good-Turing rate).
+_NEW_VALUE_RATE = 0.1
+_MOST_LEVELS = 1000
+# In any other column, a value is a level if this share of the rows have it, as zeros often do.
+_LEVEL_SHARE = 0.05
+_JITTER = 0.25
+_TAIL_ROWS = 5
+
+
+@dataclass(frozen=True)
+class ColumnScale:
+    """An increasing map of one column, and the values that the column can take.
+
+    Attributes
+    ----------
+    centre, width, bent
+        The map is ``(x − centre) / width``, followed by ``asinh`` if ``bent``. That is Johnson's
+        family, which acts as a logarithm on a skewed column and draws in heavy tails.
+    low, high
+        The range of generated values, a little wider than the data's.
+    whole
+        Whether generated values are rounded to whole numbers.
+    levels, floors, ceilings
+        Values that repeat. Anything generated between a level's floor and its ceiling becomes it.
+    """
+
+    centre: float
+    width: float
+    bent: bool = False
+    low: float = -np.inf
+    high: float = np.inf
+    whole: bool = False
+    levels: tuple[float, ...] = ()
+    floors: tuple[float, ...] = ()
+    ceilings: tuple[float, ...] = ()
+
+    @classmethod
+    def fit(cls, values: FloatArray) -> "ColumnScale":
+        """Choose the scale for finite values that are not all equal."""
+        ordered = np.sort(values)
+        distinct, counts = np.unique(ordered, return_counts=True)
+        discrete = len(distinct) <= _MOST_LEVELS and (
+            (counts == 1).sum() < _NEW_VALUE_RATE * len(values)
+        )
+        repeats = discrete | (counts >= max(_LEVEL_SHARE * len(values), 10))
+        borders = np.r_[-np.inf, distinct[:-1] + np.diff(distinct) / 2, np.inf]
+
+        scale = _most_normal_scale(ordered, distinct)
+        # New rows overshoot the extremes by about as much as those overshoot their neighbours.
+        ends = scale.encode(ordered[[0, -1]])
+        low, high = scale._stretch(2 * ends - scale.encode(ordered[[_TAIL_ROWS, -1 - _TAIL_ROWS]]))
+        if ordered[0] >= 0:
+            low = max(low, 0.0)
+        return replace(
+            scale,
+            low=float(ordered[0] if repeats[0] else low),
+            high=float(ordered[-1] if repeats[-1] else high),
+            whole=bool((distinct == distinct.round()).all()),
+            levels=tuple(distinct[repeats].tolist()),
+            floors=tuple(borders[:-1][repeats].tolist()),
+            ceilings=tuple(borders[1:][repeats].tolist()),
+        )
+
+    def encode(self, values: FloatArray) -> FloatArray:
+        """Map values in the column's units to the networks' scale."""
+        standard = (values - self.centre) / self.width
+        return np.arcsinh(standard) if self.bent else standard
+
+    def dequantise(self, values: FloatArray, rng: np.random.Generator) -> FloatArray:
+        """Encode, and spread each level over an interval: a network cannot learn a spike."""
+        codes = self.encode(values)
+        if self.levels:
+            rows, floors, ceilings, _ = self._cells(values)
+            reach = _JITTER * codes.std()
+            codes[rows] = rng.uniform(
+                np.maximum(self.encode(floors), codes[rows] - reach),
+                np.minimum(self.encode(ceilings), codes[rows] + reach),
+            )
+        return codes
+
+    def decode(self, codes: FloatArray) -> FloatArray:
+        """Map the networks' scale back to values that the column can take."""
+        low, high = self.encode(np.array([self.low, self.high]))
+        # Mirroring at a bound piles nothing up on it, which is right unless the data do.
+        if self.low not in self.levels:
+            codes = np.maximum(codes, 2 * low - codes)
+        if self.high not in self.levels:
+            codes = np.minimum(codes, 2 * high - codes)
+        values = self._stretch(codes.clip(low, high))
+        if self.levels:
+            rows, _, _, levels = self._cells(values)
+            values[rows] = levels
+        return self.confine(values)
+
+    def confine(self, values: FloatArray) -> FloatArray:
+        """Clip values to the column's range, and round them if it holds whole numbers."""
+        inside = values.clip(self.low, self.high)
+        return inside.round() if self.whole else inside
+
+    def _stretch(self, codes: FloatArray) -> FloatArray:
+        return self.centre + self.width * (np.sinh(codes) if self.bent else codes)
+
+    def _cells(self, values: FloatArray) -> tuple[np.ndarray, FloatArray, FloatArray, FloatArray]:
+        """Return which values belong to a level, and their floors, ceilings and levels."""
+        floors, ceilings, levels = np.array([self.floors, self.ceilings, self.levels])
+        cells = np.searchsorted(floors, values, side="right") - 1
+        rows = (cells >= 0) & (values <= ceilings[cells])
+        return rows, floors[cells[rows]], ceilings[cells[rows]], levels[cells[rows]]
+
+
+def typical_spread(distinct: FloatArray) -> float:
+    """Return a positive spread of distinct values that neither outliers nor ties can sway."""
+    return float(np.subtract(*np.quantile(distinct, [0.75, 0.25])))
+
+
+def _most_normal_scale(ordered: FloatArray, distinct: FloatArray) -> ColumnScale:
+    """Return the map, from a small grid, under which the values are likeliest to be normal."""
+    picks = np.linspace(0, len(ordered) - 1, min(len(ordered), _VALUES_FOR_BEND))
+    values = ordered[picks.round().astype(int)]
+
+    def log_likelihood(scale: ColumnScale) -> float:
+        codes = scale.encode(values)
+        log_slope = -np.log(np.cosh(codes)).mean() if scale.bent else 0.0
+        return float(log_slope - np.log(scale.width) - np.log(codes.std()))
+
+    straight = ColumnScale(float(np.median(values)), typical_spread(distinct))
+    bends = [
+        ColumnScale(float(centre), float(width), bent=True)
+        for centre in np.quantile(values, [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1], method="nearest")
+        for width in np.quantile(
+            abs(values[values != centre] - centre), [0.02, 0.1, 0.25, 0.5, 0.75, 0.9]
+        )
+    ]
+    bend = max(bends, key=log_likelihood)
+    needed = _LEAST_GAIN + 4 / len(values)  # the second term is what luck can gain
+    return bend if log_likelihood(bend) > log_likelihood(straight) + needed else straight

@@ -1,0 +1,56 @@
+"""How well real rows that a GAN never trained on can be told from its own."""
+
+import math
+from dataclasses import dataclass
+
+_POOR_ACCURACY = 0.65
+
+
+@dataclass(frozen=True)
+class HeldOutFit:
+    """The judgement of :func:`fit_gan` on its own result. An accuracy of 0.5 is perfect.
+
+    The same rows chose the kept state, so the figures are slightly optimistic.
+
+    Attributes
+    ----------
+    accuracy
+        Of a leave-one-out vote of 15 nearest neighbours (fewer for a small table) between the
+        held-out rows and as many generated ones, on scaled and whitened columns.
+    discriminator_accuracy
+        Of the final D on the same task. It sees more than neighbours do among many columns.
+    rows
+        How many real rows were held out.
+    step
+        The training step whose generator was kept.
+    """
+
+    accuracy: float
+    discriminator_accuracy: float
+    rows: int
+    step: int
+
+    @property
+    def stderr(self) -> float:
+        """The approximate standard error of either accuracy."""
+        return 0.5 / math.sqrt(2 * self.rows)
+
+    @property
+    def poor(self) -> bool:
+        """Whether either accuracy exceeds 0.65 by two standard errors.
+
+        With few rows even a bad fit may not, so ``False`` is no proof of a good one.
+        """
+        return max(self.accuracy, self.discriminator_accuracy) - 2 * self.stderr > _POOR_ACCURACY
+
+    def __str__(self) -> str:
+        figures = (
+            f"Nearest neighbours tell {self.rows:,} held-out rows from generated ones with "
+            f"accuracy {self.accuracy:.2f}, and the discriminator with "
+            f"{self.discriminator_accuracy:.2f} (each ± {self.stderr:.2f}; 0.5 is perfect)."
+        )
+        if self.poor:
+            return f"The fit is poor. {figures}"
+        if self.stderr > 0.05:
+            return f"{figures} So few rows can reveal only a gross fault."
+        return figures
