@@ -25,6 +25,8 @@ output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
 # %%
+import warnings
+
 import pandas as pd
 
 import ganeval_numba as ge
@@ -48,7 +50,8 @@ seeds = {"converging": converging_seed, "collapsing": collapsing_seed}
 monitors, last = {}, {}
 for run, seed in seeds.items():
     monitors[run] = DivergenceMonitor(held_out, every=every, rows=n_rows, modes=2)
-    last[run] = ge.train_gan(data, config, seed, callback=monitors[run])
+    with warnings.catch_warnings(action="ignore", category=ge.models.CollapseWarning):  # expected
+        last[run] = ge.train_gan(data, config, seed, callback=monitors[run])
 
 names = {
     run: f"Seed {seeds[run]}: ends on {monitor.records[-1].modes_covered} of 2 modes"

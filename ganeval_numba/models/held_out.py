@@ -15,8 +15,8 @@ class HeldOutFit:
     Attributes
     ----------
     accuracy
-        Of a leave-one-out vote of 15 nearest neighbours (fewer for a small table) between the
-        held-out rows and as many generated ones, on scaled and whitened columns.
+        Of nearest neighbours between the held-out rows and as many generated ones, on scaled and
+        whitened columns: the higher of one neighbour's and a vote of 15 (fewer in a small table).
     discriminator_accuracy
         Of the final D on the same task. It sees more than neighbours do among many columns.
     rows

@@ -10,6 +10,8 @@ import ganeval_numba as ge
 from ganeval_numba.models.adversarial import batches
 from ganeval_numba.models.pretraining import histogram_targets
 
+pytestmark = pytest.mark.filterwarnings("ignore:Training has collapsed")  # the runs are short
+
 SHORT = ge.GANConfig(pretrain_steps=20, steps=30, warmup_steps=10)
 TAME = ge.GANConfig(
     initialisation="xavier",
@@ -174,7 +176,7 @@ def test_damaged_and_foreign_files_are_refused(gan, tmp_path):
     with pytest.raises(ge.InputError, match="Cannot read"):
         ge.GAN.load(path)
     for change, message in [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
         ({"format": "other"}, "not a ganeval GAN"),
         ({"generator": np.ones(3)}, "damaged"),
         ({"classes": np.array([{}])}, "pickle"),

@@ -7,6 +7,8 @@ from ganeval_numba.metrics.divergence.divergences import estimate_divergences
 from ganeval_numba.models import TrainingStep
 
 MIXTURE = report_mixture()
+pytestmark = pytest.mark.filterwarnings("ignore:Training has collapsed")  # the runs are short
+
 REAL = MIXTURE.sample(600, rng=1)
 CONFIG = GANConfig(pretrain_steps=0, warmup_steps=0, steps=250, initialisation="xavier")
 COLLAPSED = GaussianMixture([1, 0], MIXTURE.means, MIXTURE.covariances).sample(600)

@@ -18,6 +18,7 @@ from ganeval_numba.core.checks import as_count, as_labels, as_samples
 from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.storage import cache_directory
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
+from ganeval_numba.models.collapse import CollapseWarning
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.training import train_gan
@@ -57,7 +58,9 @@ def trained_gan(
     path = cache_directory("models") / f"{key}.npz"
     with suppress(Exception):  # a damaged archive can fail in many ways, and none matters here
         return GAN.load(path)
-    with threadpool_limits(1):  # the thread count can change a product's last bits
+    # Seed searches expect collapses and judge each run themselves, as they must a cached one.
+    quiet = warnings.catch_warnings(action="ignore", category=CollapseWarning)
+    with quiet, threadpool_limits(1):  # the thread count can change a product's last bits
         gan = train_gan(samples, config, seed, labels=classes, progress=progress)
     try:
         gan.save(path)

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.checks import BoolArray, FloatArray
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.losses import discriminator_loss
 
@@ -26,16 +26,18 @@ class Judge:
         # Without this the search would break ties by position, and so by side.
         self._tie_breaks = rng.normal(0, 1e-4, (2 * len(held_out), self._real.shape[1]))
 
-    def agreement(self, gan: GAN) -> FloatArray:
-        """Return, for each real and generated row, the share of its neighbours from its side."""
-        rows = len(self._real)
-        search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, rows // 2 | 1))
-        is_real, shares = np.arange(2 * rows) < rows, []
-        for fake in np.split(self._generated(gan), self._draws):
-            search.fit(np.concatenate([self._real, fake]) + self._tie_breaks)
-            neighbours = search.kneighbors(return_distance=False)
-            shares.append((is_real[neighbours] == is_real[:, np.newaxis]).mean(axis=1))
-        return np.concatenate(shares)
+    def segregation(self, gan: GAN) -> float:
+        """Return how often neighbours come from a row's own side, counting near ones most.
+
+        This varies less than an accuracy does, so it is better at ranking similar states.
+        """
+        shares = self._same_side(gan).mean(axis=0)
+        return float(np.average(shares, weights=1 / np.arange(1, len(shares) + 1)))
+
+    def neighbour_accuracy(self, gan: GAN) -> float:
+        """Return the accuracy of the nearest neighbour or of the vote, whichever is higher."""
+        same = self._same_side(gan)
+        return float(max(same[:, 0].mean(), (same.mean(axis=1) > 0.5).mean()))
 
     def logits(self, gan: GAN) -> FloatArray:
         """Return D's logits of the held-out rows, and then of as many generated ones."""
@@ -54,6 +56,16 @@ class Judge:
         """Return the share of rows, real and generated, whose logit has the right sign."""
         real, fake = np.split(self.logits(gan), 2)
         return float((real > 0).mean() + (fake <= 0).mean()) / 2
+
+    def _same_side(self, gan: GAN) -> BoolArray:
+        """Return, for each real and generated row, whether each neighbour is from its side."""
+        rows = len(self._real)
+        search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, rows // 2 | 1))
+        is_real, same = np.arange(2 * rows) < rows, []
+        for fake in np.split(self._generated(gan), self._draws):
+            search.fit(np.concatenate([self._real, fake]) + self._tie_breaks)
+            same.append(is_real[search.kneighbors(return_distance=False)] == is_real[:, np.newaxis])
+        return np.concatenate(same)
 
     def _generated(self, gan: GAN) -> FloatArray:
         return gan.encode(gan.generate(self._latents))

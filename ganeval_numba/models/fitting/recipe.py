@@ -59,7 +59,7 @@ def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
             _settle_discriminator(gan, rows[held:], steps_alone, judge, stream, bar)
         # New latents, since the first judge's have helped to choose both networks.
         judge = Judge(gan, rows[:held], stream)
-        accuracy = float(np.mean(judge.agreement(gan) > 0.5))
+        accuracy = judge.neighbour_accuracy(gan)
         gan.held_out = HeldOutFit(accuracy, judge.discriminator_accuracy(gan), held, step)
     if gan.held_out.poor:
         warnings.warn(
@@ -113,7 +113,7 @@ def _train_both(
         bar.update()
         if step in checks:
             gan.generator = game.averaged.astype(np.float64)
-            score = judge.agreement(gan).mean()
+            score = judge.segregation(gan)
             states.append((score, step, gan.generator, game.discriminator.astype(np.float64)))
     _, step, gan.generator, gan.discriminator = min(states, key=lambda state: state[0])
     gan.history = LossHistory(np.empty(0), *losses)
