@@ -9,7 +9,7 @@ dependencies:
   - filelock>=3.12
   - invoke>=2.2
   - jinja2>=3.1
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9
@@ -19,6 +19,7 @@ dependencies:
   - papermill>=2.6
   - pillow>=10.3
   - platformdirs>=4
+  - psutil>=5.9
   - pyarrow>=16
   - pyyaml>=6
   - scikit-image>=0.24

@@ -24,6 +24,7 @@ ROOT = Path(__file__).parent
         "all": "Run every notebook, not just the report's 01 to 07.",
         "file": "YAML file of parameters.",
         "out": "Folder for the figures and results.json.",
+        "jobs": "Notebooks to run at a time; one a core by default, up to four.",
         "pdf": "Write each figure as PDF too.",
     },
 )
@@ -35,10 +36,11 @@ def figures(
     file: str = "",
     out: str = "",
     pdf: bool = False,
+    jobs: str = "",
 ) -> None:
     """Regenerate the report's figures and numbers through papermill."""
-    out = out or os.path.relpath(ROOT / "figures")
-    options = _options({"all": all, "pdf": pdf, "parameters-file": file, "out": out})
+    options = _options({"all": all, "pdf": pdf, "parameters-file": file, "out": out, "jobs": jobs})
+    options.append(f"--default-out={os.path.relpath(ROOT / 'figures')}")
     names = [name for names in notebook for name in names.split(",")]
     _ganeval("figures", *options, *(f"--parameter={each}" for each in parameter), *names)
 
@@ -59,8 +61,11 @@ def sweep(_: Context, grid: str, out: str = "", jobs: str = "", scheduler: str =
 @task
 def lab(_: Context) -> None:
     """Open the notebooks in JupyterLab."""
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this environment's kernel, not a user-level one
-    _python("-m", "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks")
+    from ganeval_numba.companion.runner.arithmetic import pinned_environment
+
+    # The last setting chooses this environment's kernel over a user-level one.
+    environment = pinned_environment() | {"JUPYTER_PREFER_ENV_PATH": "1"}
+    _python("-m", "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks", environment=environment)
 
 
 @task(help={"keep": "Where both sides have changed, the one to keep: py or ipynb."})
@@ -112,19 +117,16 @@ def bench(_: Context, name: list[str], large: bool = False) -> None:
 @task(help={"cache": "Also delete the cached models and features."})
 def clean(_: Context, cache: bool = False) -> None:
     """Delete executed notebooks, builds and tool caches. Figures stay."""
+    from ganeval_numba.core.staging import remove_abandoned
     from ganeval_numba.core.storage import cache_directory
 
-    patterns = [
-        "build",
-        "dist",
-        ".*_cache",
-        ".hypothesis",
-        "figures/executed",
-        "figures/.staging-*",
-    ]
+    remove_abandoned(ROOT / "figures")
+    patterns = ["build", "dist", ".*_cache", ".hypothesis"]
+    patterns += ["figures/**/executed", "figures/.staging-*"]
     patterns += [f"{code}/**/__pycache__" for code in ("ganeval_numba", "tests", "benchmarks")]
     folders = [folder for pattern in patterns for folder in ROOT.glob(pattern)]
-    for folder in folders + [cache_directory(kind) for kind in ("models", "features") if cache]:
+    folders += [cache_directory(kind) for kind in ("models", "locks", "features") if cache]
+    for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -140,6 +142,6 @@ def _ganeval(*arguments: str) -> None:
             raise
 
 
-def _python(*arguments: str) -> None:
-    if status := subprocess.call([sys.executable, *arguments], cwd=ROOT):
+def _python(*arguments: str, environment: dict[str, str] | None = None) -> None:
+    if status := subprocess.call([sys.executable, *arguments], cwd=ROOT, env=environment):
         raise Exit(code=status)

@@ -1,11 +1,16 @@
 """``ganeval figures``."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ganeval_numba.core.errors import MissingExtraError
+from ganeval_numba.core.errors import GanevalError, InputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from ganeval_numba.companion.runner.plan import Job
 
 
 @click.command()
@@ -14,10 +19,9 @@ from ganeval_numba.core.errors import MissingExtraError
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    default="figures",
-    show_default=True,
-    help="Folder for the figures and results.json.",
+    help="Folder for the figures and results.json.  [default: figures]",
 )
+@click.option("--default-out", type=click.Path(path_type=Path), default="figures", hidden=True)
 @click.option(
     "-p", "--parameter", "assignments", multiple=True, metavar="NAME=VALUE", help="Set a parameter."
 )
@@ -28,13 +32,20 @@ from ganeval_numba.core.errors import MissingExtraError
     help="YAML file of parameters; -p overrides it.",
 )
 @click.option("--pdf", is_flag=True, help="Write each figure as PDF too.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Notebooks to run at a time.  [default: one a core, up to four]",
+)
 def figures(
     notebooks: tuple[str, ...],
     everything: bool,
-    out: Path,
+    out: Path | None,
+    default_out: Path,
     assignments: tuple[str, ...],
     parameters_file: Path | None,
     pdf: bool,
+    jobs: int | None,
 ) -> None:
     """Regenerate figures by running notebooks.
 
@@ -43,21 +54,51 @@ def figures(
     """
     from ganeval_numba.companion.runner.catalogue import select
     from ganeval_numba.companion.runner.parameters import parse_assignments, read_yaml
-    from ganeval_numba.companion.runner.regeneration import assign_overrides, regenerate
-    from ganeval_numba.companion.runner.results_file import FILE_NAME
+    from ganeval_numba.companion.runner.plan import plan_jobs
+    from ganeval_numba.companion.runner.schedule import default_lanes
 
     from_file = read_yaml(parameters_file) if parameters_file else {}
-    plan = assign_overrides(
-        select(notebooks, everything), from_file | parse_assignments(assignments)
-    )
-    for position, (name, parameters) in enumerate(plan.items(), start=1):
-        click.echo(f"[{position}/{len(plan)}] {name}", err=True)
-        try:
-            entry = regenerate(name, parameters, out, pdf=pdf, progress=sys.stderr.isatty())
-        except MissingExtraError as error:
-            click.echo(f"Skipped {name}. {error}", err=True)
-            continue
-        for file in entry["files"]:
-            click.echo(out / file)
-    if (out / FILE_NAME).exists():
-        click.echo(out / FILE_NAME)
+    overrides = from_file | parse_assignments(assignments)
+    plan = plan_jobs(select(notebooks, everything), overrides, out or default_out, chosen=bool(out))
+    _run(plan, min(jobs or default_lanes(), len(plan)), pdf)
+
+
+def _run(plan: "list[Job]", lanes: int, pdf: bool) -> None:
+    """Run every job. Bad input stops them all, and any other failure only its own notebook."""
+    from tqdm import tqdm
+
+    from ganeval_numba.companion.runner.schedule import regenerate_all
+
+    entries, failures = {}, []
+    if len(plan) > 1:
+        click.echo(f"Running {len(plan)} notebooks, {lanes} at a time", err=True)
+    try:
+        with closing(regenerate_all(plan, lanes, pdf=pdf, progress=sys.stderr.isatty())) as ended:
+            for count, outcome in enumerate(ended, start=1):
+                name, error = outcome.job.name, outcome.error
+                if error is None:
+                    entries[name], status = outcome.entry, name
+                elif isinstance(error, MissingExtraError):
+                    status = f"Skipped {name}. {error}"
+                elif isinstance(error, GanevalError) and not isinstance(error, InputError):
+                    failures.append(str(error))
+                    status = f"FAILED {name}"
+                else:
+                    raise error
+                with tqdm.external_write_mode(sys.stderr):
+                    click.echo(f"[{count}/{len(plan)}] {status}", err=True)
+    finally:
+        _report([(job, entry) for job in plan if (entry := entries.get(job.name))])
+    if failures:
+        raise GanevalError("\n".join(sorted(failures)))
+
+
+def _report(finished: "list[tuple[Job, dict[str, Any]]]") -> None:
+    from ganeval_numba.companion.runner.plan import closing_notes
+    from ganeval_numba.companion.runner.results_file import FILE_NAME
+
+    files = [job.folder / file for job, entry in finished for file in entry["files"]]
+    for path in [*files, *dict.fromkeys(job.folder / FILE_NAME for job, _ in finished)]:
+        click.echo(path)
+    for note in closing_notes(finished):
+        click.echo(f"Note: {note}", err=True)

@@ -32,6 +32,7 @@ def sweep(grid: Path, out: Path, jobs: int | None, scheduler: str | None) -> Non
 
     Run the command again to resume: finished runs are kept, and failed ones are tried again.
     """  # noqa: D301 (click reads the \b)
+    from ganeval_numba.companion.runner.arithmetic import departures, pinned_environment
     from ganeval_numba.companion.runner.sweep import exclusive, is_finished, run_all
     from ganeval_numba.companion.runner.sweep_plan import read_plan
     from ganeval_numba.companion.runner.sweep_summary import gather, write_summary
@@ -41,6 +42,11 @@ def sweep(grid: Path, out: Path, jobs: int | None, scheduler: str | None) -> Non
         pending = [run for run in plan.runs if not is_finished(out, run)]
         total, kept = len(plan.runs), len(plan.runs) - len(pending)
         click.echo(f"{total} runs, {kept} already finished", err=True)
+        if pending and not scheduler and (reasons := departures(pinned_environment())):
+            click.echo(
+                f"Note: the numbers may differ from the committed ones: {'; '.join(reasons)}.",
+                err=True,
+            )
         for count, run in enumerate(
             run_all(pending, out, jobs=jobs, scheduler=scheduler), kept + 1
         ):

@@ -1,5 +1,6 @@
 """What a notebook uses to check its parameters, and to show and keep its results."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,12 @@ from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
 from ganeval_numba.companion.runner.parameters import OUTPUT_PARAMETERS, check_overrides, parse_cell
-from ganeval_numba.companion.runner.results_file import package_versions, update_results
+from ganeval_numba.companion.runner.publishing import UNDER_RUNNER
+from ganeval_numba.companion.runner.results_file import (
+    package_versions,
+    update_results,
+    write_results,
+)
 from ganeval_numba.core.storage import atomic_path
 from ganeval_numba.plots.style import figure_bytes, save_figure
 
@@ -69,7 +75,10 @@ class Notebook:
         """Add numbers, or lists or dictionaries of them, to ``results.json``."""
         self._entry["numbers"].update(numbers)
         if self.folder is not None:
-            update_results(self.folder, self.name, self._entry)
+            if os.environ.get(UNDER_RUNNER):
+                write_results(self.folder, {self.name: self._entry})
+            else:
+                update_results(self.folder, self.name, self._entry)
 
     def output_path(self, file_name: str) -> Path | None:
         """List ``NN_file_name`` among this notebook's files and return its path, if saving."""

@@ -60,7 +60,8 @@ def existing_path(source: PathLike) -> Path:
     path = Path(source).expanduser()
     # os.path answers False where pathlib raises, as for a name that is too long.
     if not os.fspath(source) or not os.path.exists(path):  # noqa: PTH110
-        raise InputError(f"There is no file or folder {os.fspath(source)!r}.")
+        start = "" if path.is_absolute() else f" Relative paths start at {Path.cwd()}."
+        raise InputError(f"There is no file or folder {os.fspath(source)!r}.{start}")
     if not path.is_dir() and not path.is_file():
         raise InputError(f"{path} is a pipe or a device. Save its content to a file first.")
     if path.is_file() and not path.stat().st_size:

@@ -1,5 +1,6 @@
 """Running independent tasks here, in local processes, or on a Dask cluster."""
 
+import os
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ import joblib
 from ganeval_numba.core.checks import as_count
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.extras import require
+from ganeval_numba.core.processes import exit_with
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
@@ -31,7 +33,8 @@ def run_tasks(
     shared
         What all tasks need. A cluster is sent it once.
     jobs
-        Local processes: 1 stays in this one, and None starts one per core.
+        Local processes: 1 stays in this one, and None starts one per core. They end with this
+        process, even if it is killed.
     scheduler
         The address of a Dask scheduler, whose workers then do the work. Tasks and results travel
         over the network, and a lost worker's tasks are run again elsewhere.
@@ -39,7 +42,12 @@ def run_tasks(
     if scheduler is not None:
         return _on_cluster(function, tasks, shared, scheduler)
     processes = joblib.cpu_count() if jobs is None else as_count(jobs, "jobs")
-    pool = joblib.Parallel(max(1, min(processes, len(tasks))), return_as="generator_unordered")
+    pool = joblib.Parallel(
+        max(1, min(processes, len(tasks))),
+        return_as="generator_unordered",
+        initializer=exit_with,
+        initargs=(os.getpid(),),
+    )
     call = joblib.delayed(_indexed)
     return pool(call(function, shared, index, task) for index, task in enumerate(tasks))
 

@@ -1,11 +1,13 @@
 """Finding the notebooks, in an installed wheel or in a checkout."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import jupytext
 from nbformat import NotebookNode
 
+from ganeval_numba.companion.runner.committed import committed_results
 from ganeval_numba.core.errors import InputError
 
 #: Notebooks up to this number reproduce the report.
@@ -20,8 +22,21 @@ def notebook_folder() -> Path:
 
 
 def notebook_names() -> list[str]:
-    """Return every notebook's name, in order."""
-    return sorted(path.stem for path in notebook_folder().glob("[0-9][0-9]_*.py"))
+    """Return every notebook's name, in order, leaving out a user's copies and scratch work.
+
+    A notebook's number names its files, so it belongs to one notebook: the project's, if any.
+    """
+    names = sorted(p.stem for p in notebook_folder().glob("[0-9][0-9]_*.py") if _runs_as_itself(p))
+    if len({name[:2] for name in names}) < len(names):
+        committed = committed_results()
+        names.sort(key=lambda name: (name not in committed, len(name)))
+    return sorted({name[:2]: name for name in reversed(names)}.values())
+
+
+def _runs_as_itself(source: Path) -> bool:
+    text = source.read_text("utf-8", errors="replace")
+    recorded_as = re.search(r"""^[^#\n]*\bNotebook\(\s*["'](.+?)["']""", text, re.MULTILINE)
+    return recorded_as[1] == source.stem if recorded_as else '"parameters"' in text
 
 
 def resolve(spelling: str) -> str:
@@ -30,6 +45,11 @@ def resolve(spelling: str) -> str:
     for name in notebook_names():
         if wanted in (name, name[3:]) or wanted.zfill(2) == name[:2]:
             return name
+    if any(path.stem.lower() == wanted for path in notebook_folder().iterdir() if path.is_file()):
+        raise InputError(
+            f"{spelling} is a copy or a notebook of your own. To run it here, give it a number "
+            "that no other has, as in 90_mine, and the same name in its `Notebook(...)` line."
+        )
     raise InputError(
         f"There is no notebook {spelling!r}. Choose from: {', '.join(notebook_names())}."
     )
@@ -40,7 +60,12 @@ def select(spellings: Iterable[str], everything: bool) -> list[str]:
     named = list(dict.fromkeys(map(resolve, spellings)))
     if named and everything:
         raise InputError("Give notebook names or --all, not both.")
-    return named or [n for n in notebook_names() if everything or int(n[:2]) <= LAST_OF_REPORT]
+    return named or [n for n in notebook_names() if everything or is_of_report(n)]
+
+
+def is_of_report(name: str) -> bool:
+    """Say whether a notebook is one of those that reproduce the report."""
+    return int(name[:2]) <= LAST_OF_REPORT
 
 
 def read_notebook(name: str) -> NotebookNode:

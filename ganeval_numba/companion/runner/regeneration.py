@@ -1,26 +1,29 @@
 """Regenerating figures: a notebook's files replace the earlier ones only once it has succeeded."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from ganeval_numba.companion.runner.catalogue import read_notebook
-from ganeval_numba.companion.runner.execution import execute
+from ganeval_numba.companion.runner.execution import NotebookError, execute
+from ganeval_numba.companion.runner.kernel import Kernel, running_kernel
 from ganeval_numba.companion.runner.parameters import (
     OUTPUT_PARAMETERS,
     check_overrides,
     declared_parameters,
 )
-from ganeval_numba.companion.runner.results_file import read_results, update_results
+from ganeval_numba.companion.runner.publishing import check_destination, publish
+from ganeval_numba.companion.runner.results_file import read_results
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.staging import staging_folder
 
 
 def assign_overrides(names: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Give each notebook the overrides that it declares. Each must suit at least one of them."""
     if reserved := [name for name in OUTPUT_PARAMETERS if name in overrides]:
         raise InputError(f"{reserved[0]} is set by the runner. Use --out and --pdf.")
-    declared = {name: _settable_parameters(name) for name in names}
+    declared = {name: settable_parameters(name) for name in names}
     anywhere = {key: value for defaults in declared.values() for key, value in defaults.items()}
     check_overrides({key: overrides[key] for key in overrides if key not in anywhere}, anywhere)
     return {
@@ -38,25 +41,38 @@ def regenerate(
     *,
     pdf: bool = False,
     progress: bool = False,
+    kernel: Kernel | None = None,
 ) -> dict[str, Any]:
-    """Run one notebook, move its files into ``folder``, and return its results entry."""
-    read_results(folder)  # an unreadable file should stop us now, not after the work
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        workspace = tempfile.TemporaryDirectory(prefix=".staging-", dir=folder)
-    except OSError as error:
-        raise InputError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
-    with workspace:
-        staging = Path(workspace.name).absolute()
+    """Run one notebook, put its files into ``folder``, and return its entry, not yet rounded."""
+    check_destination(folder, executed_copy(name))
+    own_kernel = nullcontext(kernel) if kernel else running_kernel()
+    with staging_folder(folder) as staging, own_kernel as kernel:
         settings = {**parameters, "output_dir": str(staging), "pdf": pdf}
-        execute(name, settings, folder / "executed" / f"{name}.ipynb", progress=progress)
-        entry = read_results(staging)[name]
-        for file in staging.glob(f"{name[:2]}_*"):
-            file.replace(folder / file.name)
-    update_results(folder, name, entry)
+        execute(name, settings, folder / executed_copy(name), kernel, progress=progress)
+        entry = staged_entry(name, staging)
+        publish(name, entry, staging, folder)
     return entry
 
 
-def _settable_parameters(name: str) -> dict[str, Any]:
-    declared = declared_parameters(read_notebook(name))
+def executed_copy(name: str) -> str:
+    """Return where, in the output folder, a notebook is kept with its outputs."""
+    return f"executed/{name}.ipynb"
+
+
+def staged_entry(name: str, staging: Path) -> dict[str, Any]:
+    """Return what a notebook that has finished recorded in ``staging``."""
+    if (entry := read_results(staging).get(name)) is None:
+        raise NotebookError(
+            f"{name} ran, but recorded nothing under its name. The cell after its parameters "
+            f'needs the line `notebook = Notebook("{name}", globals())`.'
+        )
+    return entry
+
+
+def settable_parameters(name: str) -> dict[str, Any]:
+    """Return the parameters that a user may set, with their defaults."""
+    try:
+        declared = declared_parameters(read_notebook(name))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
     return {key: value for key, value in declared.items() if key not in OUTPUT_PARAMETERS}

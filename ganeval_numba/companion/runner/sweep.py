@@ -1,7 +1,6 @@
 """Running a sweep. Each run's files travel back as bytes, so workers need no shared disk."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,9 +8,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ganeval_numba.companion.runner.execution import NotebookInterruptedError, execute
-from ganeval_numba.companion.runner.results_file import FILE_NAME, read_results
+from ganeval_numba.companion.runner.kernel import running_kernel
+from ganeval_numba.companion.runner.regeneration import staged_entry
+from ganeval_numba.companion.runner.results_file import FILE_NAME, read_results, update_results
 from ganeval_numba.companion.runner.sweep_plan import Run
 from ganeval_numba.core.errors import GanevalError, InputError
+from ganeval_numba.core.staging import staging_folder
 from ganeval_numba.core.storage import atomic_path
 from ganeval_numba.core.workers import run_tasks
 
@@ -64,11 +66,11 @@ def run_all(
 
 
 def _execute(_: None, run: Run) -> dict[str, bytes]:
-    with tempfile.TemporaryDirectory() as workspace:
-        folder = Path(workspace)
+    with staging_folder() as folder, running_kernel() as kernel:
         try:
-            parameters = run.parameters | {"output_dir": workspace}
-            execute(run.notebook, parameters, folder / f"{run.notebook}.ipynb")
+            parameters = run.parameters | {"output_dir": str(folder)}
+            execute(run.notebook, parameters, folder / f"{run.notebook}.ipynb", kernel)
+            update_results(folder, run.notebook, staged_entry(run.notebook, folder))  # to round it
         except NotebookInterruptedError:
             raise
         except GanevalError as error:
