@@ -1,13 +1,12 @@
 """A small layout-to-image task for the FCN score: digits side by side, and their segmenter."""
 
-import warnings
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_count, as_rng
+from ganeval_numba.core.concurrency import ignoring
 from ganeval_numba.datasets.digits import Digits
 
 
@@ -40,7 +39,7 @@ class StripSegmenter:
             max_iter=as_count(epochs, "epochs"),
             random_state=int(as_rng(rng).integers(2**32)),
         )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with ignoring(ConvergenceWarning):
             self._network.fit(_windows(strips), maps[:, 0].ravel())
 
     def __call__(self, strips: FloatArray) -> IntArray:

@@ -1,4 +1,4 @@
-"""Find repeated rows, and put the repeats back into lists of neighbours."""
+"""Find repeated rows."""
 
 import numpy as np
 
@@ -6,45 +6,25 @@ from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 
-@kernel()
-def fingerprints(words: IntArray) -> IntArray:
-    """Hash each row of 32-bit words."""
-    hashes = np.empty(len(words), dtype=np.uint64)
+@kernel(allocates=False)
+def fingerprints(words: IntArray, hashes: IntArray) -> None:
+    """Hash each row of 32-bit words into the unsigned ``hashes``."""
     for row in range(len(words)):
         state = np.uint64(0)
-        for word in words[row]:
+        for column in range(words.shape[1]):
+            word = words[row, column]
             state = (state ^ (state >> np.uint64(29)) ^ word) * np.uint64(0x9E3779B97F4A7C15)
         hashes[row] = state
-    return hashes
 
 
-@kernel()
-def differs_from_previous(points: FloatArray, order: IntArray) -> BoolArray:
+@kernel(allocates=False)
+def mark_changes(points: FloatArray, order: IntArray, differs: BoolArray) -> None:
     """Say of each row, taken in ``order``, whether it differs from the one before."""
-    differs = np.zeros(len(order), dtype=np.bool_)
     differs[0] = True
     for position in range(1, len(order)):
-        row, previous = points[order[position]], points[order[position - 1]]
-        for feature in range(len(row)):
-            if row[feature] != previous[feature]:
+        row, previous = order[position], order[position - 1]
+        differs[position] = False
+        for feature in range(points.shape[1]):
+            if points[row, feature] != points[previous, feature]:
                 differs[position] = True
                 break
-    return differs
-
-
-@kernel()
-def repeat_neighbours(
-    distances: FloatArray, groups: IntArray, members: IntArray, starts: IntArray, k: int
-) -> tuple[FloatArray, IntArray]:
-    """Turn lists of nearest groups into lists of their first ``k`` members."""
-    all_distances = np.empty((len(groups), k))
-    indices = np.empty((len(groups), k), dtype=np.int64)
-    for query in range(len(groups)):
-        filled = 0
-        for slot in range(groups.shape[1]):
-            group = groups[query, slot]
-            for member in members[starts[group] : starts[group + 1]][: k - filled]:
-                all_distances[query, filled] = distances[query, slot]
-                indices[query, filled] = member
-                filled += 1
-    return all_distances, indices

@@ -1,31 +1,57 @@
-"""The one decorator that compiles kernels."""
+"""The decorators that compile kernels.
 
+Of the fast-math flags only ``contract`` (fused multiply-add) is on. The others reorder sums or
+assume that NaN and infinity never occur. Numba's ``parallel`` is never on: see ``threads.py``.
+"""
+
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import register_jitable
+
+from ganeval_numba.kernels.cache import CheckedCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would wait for that thread for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
-def kernel(*, parallel: bool = False, inline: bool = False) -> Callable[[_Function], _Function]:
-    """Compile with Numba, caching the machine code wherever a cache folder is writable.
 
-    Of the fast-math flags only ``contract`` (fused multiply-add) is on. The others reorder sums
-    or assume that NaN and infinity never occur.
+def kernel(*, allocates: bool = True) -> Callable[[_Function], _Function]:
+    """Compile a function that Python calls. It releases the GIL, and is cached where possible.
+
+    One that ``allocates`` no array needs no reference counts, and compiles faster.
     """
-    options = {
-        "parallel": parallel,
-        "inline": "always" if inline else "never",
-        "nogil": True,
-        "fastmath": {"contract"},
-        "error_model": "numpy",
-    }
 
     def compile_function(function: _Function) -> _Function:
-        try:
-            return cast(_Function, numba.njit(cache=True, **options)(function))
-        except RuntimeError:  # a read-only install and a read-only home
-            return cast(_Function, numba.njit(**options)(function))
+        compiled = numba.njit(nogil=True, _nrt=allocates, **_options(fused=True))(function)
+        with suppress(RuntimeError):  # a read-only install and a read-only home
+            compiled._cache = CheckedCache(function)
+        return cast(_Function, compiled)
 
     return compile_function
+
+
+def subroutine(*, inline: bool = False, fused: bool = True) -> Callable[[_Function], _Function]:
+    """Compile a function that only kernels call, and that allocates no array.
+
+    Unless ``fused``, each product is rounded before it is added, as in NumPy.
+    """
+    return register_jitable(forceinline=inline, _nrt=False, **_options(fused=fused))
+
+
+def _options(*, fused: bool) -> dict[str, Any]:
+    return {
+        "fastmath": {"contract"} if fused else False,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+    }

@@ -6,10 +6,10 @@ innermost loop: it vectorises without reordering any sum, and the thread count c
 """
 
 import numpy as np
-from numba import prange
 
 from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.kernels.jit import kernel
+from ganeval_numba.kernels.jit import kernel, subroutine
+from ganeval_numba.kernels.threads import in_threads
 
 QUERY_BLOCK = 64
 CENTRE_BLOCK = 32
@@ -33,7 +33,7 @@ _HEADROOM = 64.0
 _FIRST_ROUND = 6.0
 
 
-@kernel(inline=True)
+@subroutine(inline=True)
 def _exp2(x: float) -> float:
     """Return 2 ** x for x below 1000. Unlike the library's, it vectorises."""
     x = x if x > -1000.0 else -1000.0
@@ -46,7 +46,16 @@ def _exp2(x: float) -> float:
     return np.int64(bits).view(np.float64)
 
 
-@kernel()
+@subroutine()
+def _extremes(values: FloatArray, start: int, stop: int) -> tuple[float, float]:
+    low, high = np.inf, -np.inf
+    for index in range(start, stop):
+        value = values[index]
+        low, high = value if value < low else low, value if value > high else high
+    return low, high
+
+
+@subroutine()
 def _fill_exponents(
     tile: FloatArray, queries: FloatArray, centres: FloatArray, log_weights: FloatArray
 ) -> None:
@@ -66,70 +75,84 @@ def _fill_exponents(
                 tile[cell] = tile[cell] - dx * dx - dy * dy
 
 
-@kernel()
-def _raise_references(tile: FloatArray, references: FloatArray, sums: FloatArray) -> float:
+@subroutine()
+def _raise_references(
+    tile: FloatArray, references: FloatArray, sums: FloatArray, before: FloatArray
+) -> float:
     """Lift each query's reference to its largest exponent so far; return the lowest reference."""
-    before = references.copy()
+    for query in range(QUERY_BLOCK):
+        before[query] = references[query]
     for centre in range(CENTRE_BLOCK):
         for query in range(QUERY_BLOCK):
             exponent = tile[np.uint64(centre * QUERY_BLOCK + query)]
             references[query] = exponent if exponent > references[query] else references[query]
     for query in range(QUERY_BLOCK):
         sums[query] *= _exp2(before[query] - references[query])
-    return references.min()
+    return _extremes(references, 0, QUERY_BLOCK)[0]
 
 
-@kernel()
+@subroutine()
 def _accumulate(tile: FloatArray, references: FloatArray, sums: FloatArray) -> None:
     for centre in range(CENTRE_BLOCK):
         for query in range(QUERY_BLOCK):
             sums[query] += _exp2(tile[np.uint64(centre * QUERY_BLOCK + query)] - references[query])
 
 
-@kernel()
+@subroutine()
 def _tile_bounds(
-    queries: FloatArray, lows: FloatArray, highs: FloatArray, log_masses: FloatArray
-) -> FloatArray:
+    queries: FloatArray,
+    lows: FloatArray,
+    highs: FloatArray,
+    log_masses: FloatArray,
+    bounds: FloatArray,
+) -> None:
     """Bound the log of what each block of centres can add to any of these queries."""
-    bounds = log_masses.copy()
+    for block in range(len(bounds)):
+        bounds[block] = log_masses[block]
     for axis in range(len(lows)):
-        coordinates = queries[axis * QUERY_BLOCK : (axis + 1) * QUERY_BLOCK]
-        low, high = coordinates.min(), coordinates.max()
+        low, high = _extremes(queries, axis * QUERY_BLOCK, (axis + 1) * QUERY_BLOCK)
         for block in range(len(bounds)):
-            gap = max(lows[axis, block] - high, low - highs[axis, block], 0.0)
+            above, below = lows[axis, block] - high, low - highs[axis, block]
+            gap = above if above > below else below
+            gap = gap if gap > 0.0 else 0.0
             bounds[block] -= gap * gap
-    return bounds
 
 
-@kernel()
-def _sum_query_block(
+@kernel(allocates=False)
+def _sum_query_blocks(
     queries: FloatArray,
     centres: FloatArray,
     log_weights: FloatArray,
-    bounds: FloatArray,
+    lows: FloatArray,
+    highs: FloatArray,
+    log_masses: FloatArray,
     log_sums: FloatArray,
+    tile: FloatArray,
+    bounds: FloatArray,
+    lines: FloatArray,
 ) -> None:
     # Each density is sums * 2 ** references, which neither underflows nor overflows in the tails.
-    tile = np.empty(CENTRE_BLOCK * QUERY_BLOCK)
-    sums, references = np.zeros(QUERY_BLOCK), np.full(QUERY_BLOCK, _LOWEST)
-    lowest_reference = _LOWEST
-    floor, ceiling = bounds.max() - _FIRST_ROUND, np.inf
-    for _ in range(2):
-        for block in range(len(bounds)):
-            if floor <= bounds[block] < ceiling:
-                _fill_exponents(tile, queries, centres[block], log_weights[block])
-                if bounds[block] - lowest_reference >= _HEADROOM:
-                    lowest_reference = _raise_references(tile, references, sums)
-                _accumulate(tile, references, sums)
-        smallest = np.inf
+    sums, references, spare = lines[0], lines[1], lines[2]
+    for run in range(len(queries)):
+        _tile_bounds(queries[run], lows, highs, log_masses, bounds)
         for query in range(QUERY_BLOCK):
-            reached = references[query] > _LOWEST
-            log_sums[query] = references[query] + np.log2(sums[query]) if reached else -np.inf
-            smallest = min(smallest, log_sums[query])
-        floor, ceiling = smallest + np.log2(SKIPPED_SHARE / len(bounds)), floor
+            sums[query], references[query] = 0.0, _LOWEST
+        lowest_reference = _LOWEST
+        floor, ceiling = _extremes(bounds, 0, len(bounds))[1] - _FIRST_ROUND, np.inf
+        for _ in range(2):
+            for block in range(len(bounds)):
+                if floor <= bounds[block] < ceiling:
+                    _fill_exponents(tile, queries[run], centres[block], log_weights[block])
+                    if bounds[block] - lowest_reference >= _HEADROOM:
+                        lowest_reference = _raise_references(tile, references, sums, spare)
+                    _accumulate(tile, references, sums)
+            for query in range(QUERY_BLOCK):
+                total = references[query] + np.log2(sums[query])
+                log_sums[run, query] = total if references[query] > _LOWEST else -np.inf
+            smallest = _extremes(log_sums[run], 0, QUERY_BLOCK)[0]
+            floor, ceiling = smallest + np.log2(SKIPPED_SHARE / len(bounds)), floor
 
 
-@kernel(parallel=True)
 def log2_kernel_sums(
     queries: FloatArray,
     centres: FloatArray,
@@ -146,12 +169,16 @@ def log2_kernel_sums(
     each block's box ``lows`` and ``highs`` (axes, blocks) and total weight ``log_masses``
     (blocks,); ``log_sums`` (query blocks, QUERY_BLOCK).
     """
-    for block in prange(len(queries)):
-        bounds = _tile_bounds(queries[block], lows, highs, log_masses)
-        _sum_query_block(queries[block], centres, log_weights, bounds, log_sums[block])
+
+    def work(run: slice) -> None:
+        tile, bounds = np.empty(CENTRE_BLOCK * QUERY_BLOCK), np.empty(len(centres))
+        blocks, lines = (centres, log_weights, lows, highs, log_masses), np.empty((3, QUERY_BLOCK))
+        _sum_query_blocks(queries[run], *blocks, log_sums[run], tile, bounds, lines)
+
+    in_threads(work, len(queries), steps_each=QUERY_BLOCK * centres.size // 2)
 
 
-@kernel()
+@subroutine()
 def _select(order: IntArray, keys: FloatArray, low: int, high: int, rank: int) -> None:
     """Hoare's selection: permute ``[low, high]`` so that the keys before ``rank`` are smallest."""
     while low < high:
@@ -171,26 +198,36 @@ def _select(order: IntArray, keys: FloatArray, low: int, high: int, rank: int) -
             high = right
 
 
-@kernel()
 def block_order(points: FloatArray, block: int) -> IntArray:
     """Order the rows so that each run of ``block`` of them is a leaf of a k-d tree."""
-    order, keys = np.arange(len(points)), np.empty(len(points))
-    pending = [(0, len(points))]
-    while pending:
-        start, stop = pending.pop()
+    order = np.arange(len(points))
+    # Each split halves a run, so fewer than 64 ever wait.
+    _split_runs(points, block, order, np.empty(len(points)), np.empty((64, 2), dtype=np.int64))
+    return order
+
+
+@kernel(allocates=False)
+def _split_runs(
+    points: FloatArray, block: int, order: IntArray, keys: FloatArray, pending: IntArray
+) -> None:
+    pending[0, 0], pending[0, 1], waiting = 0, len(points), 1
+    while waiting:
+        waiting -= 1
+        start, stop = pending[waiting, 0], pending[waiting, 1]
         if stop - start <= block:
             continue
         widest, widest_spread = 0, 0.0
         for axis in range(points.shape[1]):
             low, high = np.inf, -np.inf
             for row in range(start, stop, 1 + (stop - start) // 32):  # a rough spread will do
-                low, high = min(low, points[order[row], axis]), max(high, points[order[row], axis])
+                value = points[order[row], axis]
+                low, high = value if value < low else low, value if value > high else high
             if high - low > widest_spread:
                 widest, widest_spread = axis, high - low
         for row in range(start, stop):
             keys[row] = points[order[row], widest]
         middle = start + (stop - start + block - 1) // block // 2 * block
         _select(order, keys, start, stop - 1, middle)
-        pending.append((start, middle))
-        pending.append((middle, stop))
-    return order
+        pending[waiting, 1] = middle
+        pending[waiting + 1, 0], pending[waiting + 1, 1] = middle, stop
+        waiting += 2

@@ -1,13 +1,12 @@
 """The density of a standard normal pushed through a piecewise affine map of the plane."""
 
 import numpy as np
-from numba import prange
 
 from ganeval_numba.core.checks import BoolArray, FloatArray
 from ganeval_numba.kernels.jit import kernel
+from ganeval_numba.kernels.threads import in_threads
 
 
-@kernel(parallel=True)
 def piecewise_log_density(
     points: FloatArray,
     inverses: FloatArray,
@@ -23,7 +22,27 @@ def piecewise_log_density(
     ``slopes @ z + offsets > 0`` equals ``active[p]``.
     """
     log_densities = np.empty(len(points))
-    for row in prange(len(points)):
+    pieces = inverses, shifts, log_peaks, active, slopes, offsets
+    in_threads(
+        lambda run: _sum_pieces(points[run], *pieces, log_densities[run]),
+        len(points),
+        steps_each=4 * len(shifts),
+    )
+    return log_densities
+
+
+@kernel(allocates=False)
+def _sum_pieces(
+    points: FloatArray,
+    inverses: FloatArray,
+    shifts: FloatArray,
+    log_peaks: FloatArray,
+    active: BoolArray,
+    slopes: FloatArray,
+    offsets: FloatArray,
+    log_densities: FloatArray,
+) -> None:
+    for row in range(len(points)):
         total = -np.inf
         for piece in range(len(shifts)):
             x, y = points[row, 0] - shifts[piece, 0], points[row, 1] - shifts[piece, 1]
@@ -38,4 +57,3 @@ def piecewise_log_density(
             if inside:
                 total = np.logaddexp(total, log_peaks[piece] - (u * u + v * v) / 2)
         log_densities[row] = total
-    return log_densities

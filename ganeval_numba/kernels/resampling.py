@@ -8,7 +8,7 @@ from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 
-@kernel()
+@kernel(allocates=False)
 def run_chain(
     log_ratios: FloatArray,
     slack: FloatArray,
@@ -31,7 +31,7 @@ def run_chain(
     return state, squares
 
 
-@kernel()
+@kernel(allocates=False)
 def filter_proposals(
     log_ratios: FloatArray,
     references: FloatArray,

@@ -8,7 +8,6 @@ from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 
-@kernel()
 def rejection_scores(
     logits: FloatArray, max_logit: float, epsilon: float
 ) -> tuple[FloatArray, float]:
@@ -17,14 +16,19 @@ def rejection_scores(
     Δ is a logit less the largest so far, itself included, so it is never positive.
     """
     scores = np.empty(len(logits))
-    for index, logit in enumerate(logits):
-        max_logit = max(max_logit, logit)
+    return scores, _fill_scores(logits, max_logit, epsilon, scores)
+
+
+@kernel(allocates=False)
+def _fill_scores(logits: FloatArray, max_logit: float, epsilon: float, scores: FloatArray) -> float:
+    for index in range(len(logits)):
+        logit = logits[index]
+        max_logit = logit if logit > max_logit else max_logit
         delta = logit - max_logit
         scores[index] = delta - math.log(-math.expm1(delta - epsilon))
-    return scores, max_logit
+    return max_logit
 
 
-@kernel()
 def advance_chains(
     state_logits: FloatArray, proposal_logits: FloatArray, slack: FloatArray
 ) -> tuple[IntArray, int]:
@@ -34,8 +38,18 @@ def advance_chains(
     min(1, exp(proposal − state)). Returns the column of each chain's last accepted proposal, or −1
     for none, and how many were accepted in all.
     """
+    last_accepted = np.full(len(proposal_logits), -1)
+    return last_accepted, _advance(state_logits, proposal_logits, slack, last_accepted)
+
+
+@kernel(allocates=False)
+def _advance(
+    state_logits: FloatArray,
+    proposal_logits: FloatArray,
+    slack: FloatArray,
+    last_accepted: IntArray,
+) -> int:
     chains, steps = proposal_logits.shape
-    last_accepted = np.full(chains, -1)
     accepted = 0
     for chain in range(chains):
         state = state_logits[chain]
@@ -45,4 +59,4 @@ def advance_chains(
                 last_accepted[chain] = step
                 accepted += 1
         state_logits[chain] = state
-    return last_accepted, accepted
+    return accepted

@@ -3,7 +3,7 @@
 A tile holds ``products[i, j]``, the inner product of two centred rows. With their squared norms
 it bounds the squared distance from below by ``row_floor[i] + column_floor[j] - 2 * product``, and
 likewise from above. The bounds only rule pairs in or out: every distance that is kept, and every
-decision that the bounds leave open, comes from :func:`distance`.
+decision that the bounds leave open, comes from :func:`_distance`.
 """
 
 import math
@@ -12,50 +12,45 @@ from typing import NamedTuple
 import numpy as np
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.kernels.jit import kernel
+from ganeval_numba.kernels.jit import kernel, subroutine
 
 
-@kernel()
-def distance(first: FloatArray, second: FloatArray) -> float:
+@subroutine(fused=False)
+def _distance(first: FloatArray, second: FloatArray) -> float:
     """Return the Euclidean distance of two rows as float64 brute force computes it."""
-    # Two loops, because one would fuse the multiply with the add and round ties differently.
-    squares = np.empty(len(first))
+    total = 0.0
     for feature in range(len(first)):
         gap = np.float64(first[feature]) - np.float64(second[feature])
-        squares[feature] = gap * gap
-    total = 0.0
-    for square in squares:
-        total += square
+        total += gap * gap
     return math.sqrt(total)
 
 
-@kernel()
+@subroutine(fused=False)
 def _two_distances(point: FloatArray, one: FloatArray, other: FloatArray) -> tuple[float, float]:
-    """Return :func:`distance` to two rows. Each sum runs while the other waits on its latency."""
-    squares = np.empty((2, len(point)))
+    """Return :func:`_distance` to two rows. Each sum runs while the other waits on its latency."""
+    total = other_total = 0.0
     for feature in range(len(point)):
         gap = np.float64(point[feature]) - np.float64(one[feature])
         other_gap = np.float64(point[feature]) - np.float64(other[feature])
-        squares[0, feature], squares[1, feature] = gap * gap, other_gap * other_gap
-    total = other_total = 0.0
-    for feature in range(len(point)):
-        total += squares[0, feature]
-        other_total += squares[1, feature]
+        total += gap * gap
+        other_total += other_gap * other_gap
     return math.sqrt(total), math.sqrt(other_total)
 
 
-@kernel()
+@kernel(allocates=False)
 def pair_distances(
-    first: FloatArray, first_rows: IntArray, second: FloatArray, second_rows: IntArray
-) -> FloatArray:
-    """Return the distance of each listed pair of rows."""
-    distances = np.empty(len(first_rows))
+    first: FloatArray,
+    first_rows: IntArray,
+    second: FloatArray,
+    second_rows: IntArray,
+    distances: FloatArray,
+) -> None:
+    """Write the distance of each listed pair of rows."""
     for pair in range(len(distances)):
-        distances[pair] = distance(first[first_rows[pair]], second[second_rows[pair]])
-    return distances
+        distances[pair] = _distance(first[first_rows[pair]], second[second_rows[pair]])
 
 
-@kernel(inline=True)
+@subroutine()
 def _padded_sum(terms: FloatArray) -> float:
     """Sum terms that end in three zeros, in four running sums: one would wait on its latency."""
     first = second = third = fourth = 0.0
@@ -67,24 +62,34 @@ def _padded_sum(terms: FloatArray) -> float:
     return (first + second) + (third + fourth)
 
 
-@kernel()
 def norms_and_offsets(
     points: FloatArray, rows: IntArray, centre: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Return ``|row - centre|²`` and ``centre · (row - centre / 2)`` of the listed rows."""
     norms, offsets = np.empty(len(rows)), np.empty(len(rows))
-    half = np.sum(centre**2) / 2
-    squares, terms = np.zeros(len(centre) + 3), np.zeros(len(centre) + 3)
+    _norms_and_products(points, rows, centre, norms, offsets, *np.zeros((2, len(centre) + 3)))
+    return norms, offsets + np.cumsum(centre**2)[-1] / 2
+
+
+@kernel(allocates=False)
+def _norms_and_products(
+    points: FloatArray,
+    rows: IntArray,
+    centre: FloatArray,
+    norms: FloatArray,
+    products: FloatArray,
+    squares: FloatArray,
+    terms: FloatArray,
+) -> None:
     for position in range(len(rows)):
         source = points[rows[position]]
         for feature in range(len(centre)):
             gap = source[feature] - centre[feature]
             squares[feature], terms[feature] = gap * gap, gap * centre[feature]
-        norms[position], offsets[position] = _padded_sum(squares), _padded_sum(terms) + half
-    return norms, offsets
+        norms[position], products[position] = _padded_sum(squares), _padded_sum(terms)
 
 
-@kernel()
+@kernel(allocates=False)
 def centre_rows(points: FloatArray, rows: IntArray, centre: FloatArray, out: FloatArray) -> None:
     """Write the listed rows, less ``centre``, into ``out``."""
     for position in range(len(rows)):
@@ -93,7 +98,7 @@ def centre_rows(points: FloatArray, rows: IntArray, centre: FloatArray, out: Flo
             target[feature] = source[feature] - centre[feature]
 
 
-@kernel()
+@subroutine()
 def _insert(values: FloatArray, indices: IntArray, value: float, index: int) -> None:
     """Put an entry into lists sorted by value and then index, if it beats their last one."""
     slot = len(values)
@@ -107,29 +112,29 @@ def _insert(values: FloatArray, indices: IntArray, value: float, index: int) -> 
         values[slot], indices[slot] = value, index
 
 
-@kernel(inline=True)
-def _scratch(width: int) -> tuple[BoolArray, IntArray]:
-    """Return room for the flags of one line, in whole words, and for their positions."""
-    return np.zeros(width + -width % 8, dtype=np.bool_), np.empty(width + 8, dtype=np.int64)
+def flag_scratch(width: int) -> tuple[BoolArray, IntArray, IntArray]:
+    """Return room for the flags of one line, the same as whole words, and their positions."""
+    flags = np.zeros(width + -width % 8, dtype=np.bool_)
+    return flags, flags.view(np.uint64), np.empty(width + 8, dtype=np.int64)
 
 
-@kernel(inline=True)
-def _flagged(flags: BoolArray, positions: IntArray) -> IntArray:
-    """List the set flags, skipping eight clear ones at a time.
+@subroutine()
+def _list_flagged(flags: BoolArray, words: IntArray, positions: IntArray) -> int:
+    """List the set flags, skipping eight clear ones at a time, and return their number.
 
     Few pairs matter. Flagging them takes no branch, so it vectorises, where acting on them in the
     same loop would not.
     """
-    words, found = flags.view(np.uint64), 0
+    found = 0
     for word in range(len(words)):
         if words[word]:
             for position in range(8 * word, 8 * word + 8):
                 positions[found] = position
                 found += flags[position]
-    return positions[:found]
+    return found
 
 
-@kernel()
+@kernel(allocates=False)
 def shortlist_columns(
     products: FloatArray,
     row_floor: FloatArray,
@@ -138,22 +143,25 @@ def shortlist_columns(
     first_column: int,
     bounds: FloatArray,
     indices: IntArray,
+    flags: BoolArray,
+    words: IntArray,
+    positions: IntArray,
 ) -> None:
     """Keep, for each row, the columns with the lowest weighted bounds on the squared distance."""
-    flags, positions = _scratch(products.shape[1])
     for row in range(products.shape[0]):
         line, floor, worst = products[row], row_floor[row], bounds[row, -1]
         for column in range(len(line)):
             bound = (floor + column_floor[column] - 2.0 * line[column]) * column_weights[column]
             flags[column] = bound < worst
-        for column in _flagged(flags, positions):
+        for flagged in range(_list_flagged(flags, words, positions)):
+            column = positions[flagged]
             bound = (floor + column_floor[column] - 2.0 * line[column]) * column_weights[column]
             if bound < worst:
                 _insert(bounds[row], indices[row], bound, first_column + column)
                 worst = bounds[row, -1]
 
 
-@kernel()
+@kernel(allocates=False)
 def shortlist_rows(
     products: FloatArray,
     row_floor: FloatArray,
@@ -161,21 +169,24 @@ def shortlist_rows(
     first_row: int,
     bounds: FloatArray,
     indices: IntArray,
+    worst: FloatArray,
+    flags: BoolArray,
+    words: IntArray,
+    positions: IntArray,
 ) -> None:
-    """Keep, for each column, the rows with the lowest bounds on the squared distance."""
-    worst = bounds[:, -1].copy()
-    flags, positions = _scratch(products.shape[1])
+    """Keep, for each column, the rows with the lowest bounds; ``worst`` copies each list's last."""
     for row in range(products.shape[0]):
         line, floor = products[row], row_floor[row]
         for column in range(len(line)):
             flags[column] = floor + column_floor[column] - 2.0 * line[column] < worst[column]
-        for column in _flagged(flags, positions):
+        for flagged in range(_list_flagged(flags, words, positions)):
+            column = positions[flagged]
             bound = floor + column_floor[column] - 2.0 * line[column]
             _insert(bounds[column], indices[column], bound, first_row + row)
             worst[column] = bounds[column, -1]
 
 
-@kernel()
+@kernel(allocates=False)
 def confirm_shortlists(
     queries: FloatArray,
     query_rows: IntArray,
@@ -186,25 +197,24 @@ def confirm_shortlists(
     candidates: IntArray,
     distances: FloatArray,
     indices: IntArray,
-) -> BoolArray:
-    """Rank each shortlist by exact distance in ``units``; return where no outsider can win."""
-    settled = np.zeros(len(query_rows), dtype=np.bool_)
+    settled: BoolArray,
+) -> None:
+    """Rank each shortlist by exact distance in ``units``; mark where no outsider can win."""
     for query in range(len(query_rows)):
         point, exact = queries[query_rows[query]], (0.0, 0.0)
         for slot in range(bounds.shape[1]):
-            candidate = candidates[query, slot]
-            if candidate < 0 or bounds[query, slot] > distances[query, -1] ** 2:
+            candidate, farthest = candidates[query, slot], distances[query, -1]
+            if candidate < 0 or bounds[query, slot] > farthest * farthest:
                 settled[query] = True
                 break
             if slot % 2 == 0:
-                following = max(candidates[query, min(slot + 1, bounds.shape[1] - 1)], 0)
-                one, other = reference_rows[candidate], reference_rows[following]
+                following = candidates[query, slot + 1] if slot + 1 < bounds.shape[1] else -1
+                one, other = reference_rows[candidate], reference_rows[following]  # −1 is harmless
                 exact = _two_distances(point, references[one], references[other])
             _insert(distances[query], indices[query], exact[slot % 2] / units[candidate], candidate)
-    return settled
 
 
-@kernel()
+@kernel(allocates=False)
 def rank_exactly(
     products: FloatArray,
     row_floor: FloatArray,
@@ -224,7 +234,7 @@ def rank_exactly(
         for column in range(products.shape[1]):
             bound = row_floor[row] + column_floor[column] - 2.0 * products[row, column]
             if bound <= (distances[row, -1] * units[column]) ** 2:
-                exact = distance(point, references[reference_rows[column]]) / units[column]
+                exact = _distance(point, references[reference_rows[column]]) / units[column]
                 _insert(distances[row], indices[row], exact, first_column + column)
 
 
@@ -241,24 +251,31 @@ class BallSide(NamedTuple):
     held: IntArray  # how many of the other side's rows its own ball holds
 
 
-@kernel()
-def count_in_balls(products: FloatArray, top: BallSide, side: BallSide) -> None:
+@kernel(allocates=False)
+def count_in_balls(
+    products: FloatArray,
+    top: BallSide,
+    side: BallSide,
+    flags: BoolArray,
+    words: IntArray,
+    positions: IntArray,
+) -> None:
     """Add each pair of a tile to the counts of the balls that it falls in."""
     top_points, top_rows, top_copies, top_floor, top_ceiling, top_radii, top_inside, top_held = top
     points, rows, copies, floor, ceiling, radii, inside, held = side
-    reaches = radii**2
-    flags, positions = _scratch(products.shape[1])
     for row in range(products.shape[0]):
-        line, row_floor, reach = products[row], top_floor[row], top_radii[row] ** 2
+        line, row_floor, reach = products[row], top_floor[row], top_radii[row] * top_radii[row]
         for column in range(len(line)):
             low = row_floor + floor[column] - 2.0 * line[column]
-            flags[column] = (low <= reach) | (low <= reaches[column])
-        for column in _flagged(flags, positions):
+            flags[column] = (low <= reach) | (low <= radii[column] * radii[column])
+        for flagged in range(_list_flagged(flags, words, positions)):
+            column = positions[flagged]
             low = row_floor + floor[column] - 2.0 * line[column]
             high = top_ceiling[row] + ceiling[column] - 2.0 * line[column]
-            in_row_ball, in_column_ball = high < reach, high < reaches[column]
-            if low <= reach <= high or low <= reaches[column] <= high:
-                exact = distance(top_points[top_rows[row]], points[rows[column]])
+            column_reach = radii[column] * radii[column]
+            in_row_ball, in_column_ball = high < reach, high < column_reach
+            if low <= reach <= high or low <= column_reach <= high:
+                exact = _distance(top_points[top_rows[row]], points[rows[column]])
                 in_row_ball, in_column_ball = exact <= top_radii[row], exact <= radii[column]
             if in_row_ball:
                 top_held[row] += copies[column]
@@ -268,7 +285,7 @@ def count_in_balls(products: FloatArray, top: BallSide, side: BallSide) -> None:
                 top_inside[row] += copies[column]
 
 
-@kernel()
+@kernel(allocates=False)
 def add_cubic_sums(
     products: FloatArray,
     row_offsets: FloatArray,
@@ -278,10 +295,13 @@ def add_cubic_sums(
     column_counts: FloatArray,
     row_sums: FloatArray,
     column_sums: FloatArray,
+    terms: FloatArray,
 ) -> None:
-    """Add up ``(scale * product + both offsets) ** 3`` along rows and along columns."""
+    """Add up ``(scale * product + both offsets) ** 3`` along rows and along columns.
+
+    ``terms`` is room for one row and three zeros.
+    """
     width = products.shape[1]
-    terms = np.zeros(width + 3)
     for row in range(products.shape[0]):
         line, offset, count = products[row], row_offsets[row], row_counts[row]
         for column in range(width):

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.kernels.tiles import BallSide, count_in_balls, pair_distances
+from ganeval_numba.kernels.tiles import BallSide, count_in_balls, flag_scratch, pair_distances
 from ganeval_numba.pairwise.tiles import Block, PointSet, Tile
 
 Ties: TypeAlias = Literal["closed", "open"]
@@ -55,7 +55,8 @@ class BallCounter:
 
     def read(self, tile: Tile) -> None:
         """Count the pairs in a tile of the first set against the second."""
-        count_in_balls(tile.products, self.first.side(tile.rows), self.second.side(tile.columns))
+        sides = self.first.side(tile.rows), self.second.side(tile.columns)
+        count_in_balls(tile.products, *sides, *flag_scratch(tile.products.shape[1]))
 
     def finish(self) -> None:
         """Complete the counts, once all tiles are read. Narrow sets need no tiles."""
@@ -74,7 +75,9 @@ def _count_with_tree(balls: Balls, others: Balls) -> None:
         proposed = points.tree.query_ball_point(centres.distinct[batch], reach, return_sorted=False)
         ball = np.repeat(batch, list(map(len, proposed)))
         point = np.fromiter(chain.from_iterable(proposed), dtype=np.int64, count=len(ball))
-        within = pair_distances(centres.distinct, ball, points.distinct, point) <= balls.radii[ball]
+        distances = np.empty(len(ball))
+        pair_distances(centres.distinct, ball, points.distinct, point, distances)
+        within = distances <= balls.radii[ball]
         ball, point = ball[within], point[within]
         np.add.at(balls.held, ball, points.counts[point])
         np.add.at(others.inside, point, centres.counts[ball])

@@ -1,19 +1,15 @@
 """Cutting feature space into k-means cells."""
 
-import warnings
-
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import ThreadpoolController
 
 from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.concurrency import ignoring, one_thread
 from ganeval_numba.pairwise.neighbours import nearest
 
 #: More rows than this for each cell barely move the centres, so they are not used in the fit.
 ROWS_PER_CELL = 256
-
-_THREAD_POOLS = ThreadpoolController()
 
 
 def fit_cells(samples: FloatArray, count: int, generator: np.random.Generator) -> FloatArray:
@@ -24,10 +20,7 @@ def fit_cells(samples: FloatArray, count: int, generator: np.random.Generator) -
     np.ldexp(chosen, -exponent, out=chosen)
     model = KMeans(count, n_init=1, max_iter=100, random_state=generator.integers(2**31))
     # scikit-learn adds up its threads' sums in the order in which they finish.
-    with (
-        _THREAD_POOLS.limit(limits=1, user_api="openmp"),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
+    with one_thread(), ignoring(ConvergenceWarning):
         model.fit(chosen)
     return np.ldexp(model.cluster_centers_[np.unique(model.labels_)], exponent)
 

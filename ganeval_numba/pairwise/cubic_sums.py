@@ -35,6 +35,7 @@ class CubicSums:
             self.second.counts[columns].astype(np.float64),
             self._row_sums[rows],
             np.zeros(len(row_offsets)) if on_diagonal else self._column_sums[columns],
+            np.zeros(tile.products.shape[1] + 3),
         )
 
     @np.errstate(over="ignore", invalid="ignore")

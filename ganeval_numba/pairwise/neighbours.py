@@ -9,7 +9,6 @@ from scipy.spatial import KDTree
 
 from ganeval_numba.core.checks import FloatArray, IntArray, as_count, as_sample_pair, as_samples
 from ganeval_numba.kernels import tiles as kernels
-from ganeval_numba.kernels.duplicates import repeat_neighbours
 from ganeval_numba.pairwise.tiles import PointSet, Tile, sweep
 
 # Candidates kept beyond the k wanted. With these, rounding rarely leaves a row unsettled.
@@ -87,24 +86,24 @@ class NeighbourSearch:
         """Update the shortlists from a tile of the queries against the references."""
         rows, columns = tile.rows.span, tile.columns.span
         bounded = (tile.products, tile.rows.floor, tile.columns.floor)
+        scratch = kernels.flag_scratch(tile.products.shape[1])
         kernels.shortlist_columns(
             *bounded,
             self._weights[columns],
             columns.start,
             self._bounds[rows],
             self._candidates[rows],
+            *scratch,
         )
         if tile.is_mirrored:
-            kernels.shortlist_rows(
-                *bounded, rows.start, self._bounds[columns], self._candidates[columns]
-            )
+            bounds, candidates = self._bounds[columns], self._candidates[columns]
+            worst = bounds[:, -1].copy()
+            kernels.shortlist_rows(*bounded, rows.start, bounds, candidates, worst, *scratch)
 
     def neighbours(self) -> tuple[FloatArray, IntArray]:
         """Return distances and row numbers, once all tiles are read. Narrow sets need no tiles."""
         distances, groups = self._from_tree() if self.queries.is_narrow else self._from_shortlists()
-        members = np.argsort(self.references.groups, kind="stable")
-        starts = np.concatenate([[0], np.cumsum(self.references.counts)])
-        return repeat_neighbours(distances, groups, members, starts, self.k)
+        return _first_members(distances, groups, self.references, self.k)
 
     def _from_tree(self) -> tuple[FloatArray, IntArray]:
         """Widen the search until no farther reference could win through a larger unit."""
@@ -132,7 +131,8 @@ class NeighbourSearch:
     def _from_shortlists(self) -> tuple[FloatArray, IntArray]:
         queries, references = self.queries, self.references
         distances, groups = _empty_lists(len(queries.rows), self._wanted)
-        settled = kernels.confirm_shortlists(
+        settled = np.zeros(len(queries.rows), dtype=bool)
+        kernels.confirm_shortlists(
             queries.points,
             queries.rows,
             references.points,
@@ -142,6 +142,7 @@ class NeighbourSearch:
             self._candidates,
             distances,
             groups,
+            settled,
         )
         unsettled = np.flatnonzero(~settled)
         if len(unsettled):
@@ -169,6 +170,20 @@ class NeighbourSearch:
 
         sweep(queries, self.references, [read], precise=True)
         return distances, groups
+
+
+def _first_members(
+    distances: FloatArray, groups: IntArray, references: PointSet, k: int
+) -> tuple[FloatArray, IntArray]:
+    """Turn lists of nearest distinct rows into lists of the first ``k`` of their copies."""
+    counts, members = references.counts, np.argsort(references.groups, kind="stable")
+    if len(counts) == len(members):  # no row has a copy
+        return distances, members[groups]
+    starts = np.cumsum(counts) - counts
+    taken = np.diff(np.minimum(np.cumsum(counts[groups], axis=1), k), prepend=0).ravel()
+    positions = np.repeat(starts[groups].ravel() - (np.cumsum(taken) - taken), taken)
+    positions += np.arange(len(positions))
+    return np.repeat(distances, taken).reshape(-1, k), members[positions].reshape(-1, k)
 
 
 def _empty_lists(queries: int, length: int) -> tuple[FloatArray, IntArray]:

@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 
 from ganeval_numba.core.checks import FloatArray, IntArray, check_squares
 from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.kernels.duplicates import differs_from_previous, fingerprints
+from ganeval_numba.kernels.duplicates import fingerprints, mark_changes
 from ganeval_numba.kernels.tiles import centre_rows, norms_and_offsets
 
 #: Up to this many features a k-d tree beats tiles, and SciPy's rounds as brute force does.
@@ -55,8 +55,10 @@ class PointSet:
     def of(cls, points: FloatArray) -> "PointSet":
         """Group the rows of a checked array."""
         magnitude = check_squares(points)
-        order = np.argsort(fingerprints(points.view(np.uint32)), kind="stable")
-        is_first = differs_from_previous(points, order)
+        hashes, is_first = np.empty(len(points), np.uint64), np.empty(len(points), bool)
+        fingerprints(points.view(np.uint32), hashes)
+        order = np.argsort(hashes, kind="stable")
+        mark_changes(points, order, is_first)
         first_copy = np.empty_like(order)
         first_copy[order] = order[is_first][np.cumsum(is_first) - 1]
         rows, groups, counts = np.unique(first_copy, return_inverse=True, return_counts=True)

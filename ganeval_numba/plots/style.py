@@ -10,6 +10,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from ganeval_numba.core.checks import as_choice
+from ganeval_numba.core.concurrency import exclusive
 from ganeval_numba.core.storage import PathLike, atomic_path
 
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
@@ -35,7 +36,8 @@ def styled(draw: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]
 
     @wraps(draw)
     def draw_in_style(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        with matplotlib.style.context(STYLE):
+        # Matplotlib's settings belong to the whole process.
+        with exclusive("Matplotlib"), matplotlib.style.context(STYLE):
             return draw(*args, **kwargs)
 
     return draw_in_style

@@ -17,6 +17,7 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_samples,
 )
+from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import STATUSES, Estimate
 from ganeval_numba.inputs.loading import load_samples
@@ -180,6 +181,7 @@ def _as_modes(modes: GaussianMixture | int, real: FloatArray, seed: int) -> Gaus
     # Fitted in standard units, where scikit-learn's floor on the variances is harmless.
     centre, scales = real.mean(axis=0), np.where(np.ptp(real, axis=0) > 0, real.std(axis=0), 1.0)
     fit = sklearn.mixture.GaussianMixture(count, n_init=3, random_state=seed)
-    fit.fit((real - centre) / scales)
+    with one_thread():
+        fit.fit((real - centre) / scales)
     covariances = fit.covariances_ * np.outer(scales, scales)
     return GaussianMixture(fit.weights_, centre + scales * fit.means_, covariances)

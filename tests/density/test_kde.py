@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +8,7 @@ from scipy.special import logsumexp
 from scipy.stats import gaussian_kde
 
 import ganeval_numba as ge
+from ganeval_numba.kernels import threads
 
 
 def brute_force(samples, points, width, weights=None):
@@ -108,16 +108,14 @@ def test_cross_validation_ignores_units_and_the_order_of_rows(seed, features):
     np.testing.assert_allclose(moved.covariance / np.outer(units, units), expected, atol=1e-6)
 
 
-@pytest.mark.skipif(numba.config.NUMBA_NUM_THREADS < 2, reason="needs two threads")
-def test_the_thread_count_changes_no_bit():
-    samples = np.random.default_rng(3).normal(size=(1000, 3))
-    kde, threads = ge.GaussianKDE(samples), numba.get_num_threads()
-    expected = kde.logpdf(samples)
-    numba.set_num_threads(1)
-    try:
-        np.testing.assert_array_equal(kde.logpdf(samples), expected)
-    finally:
-        numba.set_num_threads(threads)
+def test_the_thread_count_changes_no_bit(monkeypatch):
+    samples = np.random.default_rng(3).normal(size=(3000, 3))
+    results = []
+    for count in (1, 5):
+        monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
+        results.append(ge.GaussianKDE(samples).logpdf(samples))
+
+    np.testing.assert_array_equal(*results)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ import joblib
 import numpy as np
 import scipy
 from filelock import FileLock, Timeout
-from threadpoolctl import threadpool_limits
 
 from ganeval_numba import models
 from ganeval_numba.companion.runner.arithmetic import fingerprint
+from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.storage import cache_directory
 
@@ -41,7 +41,7 @@ def cached_model(
             held.enter_context(_lock(key))
         with suppress(Exception):  # a damaged archive can fail in many ways, and none matters here
             return load(path)
-        with threadpool_limits(1):  # the thread count can change a product's last bits
+        with one_thread():  # the thread count can change a product's last bits
             model = train()
         try:
             model.save(path)

@@ -1,7 +1,6 @@
 """Trained models, cached by their configuration so that the notebooks share them."""
 
 import json
-import warnings
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from ganeval_numba.companion.experiments.convergence import CONVERGENCE_RULE, convergence
 from ganeval_numba.companion.experiments.model_cache import cached_model, is_being_trained
 from ganeval_numba.core.checks import as_count, as_labels, as_samples
+from ganeval_numba.core.concurrency import ignoring
 from ganeval_numba.core.errors import DivergenceError, InputError
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.models.collapse import CollapseWarning
@@ -44,7 +44,7 @@ def trained_gan(
     samples, seed = as_samples(data, "data"), as_count(seed, "seed", minimum=0)
     classes = None if labels is None else as_labels(labels, "labels", size=len(samples))
     # Seed searches expect collapses and judge each run themselves, as they must a cached one.
-    with warnings.catch_warnings(action="ignore", category=CollapseWarning):
+    with ignoring(CollapseWarning):
         return cached_model(
             _description(samples, config, seed, classes),
             lambda: train_gan(samples, config, seed, labels=classes, progress=progress),

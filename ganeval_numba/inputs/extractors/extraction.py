@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ganeval_numba.core.checks import FloatArray, as_numbers
+from ganeval_numba.core.concurrency import exclusive, fork_safe
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import stack_images
 from ganeval_numba.core.progress import progress_bar
@@ -96,13 +97,14 @@ class Extractor:
         self, samples: ImageSet | list[str], contents: Iterator[Any], name: str, progress: bool
     ) -> Extracted:
         if isinstance(samples, ImageSet):
-            batches = _decoded_batches(samples, contents, self._preparer())
+            with exclusive("model loading"), fork_safe():
+                batches = _decoded_batches(samples, contents, self._preparer())
         else:
             batches = iter(lambda: list(islice(contents, BATCH_SIZE)), [])
         outputs: list[FloatArray] = []
         done = 0
         with progress_bar(label=f"Features of {name}", enabled=progress, total=len(samples)) as bar:
-            for piece in (piece for batch in batches for piece in self._forward(batch)):
+            for piece in (piece for batch in batches for piece in self._pieces(batch)):
                 parts = [part for part in piece if part is not None]
                 if not outputs:
                     check_limit(
@@ -115,6 +117,11 @@ class Extractor:
                 done += len(parts[0])
                 bar.update(len(parts[0]))
         return Extracted(*outputs)
+
+    def _pieces(self, batch: list[Any]) -> list[Extracted]:
+        # Hooks and tokenisers keep state during a pass, so a network takes one batch at a time.
+        with exclusive(f"extractor {self.fingerprint}"), fork_safe():
+            return list(self._forward(batch))
 
     def _check(
         self,

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ganeval_numba.core.concurrency import exclusive
 from ganeval_numba.core.errors import InputError, MissingExtraError
 from ganeval_numba.core.extras import require
 from ganeval_numba.inputs.extractors.extraction import Extracted, Extractor
@@ -81,7 +82,8 @@ def _loading(model: str, extra: str) -> Iterator[None]:
     had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        yield
+        with exclusive("model loading"):  # transformers patches PyTorch while it loads
+            yield
     except MissingExtraError:
         raise
     except (OSError, ValueError, RuntimeError, ImportError, damaged) as error:

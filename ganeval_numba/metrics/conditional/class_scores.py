@@ -1,6 +1,5 @@
 """Scores for class-conditional generators, whose samples come with the label that was asked for."""
 
-import warnings
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -14,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, as_count, as_labels, check_squares
+from ganeval_numba.core.concurrency import fork_safe, ignoring
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import mean_estimate, share_estimate
 from ganeval_numba.core.results import Estimate, ShowsAsText
@@ -307,14 +307,15 @@ def _accuracy(
     if learnt == 1:  # classifiers refuse to fit one class, and there is nothing to fit
         right = scored.codes == training.codes[0]
     elif classifier is not None:
-        model = clone(classifier).fit(training.rows, training.codes)
-        right = _is_in_top(model, scored.rows, scored, top_k)
+        with fork_safe():
+            model = clone(classifier).fit(training.rows, training.codes)
+            right = _is_in_top(model, scored.rows, scored, top_k)
     else:
         check_squares(training.rows, scored.rows)
         # Scaling by one side alone would blow up any feature that hardly varies on that side.
         scaler = StandardScaler().partial_fit(training.rows).partial_fit(scored.rows)
         model = LogisticRegression(max_iter=_MAX_ITERATIONS)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with ignoring(ConvergenceWarning):
             model.fit(scaler.transform(training.rows), training.codes)
         if model.n_iter_.max() >= _MAX_ITERATIONS:
             notes.append("The classifier's fit did not converge, so the accuracy may read low.")

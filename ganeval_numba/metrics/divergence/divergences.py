@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from math import log
 
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from ganeval_numba.core.checks import Seed, as_choice, as_rng, as_sample_pair
+from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate, ShowsAsText, Status
 from ganeval_numba.metrics.declaration import Metric
@@ -163,7 +163,7 @@ def estimate_divergences(
     real, fake = as_sample_pair(real, fake, min_rows=MIN_ROWS, keep_float32=True)
     _check_size(min(len(real), len(fake)), real.shape[1])
     # A fit can magnify a product's last bits, which depend on the thread count.
-    with threadpool_limits(1, user_api="blas"):
+    with one_thread(openmp=False):
         real_side, fake_side, notes = prepare(real, fake, generator)
         drawn = (min(len(real), MAX_ROWS), min(len(fake), MAX_ROWS))
         doubts: list[str] = []

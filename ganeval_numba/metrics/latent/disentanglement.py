@@ -24,6 +24,7 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_samples,
 )
+from ganeval_numba.core.concurrency import fork_safe
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.progress import progress_bar
@@ -96,6 +97,7 @@ def mig(
     return Estimate(value, (max(value - margin, 0), min(value + margin, 1)))
 
 
+@fork_safe()
 def dci(
     codes: ArrayLike,
     factors: ArrayLike,

@@ -1,6 +1,5 @@
 """Two-sample tests that try to tell real rows from generated ones."""
 
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ganeval_numba.core.checks import Seed, as_rng, as_sample_pair
+from ganeval_numba.core.concurrency import fork_safe, ignoring
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import HypothesisTest
 from ganeval_numba.metrics.declaration import Metric
@@ -85,9 +85,9 @@ def classifier_test(
     training = generator.permutation(
         np.concatenate([generator.choice(side, half, replace=False) for side in sides])
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with fork_safe(), ignoring(ConvergenceWarning):
         model = clone(classifier).fit(pooled.points[training], is_real[training].astype(int))
-    says_real = np.delete(model.predict(pooled.points) == 1, training)
+        says_real = np.delete(model.predict(pooled.points) == 1, training)
     is_real = np.delete(is_real, training)
     hits = np.count_nonzero(says_real & is_real)
     pvalue = hypergeom.sf(hits - 1, len(is_real), is_real.sum(), says_real.sum())

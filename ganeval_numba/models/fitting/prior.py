@@ -4,13 +4,12 @@ A continuous generator cannot tear one Gaussian into separate modes. It either d
 them by a bridge, as the report's does. A prior that already has the modes spares it that.
 """
 
-import warnings
-
 import numpy as np
 from sklearn import mixture
 from sklearn.exceptions import ConvergenceWarning
 
 from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.concurrency import ignoring
 from ganeval_numba.models.mixture import GaussianMixture
 
 _COMPONENTS = (1, 2, 3, 4, 6, 9, 13, 18, 25, 35, 50)
@@ -38,7 +37,7 @@ def _mixture(rows: FloatArray, components: int, rng: np.random.Generator) -> Gau
     model = mixture.GaussianMixture(
         components, max_iter=30, tol=2e-3, random_state=int(rng.integers(2**31))
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with ignoring(ConvergenceWarning):
         model.fit(rows)  # only a start: adversarial training does the rest
     counts = (model.weights_ * len(rows))[:, np.newaxis, np.newaxis]
     average = (counts * model.covariances_).sum(axis=0) / len(rows)

@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_rng
+from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import GanevalWarning
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.models.config import GANConfig
@@ -48,7 +48,7 @@ def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
     stream = as_rng(rng)
     rows, names = as_table(data)
     rows, held = stream.permutation(rows), min(len(rows) // 5, _MOST_HELD_OUT)
-    with threadpool_limits(1):  # the thread count can change a product's last bits
+    with one_thread():  # the thread count can change a product's last bits
         scale, codes = TableScale.fit(rows, stream)
         gan = _starting_gan(codes[held:], stream)
         gan.scale, gan.columns = scale, names

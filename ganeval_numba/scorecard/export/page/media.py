@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ganeval_numba.core.checks import IntArray
+from ganeval_numba.core.concurrency import ignoring
 from ganeval_numba.core.storage import to_csv
 from ganeval_numba.inputs.images.pictures import Pixels
 from ganeval_numba.inputs.samples import Samples
@@ -65,9 +65,7 @@ def telling_columns(samples: Samples, rows: IntArray, reference: Samples) -> Int
 
 def figure_uri(figure: Figure) -> str:
     """Return a figure as SVG."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+    with ignoring(UserWarning):  # of glyphs that Matplotlib lacks, but the browser draws the text
         return _data_uri("image/svg+xml", figure_bytes(figure, "svg"))
 
 
