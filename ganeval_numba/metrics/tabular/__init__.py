@@ -1,0 +1,1 @@
+"""Scores of tables whose columns hold numbers, categories, booleans, dates and gaps."""

@@ -1,0 +1,160 @@
+"""Whether generated rows teach a predictor what real rows would."""
+
+import difflib
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+from sklearn.ensemble import ExtraTreesRegressor
+
+from ganeval_numba.core.checks import FloatArray, Seed, as_rng
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.results import Estimate
+from ganeval_numba.metrics.tabular.bins import common_levels
+from ganeval_numba.metrics.tabular.coding import Table, code_tables
+from ganeval_numba.metrics.tabular.learning import tree_inputs
+
+MIN_ROWS, MAX_ROWS = 20, 10_000
+
+_FOLDS, _TREES_PER_FOLD = 5, 12
+_INPUT_LEVELS, _TARGET_LEVELS = 20, 50
+
+
+@dataclass(frozen=True)
+class Usefulness(Estimate):
+    """How well a predictor that learnt from generated rows predicts the real ones.
+
+    Attributes
+    ----------
+    baseline
+        The same when it learns from other real rows, by cross-validation.
+    baseline_rows
+        How many real rows served for that.
+    """
+
+    baseline: float = field(kw_only=True)
+    baseline_rows: int = field(kw_only=True)
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\nAfter learning from real rows: {self.baseline:.4g}"
+
+
+def usefulness(
+    real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng: Seed = 0
+) -> Usefulness:
+    """Learn to predict a column from the generated rows, and score that on the real rows.
+
+    The score is R², the share of the real target's variance that is explained. For a category it
+    is that of the levels' indicators, which is the Brier skill score. 1 is a perfect prediction, 0
+    is no better than the real mean or the real shares, and less is misleading. The figure to reach
+    is ``baseline``. The predictor is a forest of randomised trees, on up to 10,000 rows.
+
+    Parameters
+    ----------
+    real
+        Rows that the model never saw. On its own training rows, a copier would score best.
+    fake
+        Generated rows with the same columns. A column's kind follows from its dtype.
+    target
+        The column to predict. Rows in which it is a gap are left out.
+    """
+    return usefulness_of(*code_tables(real=real, fake=fake), target, as_rng(rng))
+
+
+def place_of_target(target: Hashable, names: Sequence[Hashable]) -> int:
+    """Return the target's place among the columns, or refuse it."""
+    texts = [str(name) for name in names]
+    if str(target) not in texts:
+        likely = difflib.get_close_matches(str(target), texts, n=5, cutoff=0)
+        raise InputError(
+            f"target must name a column that is scored, and {target!r} does not. The nearest names "
+            f"are {', '.join(map(repr, likely))}."
+        )
+    if len(names) < 2:
+        raise InputError(f"target {target!r} is the only column, so nothing can predict it.")
+    return texts.index(str(target))
+
+
+def usefulness_of(
+    real: Table, fake: Table, target: Hashable, generator: np.random.Generator
+) -> Usefulness:
+    """Return the score of coded tables."""
+    place, notes = place_of_target(target, real.names), []
+    sides = []
+    for name, side in (("real", real), ("generated", fake)):
+        known = np.flatnonzero(~np.isnan(side.cells[place]))
+        if len(known) < MIN_ROWS:
+            raise InputError(
+                f"Usefulness needs {MIN_ROWS} {name} rows with a value of {target!r}, and there "
+                f"are {len(known)}."
+            )
+        if len(known) > MAX_ROWS:
+            notes.append(f"The predictor used a random {MAX_ROWS:,} {name} rows.")
+        sides.append(side.take_rows(generator.permutation(known)[:MAX_ROWS]))
+    inputs, answers = (np.split(both, [len(sides[0])]) for both in _task(*sides, place))
+    spreads = np.sum((answers[0] - answers[0].mean(axis=0)) ** 2, axis=1)
+    if not np.ptp(answers[0], axis=0).any():
+        raise InputError(
+            f"The real column {target!r} never varies, so there is nothing to predict."
+        )
+
+    def errors(predictions: FloatArray) -> FloatArray:
+        return np.sum((predictions.reshape(answers[0].shape) - answers[0]) ** 2, axis=1)
+
+    forests = _forests(inputs[1], answers[1], generator)
+    by_fold = np.array([forest.predict(inputs[0]) for forest in forests])
+    losses = errors(by_fold.mean(axis=0))
+    loss = losses.mean() / spreads.mean()
+    # The real rows' share of the error by the delta method, and the generated rows' by a jackknife.
+    variance = np.var(losses - loss * spreads, ddof=1) / len(losses) / spreads.mean() ** 2
+    variance += (_FOLDS - 1) * np.var([errors(fold).mean() / spreads.mean() for fold in by_fold])
+    # A mean of squared errors is skewed, and its logarithm less so.
+    factor = math.exp(stdtrit(MIN_ROWS, 0.975) * math.sqrt(variance) / loss) if loss else 1.0
+
+    crossed = np.empty_like(by_fold[0])
+    for fold, forest in enumerate(_forests(inputs[0], answers[0], generator, scale=3)):
+        crossed[fold::_FOLDS] = forest.predict(inputs[0][fold::_FOLDS])
+    return Usefulness(
+        1 - loss,
+        (1 - loss * factor, 1 - loss / factor),
+        tuple(notes),
+        baseline=float(1 - errors(crossed).mean() / spreads.mean()),
+        baseline_rows=len(losses),
+    )
+
+
+def _task(real: Table, fake: Table, place: int) -> tuple[FloatArray, FloatArray]:
+    """Return the inputs and the answers of the real and then the generated rows."""
+    others = [other for other in range(len(real.columns)) if other != place]
+    coded = tree_inputs(real.take_columns(others), fake.take_columns(others), levels=_INPUT_LEVELS)
+    inputs = [
+        _indicators(cells) if real.columns[other].kind == "category" else cells
+        for other, cells in zip(others, coded.T, strict=True)
+    ]
+    target = np.concatenate([real.cells[place], fake.cells[place]])
+    if real.columns[place].kind == "category":
+        answers = _indicators(common_levels(target.astype(np.intp), _TARGET_LEVELS))
+    else:
+        answers = (target - target[0])[:, np.newaxis] / (np.ptp(real.cells[place]) or 1)
+    return np.column_stack(inputs).astype(np.float32), answers
+
+
+def _indicators(codes: np.ndarray) -> FloatArray:
+    return np.equal.outer(codes, np.unique(codes)).astype(np.float64)
+
+
+def _forests(
+    inputs: FloatArray, answers: FloatArray, generator: np.random.Generator, scale: int = 1
+) -> list[ExtraTreesRegressor]:
+    """Fit a forest without each fold of the rows in turn, with ``scale`` times the trees."""
+    folds = np.arange(len(inputs)) % _FOLDS
+    answers = answers[:, 0] if answers.shape[1] == 1 else answers
+    return [
+        ExtraTreesRegressor(
+            scale * _TREES_PER_FOLD, min_samples_leaf=5, random_state=generator.integers(2**31)
+        ).fit(inputs[folds != fold], answers[folds != fold])
+        for fold in range(_FOLDS)
+    ]
