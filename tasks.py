@@ -110,7 +110,7 @@ def bench(_: Context, name: list[str], large: bool = False) -> None:
     if unknown := set(name) - set(scripts):
         raise Exit(f"Error: no benchmark {min(unknown)!r}. Choose from: {', '.join(scripts)}.", 2)
     # The calibration simulations measure no speed, and take long.
-    for script in name or [script for script in scripts if script != "calibration"]:
+    for script in name or [script for script in scripts if "calibration" not in script]:
         _python(f"benchmarks/{script}.py", *_options({"large": large}))
 
 

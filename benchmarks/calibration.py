@@ -118,7 +118,8 @@ def main() -> None:
     """Print both tables."""
     is_large = "--large" in sys.argv
     thinning = 1 if is_large else 4
-    for family in dict.fromkeys(row.family for row in catalogue().values()) if is_large else QUICK:
+    families = dict.fromkeys(row.family for row in catalogue().values() if row.group != "table")
+    for family in families if is_large else QUICK:
         print_coverage(family, REPEATS_OF.get(family, REPEATS) // thinning)
     print_verdicts(REPEATS_OF["prdc"] // thinning)
 

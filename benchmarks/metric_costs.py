@@ -24,7 +24,7 @@ def main() -> None:
         diagnose(case.real.rows, case.fake.rows, case.train.rows, seed=0)
         return time.process_time() - start
 
-    families = {metric.family for metric in catalogue().values()}
+    families = {metric.family for metric in catalogue().values() if metric.group != "table"}
     costs = {name: min(seconds_taken(case, name) for _ in range(REPEATS)) for name in families}
     costs["the diagnosis"] = min(diagnosis_seconds() for _ in range(REPEATS))
     print(f"{MAX_ROWS} rows a side, {case.real.rows.shape[1]} features")

@@ -94,7 +94,8 @@ notebook.figure(sample_grid(pictures, columns=20, title="Moderate faults"), "fau
 # scores significantly *better* than a perfect one: there the metric *rewards* the fault.
 
 # %%
-efforts = {metric.family: atlas.Effort(repeats, null_repeats) for metric in catalogue().values()}
+general = [metric for metric in catalogue().values() if metric.group != "table"]
+efforts = {metric.family: atlas.Effort(repeats, null_repeats) for metric in general}
 for family in ("prd", "classifier_test", "divergences"):
     efforts[family] = atlas.Effort(slow_repeats, 4 * slow_repeats - 1)
 for family in ("neural_net_divergence", "geometry_score"):

@@ -20,9 +20,10 @@ def metrics(names: tuple[str, ...]) -> None:
         if members:
             click.echo(group.capitalize())
         for metric in members:
-            click.echo(f"{'*' if metric.default else ' '} {metric.name:{width}}  {metric.meaning}")
+            mark = "*" if metric.default else "+" if metric.default_for_tables else " "
+            click.echo(f"{mark} {metric.name:{width}}  {metric.meaning}")
             click.echo(
                 f"  {'':{width}}  Range: {metric.range_text}. Better: {metric.direction_text}. "
                 f"Needs: {metric.needs_text}."
             )
-    click.echo("\n* runs by default, where its inputs are given.")
+    click.echo("\n* runs by default, where its inputs are given, and + does so for tables.")

@@ -26,13 +26,19 @@ _SCORING = [
         multiple=True,
         callback=lambda _context, _option, given: _metric_names(given),
         help=f"Metrics or groups ({', '.join(GROUPS)}, all), separated by commas; see "
-        f"'ganeval metrics'.  [default: {', '.join(metric.name for metric in select(None))}]",
+        f"'ganeval metrics'.  [default: {', '.join(metric.name for metric in select(None))}; "
+        "for tables, the group table too]",
     ),
     click.option(
         "--train",
         type=SOURCE,
         help="The samples that the model learnt from, to check for copies. REAL should then be "
         "held out from training.",
+    ),
+    click.option(
+        "--target",
+        metavar="COLUMN",
+        help="A column of a table, to score how useful the generated rows are for predicting it.",
     ),
     click.option(
         "-k",

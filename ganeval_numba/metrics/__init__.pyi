@@ -78,10 +78,15 @@ from ganeval_numba.metrics.support.precision_recall import (
     precision_recall_cover as precision_recall_cover,
 )
 from ganeval_numba.metrics.support.precision_recall import realism as realism
+from ganeval_numba.metrics.tabular.copies import CopiedRows as CopiedRows
 from ganeval_numba.metrics.tabular.copies import copied_rows as copied_rows
+from ganeval_numba.metrics.tabular.detection import Detection as Detection
 from ganeval_numba.metrics.tabular.detection import detection as detection
+from ganeval_numba.metrics.tabular.records import ClosestRecords as ClosestRecords
 from ganeval_numba.metrics.tabular.records import closest_records as closest_records
+from ganeval_numba.metrics.tabular.relations import PairRelations as PairRelations
 from ganeval_numba.metrics.tabular.relations import pair_relations as pair_relations
+from ganeval_numba.metrics.tabular.shapes import ColumnShapes as ColumnShapes
 from ganeval_numba.metrics.tabular.shapes import column_shapes as column_shapes
 from ganeval_numba.metrics.tabular.usefulness import usefulness as usefulness
 from ganeval_numba.metrics.text.bleu import bleu as bleu

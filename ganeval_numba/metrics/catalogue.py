@@ -28,11 +28,12 @@ def catalogue() -> Mapping[str, Metric]:
     return {metric.name: metric for metric in found}
 
 
-def select(metrics: MetricChoices) -> list[Metric]:
+def select(metrics: MetricChoices, *, for_table: bool = False) -> list[Metric]:
     """Return the metrics that are asked for, each once and in the order of a scorecard.
 
     A name is that of a metric, a family or a group, or ``"default"`` or ``"all"``. One string may
-    hold several, separated by commas. A function is a user's own metric.
+    hold several, separated by commas. A function is a user's own metric. The default is larger
+    ``for_table``.
     """
     if metrics is None:
         metrics = "default"
@@ -41,7 +42,7 @@ def select(metrics: MetricChoices) -> list[Metric]:
     if not isinstance(metrics, Iterable):
         raise InputError(f"metrics must be a name, a function or a list of them, not {metrics!r}.")
     chosen: dict[str, Metric] = {}
-    for metric in (row for choice in metrics for row in _meant_by(choice)):
+    for metric in (row for choice in metrics for row in _meant_by(choice, for_table)):
         if chosen.setdefault(metric.name, metric).source != metric.source:
             raise InputError(
                 f"Two of the metrics are called {metric.name!r}. Give each function its own name."
@@ -66,22 +67,23 @@ def _declared_in(path: Path) -> Iterator[Metric]:
 
 
 @cache
-def _choices() -> dict[str, list[Metric]]:
+def _choices(for_table: bool = False) -> dict[str, list[Metric]]:
     choices: dict[str, list[Metric]] = {}
     for metric in catalogue().values():
         for key in {metric.name, metric.family, metric.group, "all"}:
             choices.setdefault(key, []).append(metric)
-    return choices | {"default": [metric for metric in choices["all"] if metric.default]}
+    usual = [row for row in choices["all"] if row.default or (for_table and row.default_for_tables)]
+    return choices | {"default": usual}
 
 
-def _meant_by(choice: Any) -> list[Metric]:
+def _meant_by(choice: Any, for_table: bool) -> list[Metric]:
     if isinstance(choice, Metric) and choice.source:
         return [choice]
     if callable(choice):
         return _of_function(choice)
     keys = [key for word in str(choice).split(",") if (key := word.strip().lower())]
     try:
-        return [metric for key in keys for metric in _choices()[key.replace("-", "_")]]
+        return [metric for key in keys for metric in _choices(for_table)[key.replace("-", "_")]]
     except KeyError as unknown:
         names = ", ".join(sorted(_choices()))
         raise InputError(f"There is no metric {unknown!s:.60}. Choose from: {names}.") from None

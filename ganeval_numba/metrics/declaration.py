@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 from ganeval_numba.core.errors import InputError
 
-Group: TypeAlias = Literal["overall", "quality", "diversity", "generalisation"]
+Group: TypeAlias = Literal["table", "overall", "quality", "diversity", "generalisation"]
 Direction: TypeAlias = Literal["lower", "higher", "match"]
 Uncertainty: TypeAlias = Literal["own", "parts", "squares", "real share", "fake share", "unscaled"]
 
@@ -32,6 +32,8 @@ NEEDS = {
     "fake": Need("fake", "features", "generated rows"),
     "fake_moments": Need("fake", "rows_or_moments", "generated rows or statistics"),
     "train": Need("train", "features", "training rows"),
+    "real_table": Need("real", "table", "a real table"),
+    "fake_table": Need("fake", "table", "a generated table"),
     "real_labels": Need("real", "labels", "real labels"),
     "probabilities": Need("fake", "probabilities", "class probabilities"),
     "fake_labels": Need("fake", "labels", "generated labels"),
@@ -47,7 +49,7 @@ class Metric:
     name, meaning
         What the row is called, by default after the function, and what it measures.
     group
-        ``"overall"``, ``"quality"``, ``"diversity"`` or ``"generalisation"``.
+        ``"table"``, ``"overall"``, ``"quality"``, ``"diversity"`` or ``"generalisation"``.
     direction
         Which values are better: ``"lower"``, ``"higher"``, or ``"match"``, nearer to the floor.
     bounds
@@ -65,8 +67,10 @@ class Metric:
         The attribute of the function's result that holds this row's value, if it has several.
     family
         A name that selects it together with its siblings.
-    default, place
-        Whether it runs when no metrics are named, and where it stands in its group.
+    default, default_for_tables
+        Whether it runs when no metrics are named: on any samples, or only on tables.
+    place
+        Where it stands in its group.
     detail
         The key under which ``card.details`` keeps the function's whole result.
     floor_is_bias
@@ -97,6 +101,7 @@ class Metric:
     place: int = 100
     detail: str = ""
     floor_is_bias: bool = False
+    default_for_tables: bool = False
     #: The function; for one of ours, ``"module:name"``, so that listing it imports nothing.
     source: Callable[..., Any] | str = field(default="", repr=False, compare=False)
     #: Further keyword arguments for the function.
@@ -146,7 +151,7 @@ class Metric:
         low, high = self.bounds
         if high == inf:
             return "any" if low == -inf else f"{low:g} or more"
-        return f"{low:g} to {high:.3g}"
+        return f"{high:.3g} or less" if low == -inf else f"{low:g} to {high:.3g}"
 
     @property
     def direction_text(self) -> str:

@@ -79,6 +79,7 @@ class Plan:
     k: int
     seed: int
     progress: bool
+    target: Hashable = None
 
     def only(self, metrics: Iterable[Metric]) -> "Plan":
         """Return the same settings for other metrics."""
@@ -132,6 +133,11 @@ class Side:
         """The rows in the data's own terms."""
         frame = (self.whole or self).remember("frame", self.samples.to_frame)
         return frame if self.chosen is None else frame.iloc[self.chosen]
+
+    @property
+    def table(self) -> Any:
+        """The frame; None for statistics, and for the features of images or texts."""
+        return self.frame if self.has_rows and not self.samples.extractor else None
 
     @property
     def labels(self) -> Any:
@@ -218,6 +224,7 @@ class Trial:
             "k": self.plan.k,
             "rng": self.plan.seed,
             "progress": self.plan.progress,
+            "target": self.plan.target,
             "permutations": 999 if self.is_shown else 1,
             "intervals": self.purpose == "interval",
         }

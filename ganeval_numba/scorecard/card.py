@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from ganeval_numba.inputs.samples import Samples
 
 SCHEMA = 2
+
+_COLUMNS_SHOWN, _NAME_LENGTH = 5, 40
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,9 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         The diagnosis in sentences, with what was not found and what could not be judged.
     details
         Results for single rows or classes, from the metrics that ran: ``"prdc"``, ``"realism"``,
-        ``"nearest_training_rows"``, ``"prd"``, ``"per_class_fid"`` and ``"ndb"``. Not saved.
+        ``"nearest_training_rows"``, ``"prd"``, ``"per_class_fid"`` and ``"ndb"``; and for
+        tables ``"column_shapes"``, ``"pair_relations"``, ``"detection"`` and ``"copied_rows"``.
+        Not saved.
     samples
         The loaded inputs, whose rows ``details`` refer to. Not saved.
     own_metrics
@@ -80,6 +85,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
     details: Mapping[str, Any] = field(default_factory=dict, compare=False)
     samples: Mapping[str, "Samples"] = field(default_factory=dict, compare=False)
     own_metrics: Mapping[str, Metric] = field(default_factory=dict, compare=False)
+    _saved_columns: list[dict[str, Any]] | None = field(default=None, compare=False)
 
     def __getitem__(self, name: str) -> Score:
         if name in self.scores:
@@ -104,6 +110,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
                 f"{fake} against {real}, {real.features:,} features",
                 "",
                 *text_table.align(self._cells()),
+                *self._worst_columns(),
                 *text_table.section("Reading", self.reading),
                 *text_table.section("Notes", [*self.notes, *notes]),
                 *text_table.section("Not computed", skipped),
@@ -111,6 +118,22 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         )
 
     __repr__ = __str__
+
+    @property
+    def columns(self) -> "pd.DataFrame":
+        """A row for each column, the one furthest below its floors first.
+
+        ``shape`` is the column's own score, and ``relations`` the weighted mean of its pairs'; each
+        has a floor. ``worst_partner`` is the other column of its worst pair. ``real_gaps`` and
+        ``fake_gaps`` are shares of missing cells, and ``unseen`` of generated cells outside the
+        real range or categories. ``detection_clue`` is what it adds to the classifier's score.
+
+        It has no rows for statistics, images or texts, nor for over 200 columns unless their shapes
+        were scored.
+        """
+        from ganeval_numba.metrics.tabular.summary import as_frame
+
+        return as_frame(self._column_records)
 
     def metric(self, name: str) -> Metric:
         """Return what a metric declares of itself: its meaning, group, direction and bounds."""
@@ -157,6 +180,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
                 name: {key: getattr(metric, key) for key in ("meaning", "group", "direction")}
                 for name, metric in self.own_metrics.items()
             },
+            "columns": self._column_records,
             "diagnosis": [{"headline": one.headline, **asdict(one)} for one in self.diagnosis],
             "reading": self.reading,
             "skipped": dict(self.skipped),
@@ -194,6 +218,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
                     name: Metric(name, **entry)
                     for name, entry in document.get("own_metrics", {}).items()
                 },
+                _saved_columns=[dict(record) for record in document.get("columns", [])],
             )
             # These touch every entry, so a damaged one fails here and not later.
             str(card)
@@ -203,6 +228,30 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
                 f"{name} is not a scorecard that this release can read: {error!r:.80}."
             ) from error
         return card
+
+    @cached_property
+    def _column_records(self) -> list[dict[str, Any]]:
+        if self._saved_columns is not None or not self.samples:
+            return self._saved_columns or []
+        from ganeval_numba.metrics.tabular.summary import column_records
+        from ganeval_numba.metrics.trial import Side
+
+        real, fake = (Side(self.samples[role]).table for role in ("real", "fake"))
+        if real is None or fake is None:
+            return []
+        return column_records(real, fake, self.details, self.settings["rng"])
+
+    def _worst_columns(self) -> list[str]:
+        if not any(self.metric(name).group == "table" for name in self) or not self._column_records:
+            return []
+        keys = ("shape", "shape_floor", "relations", "relations_floor")
+        rows = [
+            [f"  {text_table.printable(record['column'])[:_NAME_LENGTH]}"]
+            + ["" if record[key] is None else f"{record[key]:.3f}" for key in keys]
+            for record in self._column_records[:_COLUMNS_SHOWN]
+        ]
+        header = ["Columns, worst first", "shape", "floor", "relations", "floor"]
+        return ["", *text_table.align([header, *rows])]
 
     def _cells(self) -> list[list[str]]:
         header = ["", "value", "95 % interval", "status", "p", "floor", "at rows", "better"]

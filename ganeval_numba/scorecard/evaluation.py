@@ -1,6 +1,6 @@
 """``evaluate`` and ``compare``: an ``Evaluator`` that is used once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -24,6 +24,7 @@ def evaluate(
     real_labels: ArrayLike | None = None,
     fake_labels: ArrayLike | None = None,
     probabilities: ArrayLike | None = None,
+    target: Hashable = None,
     extractor: ExtractorLike | None = None,
     k: int = 5,
     intervals: bool = True,
@@ -51,6 +52,7 @@ def evaluate(
         intervals,
         floors=floors,
         real_labels=real_labels,
+        target=target,
         extractor=extractor,
         k=k,
         rng=rng,
@@ -68,6 +70,7 @@ def compare(
     real_labels: ArrayLike | None = None,
     fake_labels: ArrayLike | Mapping[Any, ArrayLike] | None = None,
     probabilities: Mapping[Any, ArrayLike] | None = None,
+    target: Hashable = None,
     extractor: ExtractorLike | None = None,
     k: int = 5,
     intervals: bool = True,
@@ -98,6 +101,7 @@ def compare(
         intervals,
         floors=floors,
         real_labels=real_labels,
+        target=target,
         extractor=extractor,
         k=k,
         rng=rng,

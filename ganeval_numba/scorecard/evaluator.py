@@ -1,6 +1,6 @@
 """``Evaluator``: the one way from samples to a scorecard or a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -54,6 +54,8 @@ class Evaluator:
         whenever there are intervals.
     real_labels
         Each real row's class, for the class-conditional metrics.
+    target
+        A column of a table, for the usefulness of the generated rows in predicting it.
     extractor
         What turns images or texts into features.
     k
@@ -78,6 +80,7 @@ class Evaluator:
         *,
         floors: bool | None = None,
         real_labels: ArrayLike | None = None,
+        target: Hashable = None,
         extractor: ExtractorLike | None = None,
         k: int = 5,
         rng: Seed = 0,
@@ -86,11 +89,16 @@ class Evaluator:
         # One integer seeds everything, so that a card can record it.
         generator = as_rng(rng)
         seed = as_count(generator.integers(2**31) if generator is rng else rng, "rng", minimum=0)
-        self._plan = Plan(tuple(select(metrics)), as_count(k, "k"), seed, progress)
+        metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # it is read twice
+        self._plan = Plan(tuple(select(metrics)), as_count(k, "k"), seed, progress, target)
         self._has_floors = bool(intervals if floors is None else floors)
         self._extractor = None if extractor is None else load_extractor(extractor)
         self._sets: dict[str, Samples] = {}
         self._sets["real"] = _annotated(self._load(real, "real"), real_labels, "real_labels")
+        if target is not None:
+            _check_target(target, self._sets["real"])
+        if self._sets["real"].is_table or target is not None:
+            self._plan = self._plan.only(select(metrics, for_table=True))
         if train is not None:
             self._sets["train"] = self._load(train, "train")
         sides = {role: Side(_portable(samples)) for role, samples in self._sets.items()}
@@ -222,6 +230,8 @@ class Evaluator:
         scores, floor_notes = outcome.scores, list[str]()
         if self._has_floors:
             scores, floor_notes = self._reference.floors.beside(scores, fake.rows)
+        else:
+            scores = {name: replace(s, floor=None, floor_rows=None) for name, s in scores.items()}
         diagnosis = self._diagnose(sets)
         settings: dict[str, Any] = {
             "metrics": [metric.name for metric in self._plan.metrics],
@@ -229,6 +239,7 @@ class Evaluator:
             "intervals": self._reference.intervals,
             "floors": self._has_floors,
             "rng": self._plan.seed,
+            **({} if self._plan.target is None else {"target": str(self._plan.target)}),
         }
         return Scorecard(
             scores,
@@ -253,6 +264,14 @@ class Evaluator:
             return not_diagnosed("It comes with the floors, which were not computed.")
         train = sets["train"].features if "train" in sets else None
         return diagnose(sets["real"].features, sets["fake"].features, train, self._plan.seed)
+
+
+def _check_target(target: Hashable, real: Samples) -> None:
+    from ganeval_numba.metrics.tabular.coding import place_of_target  # slow to import
+
+    if (table := Side(real).table) is None:
+        raise InputError(f"target names a column of a table, but {real.name} is not one.")
+    place_of_target(target, table.columns)
 
 
 def _standards(loaded: list[Samples], new: Samples) -> list[Samples]:

@@ -35,18 +35,23 @@ class Floors:
     def beside(
         self, scores: Mapping[str, Score], fake_rows: int | None
     ) -> tuple[dict[str, Score], list[str]]:
-        """Return a model's scores with their floors, and any remarks on the real rows."""
+        """Return a model's scores with their floors, and any remarks on the real rows.
+
+        A metric that knows its floor, such as a chance rate, keeps that one.
+        """
         if not self.real.has_rows:
             name = self.real.samples.name
             note = f"{name} holds only statistics: there is no floor, and they count as exact."
             return dict(scores), [note]
         rows = fake_rows or self.real.rows
         known = self._known.setdefault(rows, {})
-        scored = [metric for metric in self.plan.metrics if metric.name in scores]
+        bare = {name for name, score in scores.items() if score.floor is None}
+        scored = [metric for metric in self.plan.metrics if metric.name in bare]
         known |= self._compute([metric for metric in scored if metric.name not in known], rows)
         sizes = self.real.rows, fake_rows or 0
         return (
-            {
+            dict(scores)
+            | {
                 row.name: _with_floor(scores[row.name], known[row.name], row, sizes)
                 for row in scored
             },

@@ -3,6 +3,7 @@
 import math
 import numbers
 from contextlib import suppress
+from dataclasses import fields
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -64,9 +65,8 @@ def unmet_needs(metric: Metric, trial: Trial) -> str:
 
 def as_score(estimate: Estimate) -> Score:
     """Return an estimate as a row of a scorecard, without whatever else it carries."""
-    if isinstance(estimate, Score):
-        return estimate
-    return Score(estimate.value, estimate.interval, estimate.notes, status=estimate.status)
+    names = [each.name for each in fields(Score if isinstance(estimate, Score) else Estimate)]
+    return Score(**{name: getattr(estimate, name) for name in names})
 
 
 def _call(metric: Metric, trial: Trial) -> Any:

@@ -13,6 +13,7 @@ from ganeval_numba.metrics.catalogue import catalogue, select
 R = np.random.default_rng
 MEANS = R(0).normal(size=(3, 9))
 SETTINGS = {"k": 4, "rng": 7, "permutations": 999, "progress": False, "intervals": True}
+SETTINGS["target"] = 2
 SLOW = ("neural_net_divergence", "geometry_score", "divergences")
 
 
@@ -36,17 +37,21 @@ def families():
 
 def on_card(family, inputs, **options):
     try:
-        return ge.evaluate(**inputs, metrics=family, k=4, rng=7, floors=False, **options)
+        return ge.evaluate(**inputs, metrics=family, k=4, rng=7, target=2, floors=False, **options)
     except ge.InputError as error:
         if "extra" in str(error):
             pytest.skip(str(error))
         raise
 
 
+def input_for(need):
+    return need.removesuffix("_moments").removesuffix("_table")
+
+
 def directly(metric, inputs):
-    arguments = [inputs[need.removesuffix("_moments")] for need in metric.needs]
+    arguments = [inputs[input_for(need)] for need in metric.needs]
     function = getattr(ge.metrics, metric.function.__name__)
-    return function(*arguments, **{name: SETTINGS[name] for name in metric.takes})
+    return function(*arguments, **{name: (SETTINGS | inputs)[name] for name in metric.takes})
 
 
 @pytest.mark.parametrize("family", list(families()))
@@ -57,7 +62,7 @@ def test_the_card_agrees_with_the_public_function(family):
         result, score = directly(metric, inputs), card[metric.name]
         part = getattr(result, metric.part) if metric.part else result
         assert score.value == pytest.approx(float(getattr(part, "statistic", part)), rel=1e-12)
-        assert score.pvalue == getattr(result, "pvalue", None)
+        assert score.pvalue == getattr(part, "pvalue", getattr(result, "pvalue", None))
         assert score.status == getattr(part, "status", "ok")
         assert (score.interval, score.floor) == (None, None)
     for name, untouched in make_inputs().items():
@@ -90,8 +95,8 @@ def test_an_interval_of_its_own_is_passed_on(name):
 @pytest.mark.parametrize("fault", ["not finite", "text", "empty", "narrower"])
 def test_bad_input_is_refused(name, fault):
     metric, inputs = catalogue()[name], make_inputs()
-    first = metric.needs[0].removesuffix("_moments")
-    if fault == "narrower" and not {"fake", "fake_moments"} & set(metric.needs[1:]):
+    first = input_for(metric.needs[0])
+    if fault == "narrower" and "fake" not in map(input_for, metric.needs[1:]):
         fault = "empty"  # there is no second set to disagree with
     inputs[first] = {
         "not finite": np.where(inputs[first] == inputs[first][2, 1], np.inf, inputs[first]),
@@ -105,7 +110,8 @@ def test_bad_input_is_refused(name, fault):
 
 def test_the_catalogue_holds_what_the_running_code_declares():
     for metric in catalogue().values():
-        declared = [each.bound_to(metric.source, "") for each in metric.function.declarations]
+        function = metric.function
+        declared = [each.bound_to(function, function.__name__) for each in function.declarations]
         assert metric in declared
 
 

@@ -1,5 +1,6 @@
 """Tables as matrices of numbers, coded alike, which is the form that every table score reads."""
 
+import difflib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray, IntArray, as_array, check_same_columns
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.metrics.trial import Trial
 
 Kind: TypeAlias = Literal["number", "date", "category"]
 
@@ -70,6 +72,27 @@ def code_tables(*, min_rows: int = 2, **tables: Any) -> list[Table]:
         for matrix, values in zip(cells, coded, strict=True):
             matrix[place] = values
     return [Table(tuple(columns), matrix) for matrix in cells]
+
+
+def tables_of(trial: Trial) -> list[Table]:
+    """Return a trial's real and generated tables, which are coded once for all its metrics."""
+    return trial.fake.remember(
+        "tables", lambda: code_tables(real=trial.real.table, fake=trial.fake.table)
+    )
+
+
+def place_of_target(target: Hashable, names: Sequence[Hashable]) -> int:
+    """Return the target's place among the columns, or refuse it."""
+    texts = [str(name) for name in names]
+    if str(target) not in texts:
+        likely = difflib.get_close_matches(str(target), texts, n=5, cutoff=0)
+        raise InputError(
+            f"target must name a column that is scored, and {target!r} does not. The nearest names "
+            f"are {', '.join(map(repr, likely))}."
+        )
+    if len(names) < 2:
+        raise InputError(f"target {target!r} is the only column, so nothing can predict it.")
+    return texts.index(str(target))
 
 
 def some_rows(rows: int, most: int, generator: np.random.Generator) -> IntArray:

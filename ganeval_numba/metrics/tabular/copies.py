@@ -8,9 +8,11 @@ from scipy.stats import beta, binom, hypergeom
 
 from ganeval_numba.core.checks import Seed, as_rng
 from ganeval_numba.core.intervals import share_estimate
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.metrics.tabular.coding import Table, code_tables, some_rows
+from ganeval_numba.core.results import Score, Status
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.tabular.coding import Table, code_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.originals import Matches, Originals, row_keys, with_reused_values
+from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 #: A copy lies at most this share as far from one training row as from any other.
 RATIO = 1 / 3
@@ -26,17 +28,15 @@ _NOTED_PVALUE = 0.01
 
 
 @dataclass(frozen=True)
-class CopiedRows(Estimate):
-    """The share of generated rows that look like a copy, and what to hold it against.
+class CopiedRows(Score):
+    """The share of generated rows that look like a copy. Its ``floor`` is the chance rate.
 
     Attributes
     ----------
-    chance, chance_rows
-        The same share among real rows, and how many of them were examined.
     pvalue
         The chance of so large an excess, at any of the ratios, from a model that copies nothing.
-    exact, exact_chance
-        The shares of all generated rows, and of real rows, that equal a training row.
+    exact
+        The share of all generated rows that equal a training row, with its own chance rate.
     by_ratio
         The ``share``, ``chance`` and unadjusted ``pvalue`` for stricter and looser ratios.
     pairs
@@ -45,26 +45,48 @@ class CopiedRows(Estimate):
         training row, and whether they are ``exact`` copies.
     """
 
-    chance: float = field(kw_only=True)
-    chance_rows: int = field(kw_only=True)
-    pvalue: float = field(kw_only=True)
-    exact: Estimate = field(kw_only=True)
-    exact_chance: float = field(kw_only=True)
+    exact: Score = field(kw_only=True)
     by_ratio: pd.DataFrame = field(kw_only=True, compare=False, repr=False)
     pairs: pd.DataFrame = field(kw_only=True, compare=False, repr=False)
 
     def __str__(self) -> str:
         return (
-            f"{super().__str__()}\nBy chance: {self.chance:.4g} (p = {self.pvalue:.2g}). "
-            f"Exact copies: {self.exact.value:.4g}, and by chance {self.exact_chance:.4g}."
+            f"{super().__str__()}\nBy chance: {self.floor:.4g} (p = {self.pvalue:.2g}). "
+            f"Exact copies: {self.exact.value:.4g}, and by chance {self.exact.floor:.4g}."
         )
 
 
+@Metric(
+    meaning="Share of rows three times as near to one training row as to any other",
+    direction="lower",
+    bounds=(0, 1),
+    uncertainty="own",
+    takes=("train", "rng", "progress"),
+    detail="copied_rows",
+    place=50,
+    group="table",
+    needs=("real_table", "fake_table"),
+    default_for_tables=True,
+)
+@Metric(
+    name="exact_copies",
+    meaning="Share of rows that equal a training row",
+    direction="lower",
+    bounds=(0, 1),
+    uncertainty="own",
+    takes=("train", "rng", "progress"),
+    part="exact",
+    family="copied_rows",
+    place=60,
+    group="table",
+    needs=("real_table", "fake_table"),
+    default_for_tables=True,
+)
 def copied_rows(
-    train: pd.DataFrame,
+    real: pd.DataFrame,
     fake: pd.DataFrame,
     *,
-    held_out: pd.DataFrame | None = None,
+    train: pd.DataFrame | None = None,
     rng: Seed = 0,
     progress: bool = False,
 ) -> CopiedRows:
@@ -72,23 +94,37 @@ def copied_rows(
 
     A row counts if it lies at least three times as near to one training row as to any different
     one, by Gower's distance with each number in units of its spread. Some real rows do so too,
-    above all where values are rounded or columns are few, so read the share against ``chance``,
+    above all where values are rounded or columns are few, so read the share against ``floor``,
     and see ``pvalue``. A copy under noise as large as the space between training rows is not seen,
     and a low share is no guarantee of privacy.
 
     Parameters
     ----------
-    train, fake
-        The rows that the model learnt from and its samples, with the same columns.
-    held_out
-        Real rows that the model never saw, which give the chance rate. With fewer than 50, or if
-        they overlap ``train``, each training row is held out from the others in turn.
+    real, fake
+        Tables with the same columns. A column's kind follows from its dtype.
+    train
+        The rows that the model learnt from, if they are not ``real``. Then ``real`` gives the
+        chance rate, provided that it has 50 rows and does not overlap ``train``. Otherwise each
+        training row is held out from the others in turn.
     rng
         Chooses the rows to examine if the tables are large. Every training row is searched.
     """
-    given = {"train": train, "fake": fake} | ({} if held_out is None else {"held_out": held_out})
-    known, generated, *unseen = code_tables(**given)
-    return copies_of(known, generated, next(iter(unseen), None), as_rng(rng), progress)
+    if train is None:
+        known, generated = code_tables(real=real, fake=fake)
+        return copies_of(known, generated, None, as_rng(rng), progress)
+    held_out, generated, known = code_tables(real=real, fake=fake, train=train)
+    return copies_of(known, generated, held_out, as_rng(rng), progress)
+
+
+@shortcut_for(copied_rows)
+def _on_a_card(trial: Trial) -> CopiedRows:
+    seed, progress = trial.plan.seed, trial.plan.progress
+    if trial.train is None or trial.train.table is None:
+        real, fake = tables_of(trial)
+        found = copies_of(real, fake, None, as_rng(seed), progress)
+        return found.noted("Without training rows, copies were sought among the real ones.")
+    real, fake, train = trial.real.table, trial.fake.table, trial.train.table
+    return copied_rows(real, fake, train=train, rng=seed, progress=progress)
 
 
 def copies_of(
@@ -119,8 +155,9 @@ def copies_of(
     pvalue = min(len(RATIOS) * float(by_ratio["pvalue"].min()), 1.0)
     if pvalue <= _NOTED_PVALUE:
         notes.append(describe_excess(by_ratio))
-    if is_blind := real_exact.mean() > _BLIND_CHANCE:
-        notes.append("Most real rows equal a training row, so a copy looks like a fresh row.")
+    exact_chance = float(real_exact.mean())
+    is_blind = exact_chance > _BLIND_CHANCE
+    caveats = is_blind * ("Most real rows equal a training row, so a copy looks like a new row.",)
     pairs = pd.DataFrame(
         {
             "fake_row": rows,
@@ -130,17 +167,19 @@ def copies_of(
             "exact": exact[rows],
         }
     )
+    status: Status = "unreliable" if is_blind else "ok"
     share = share_estimate(np.count_nonzero(found.ratios <= RATIO), len(rows))
+    equal = share_estimate(np.count_nonzero(exact), len(fake))
+    sizes = 0, len(real)
     return CopiedRows(
         share.value,
         share.interval,
-        tuple(notes),
-        status="unreliable" if is_blind else "ok",
-        chance=float(by_ratio["chance"][RATIO]),
-        chance_rows=len(real),
+        (*notes, *caveats),
+        floor=float(by_ratio["chance"][RATIO]),
+        floor_rows=sizes,
         pvalue=pvalue,
-        exact=share_estimate(np.count_nonzero(exact), len(fake)),
-        exact_chance=float(real_exact.mean()),
+        status=status,
+        exact=Score(equal.value, equal.interval, caveats, exact_chance, sizes, status=status),
         by_ratio=by_ratio,
         pairs=pairs.iloc[np.lexsort((found.ratios, ~exact[rows]))].reset_index(drop=True),
     )

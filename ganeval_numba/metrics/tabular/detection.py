@@ -14,8 +14,10 @@ from threadpoolctl import threadpool_limits
 from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_rng
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate
-from ganeval_numba.metrics.tabular.coding import Table, code_tables, some_rows
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.tabular.coding import Table, code_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
+from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 MIN_ROWS, MAX_ROWS = 20, 20_000
 
@@ -49,6 +51,18 @@ class _Area(NamedTuple):
     variance: float
 
 
+@Metric(
+    meaning="How often boosted trees pick the generated row out of a pair; ½ is guessing",
+    direction="match",
+    bounds=(0, 1),
+    uncertainty="own",
+    takes=("rng",),
+    detail="detection",
+    place=30,
+    group="table",
+    needs=("real_table", "fake_table"),
+    default_for_tables=True,
+)
 def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detection:
     """Return how often a classifier picks the generated row out of one real and one generated.
 
@@ -64,6 +78,11 @@ def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detec
         Tables with the same columns and at least 20 rows. A column's kind follows from its dtype.
     """
     return detection_of(*code_tables(real=real, fake=fake), as_rng(rng))
+
+
+@shortcut_for(detection)
+def _on_a_card(trial: Trial) -> Detection:
+    return detection_of(*tables_of(trial), as_rng(trial.plan.seed), explain=trial.is_shown)
 
 
 def detection_of(

@@ -8,9 +8,11 @@ from scipy.special import chdtri
 
 from ganeval_numba.core.checks import FloatArray, IntArray, as_count
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Score
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.tabular.coding import Table, code_tables
+from ganeval_numba.metrics.tabular.coding import Table, code_tables, tables_of
+from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 BINS, LEVELS = 5, 20
 #: Pairs grow with the square of the columns, so of a wider table only so many columns are paired.
@@ -24,8 +26,8 @@ _CELLS_PER_BLOCK = 1 << 22
 
 
 @dataclass(frozen=True)
-class PairRelations(Estimate):
-    """The weighted mean score of the pairs of columns, and each pair's own.
+class PairRelations(Score):
+    """The weighted mean score and floor of the pairs of columns, and each pair's own.
 
     Attributes
     ----------
@@ -40,9 +42,19 @@ class PairRelations(Estimate):
 
     def __str__(self) -> str:
         worst = self.pairs.head().to_string(float_format="%.3f", index=False)
-        return f"{super().__str__()}\n{worst}"
+        return f"{super().__str__()}\nFloor: {self.floor:.4g}\n{worst}"
 
 
+@Metric(
+    meaning="How well related pairs of columns match: 1 − total variation of their two-way tables",
+    direction="higher",
+    bounds=(0, 1),
+    detail="pair_relations",
+    place=20,
+    group="table",
+    needs=("real_table", "fake_table"),
+    default_for_tables=True,
+)
 def pair_relations(real: pd.DataFrame, fake: pd.DataFrame, *, bins: int = BINS) -> PairRelations:
     """Score how well pairs of generated columns match the real pairs, from 0 to 1; 1 is ideal.
 
@@ -62,6 +74,11 @@ def pair_relations(real: pd.DataFrame, fake: pd.DataFrame, *, bins: int = BINS) 
     """
     bins = as_count(bins, "bins", minimum=2, maximum=LEVELS)
     return relations_of(*code_tables(real=real, fake=fake), bins)
+
+
+@shortcut_for(pair_relations)
+def _on_a_card(trial: Trial) -> PairRelations:
+    return relations_of(*tables_of(trial))
 
 
 def relations_of(real: Table, fake: Table, bins: int = BINS) -> PairRelations:
@@ -100,8 +117,10 @@ def relations_of(real: Table, fake: Table, bins: int = BINS) -> PairRelations:
         }
     )
     worst_first = frame.iloc[np.argsort(scores - floors, kind="stable")].reset_index(drop=True)
-    value = np.average(frame["score"], weights=weights)
-    return PairRelations(value, notes=tuple(notes), pairs=worst_first)
+    value, floor = (
+        np.average(frame[["score", "floor"]], axis=0, weights=weights).clip(0, 1).tolist()
+    )
+    return PairRelations(value, None, tuple(notes), floor, (n, m), pairs=worst_first)
 
 
 def _two_way_counts(codes: IntArray, starts: IntArray, size: int) -> FloatArray:

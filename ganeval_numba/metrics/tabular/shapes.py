@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_rng
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Score
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.tabular.coding import Column, Table, code_tables
+from ganeval_numba.metrics.tabular.coding import Column, Table, code_tables, tables_of
+from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 # The floor of a column of numbers is simulated, on so many steps of its distribution function.
 _FLOOR_DRAWS, _FLOOR_STEPS = 100, 500
 
 
 @dataclass(frozen=True)
-class ColumnShapes(Estimate):
-    """The mean score of the columns, and each column's own.
+class ColumnShapes(Score):
+    """The mean score and floor of the columns, and each column's own.
 
     Attributes
     ----------
@@ -30,9 +32,21 @@ class ColumnShapes(Estimate):
     columns: pd.DataFrame = field(kw_only=True, compare=False, repr=False)
 
     def __str__(self) -> str:
-        return f"{super().__str__()}\n{self.columns.head().to_string(float_format='%.3f')}"
+        worst = self.columns.head().to_string(float_format="%.3f")
+        return f"{super().__str__()}\nFloor: {self.floor:.4g}\n{worst}"
 
 
+@Metric(
+    meaning="How well single columns match: 1 − Kolmogorov-Smirnov, or 1 − total variation",
+    direction="higher",
+    bounds=(0, 1),
+    takes=("rng",),
+    detail="column_shapes",
+    place=10,
+    group="table",
+    needs=("real_table", "fake_table"),
+    default_for_tables=True,
+)
 def column_shapes(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> ColumnShapes:
     """Score how well each generated column matches the real one, from 0 to 1; 1 is ideal.
 
@@ -52,13 +66,20 @@ def column_shapes(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> C
     return shapes_of(*code_tables(real=real, fake=fake), as_rng(rng))
 
 
+@shortcut_for(column_shapes)
+def _on_a_card(trial: Trial) -> ColumnShapes | float:
+    if trial.is_shown:
+        return shapes_of(*tables_of(trial), as_rng(trial.plan.seed))
+    return float(_scores(*tables_of(trial)).mean())
+
+
 def shapes_of(real: Table, fake: Table, generator: np.random.Generator) -> ColumnShapes:
     """Return the score of coded tables, with the details of each column."""
     sides = list(zip(real.columns, real.cells, fake.cells, strict=True))
     frame = pd.DataFrame(
         {
             "kind": [column.kind for column in real.columns],
-            "shape": shape_scores(real, fake),
+            "shape": _scores(real, fake),
             "shape_floor": [1 - _chance_distance(*side, generator) for side in sides],
             "real_gaps": np.isnan(real.cells).mean(axis=1),
             "fake_gaps": np.isnan(fake.cells).mean(axis=1),
@@ -67,11 +88,12 @@ def shapes_of(real: Table, fake: Table, generator: np.random.Generator) -> Colum
         index=real.names,
     )
     worst_first = np.argsort((frame["shape"] - frame["shape_floor"]).to_numpy(), kind="stable")
-    return ColumnShapes(frame["shape"].mean(), columns=frame.iloc[worst_first])
+    value, floor = frame[["shape", "shape_floor"]].mean()
+    sizes = len(real), len(fake)
+    return ColumnShapes(value, floor=floor, floor_rows=sizes, columns=frame.iloc[worst_first])
 
 
-def shape_scores(real: Table, fake: Table) -> FloatArray:
-    """Return each column's score."""
+def _scores(real: Table, fake: Table) -> FloatArray:
     sides = zip(real.columns, real.cells, fake.cells, strict=True)
     return np.clip([1 - _distance(*side) for side in sides], 0, 1)
 

@@ -1,9 +1,7 @@
 """Whether generated rows teach a predictor what real rows would."""
 
-import difflib
-import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable
+from math import exp, inf, sqrt
 
 import numpy as np
 import pandas as pd
@@ -12,10 +10,12 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_rng
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Score
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import common_levels
-from ganeval_numba.metrics.tabular.coding import Table, code_tables
+from ganeval_numba.metrics.tabular.coding import Table, code_tables, place_of_target, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
+from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 MIN_ROWS, MAX_ROWS = 20, 10_000
 
@@ -23,34 +23,25 @@ _FOLDS, _TREES_PER_FOLD = 5, 12
 _INPUT_LEVELS, _TARGET_LEVELS = 20, 50
 
 
-@dataclass(frozen=True)
-class Usefulness(Estimate):
-    """How well a predictor that learnt from generated rows predicts the real ones.
-
-    Attributes
-    ----------
-    baseline
-        The same when it learns from other real rows, by cross-validation.
-    baseline_rows
-        How many real rows served for that.
-    """
-
-    baseline: float = field(kw_only=True)
-    baseline_rows: int = field(kw_only=True)
-
-    def __str__(self) -> str:
-        return f"{super().__str__()}\nAfter learning from real rows: {self.baseline:.4g}"
-
-
-def usefulness(
-    real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng: Seed = 0
-) -> Usefulness:
+@Metric(
+    meaning="R² for the target column on real rows, after learning from generated ones",
+    direction="higher",
+    bounds=(-inf, 1),
+    uncertainty="own",
+    takes=("target", "rng"),
+    place=40,
+    group="table",
+    needs=("real_table", "fake_table"),
+    default_for_tables=True,
+)
+def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng: Seed = 0) -> Score:
     """Learn to predict a column from the generated rows, and score that on the real rows.
 
     The score is R², the share of the real target's variance that is explained. For a category it
     is that of the levels' indicators, which is the Brier skill score. 1 is a perfect prediction, 0
     is no better than the real mean or the real shares, and less is misleading. The figure to reach
-    is ``baseline``. The predictor is a forest of randomised trees, on up to 10,000 rows.
+    is the result's ``floor``: the same after learning from other real rows, by cross-validation.
+    The predictor is a forest of randomised trees, on up to 10,000 rows.
 
     Parameters
     ----------
@@ -64,23 +55,19 @@ def usefulness(
     return usefulness_of(*code_tables(real=real, fake=fake), target, as_rng(rng))
 
 
-def place_of_target(target: Hashable, names: Sequence[Hashable]) -> int:
-    """Return the target's place among the columns, or refuse it."""
-    texts = [str(name) for name in names]
-    if str(target) not in texts:
-        likely = difflib.get_close_matches(str(target), texts, n=5, cutoff=0)
-        raise InputError(
-            f"target must name a column that is scored, and {target!r} does not. The nearest names "
-            f"are {', '.join(map(repr, likely))}."
-        )
-    if len(names) < 2:
-        raise InputError(f"target {target!r} is the only column, so nothing can predict it.")
-    return texts.index(str(target))
+@shortcut_for(usefulness)
+def _on_a_card(trial: Trial) -> Score:
+    if trial.plan.target is None:
+        raise InputError("It needs the name of a column to predict, as target (--target).")
+    score = usefulness_of(*tables_of(trial), trial.plan.target, as_rng(trial.plan.seed))
+    if trial.train is None or trial.train.table.equals(trial.real.table):
+        return score.noted("If the model learnt from the real rows, copying them raises this.")
+    return score
 
 
 def usefulness_of(
     real: Table, fake: Table, target: Hashable, generator: np.random.Generator
-) -> Usefulness:
+) -> Score:
     """Return the score of coded tables."""
     place, notes = place_of_target(target, real.names), []
     sides = []
@@ -112,17 +99,17 @@ def usefulness_of(
     variance = np.var(losses - loss * spreads, ddof=1) / len(losses) / spreads.mean() ** 2
     variance += (_FOLDS - 1) * np.var([errors(fold).mean() / spreads.mean() for fold in by_fold])
     # A mean of squared errors is skewed, and its logarithm less so.
-    factor = math.exp(stdtrit(MIN_ROWS, 0.975) * math.sqrt(variance) / loss) if loss else 1.0
+    factor = exp(stdtrit(MIN_ROWS, 0.975) * sqrt(variance) / loss) if loss else 1.0
 
     crossed = np.empty_like(by_fold[0])
     for fold, forest in enumerate(_forests(inputs[0], answers[0], generator, scale=3)):
         crossed[fold::_FOLDS] = forest.predict(inputs[0][fold::_FOLDS])
-    return Usefulness(
+    return Score(
         1 - loss,
         (1 - loss * factor, 1 - loss / factor),
         tuple(notes),
-        baseline=float(1 - errors(crossed).mean() / spreads.mean()),
-        baseline_rows=len(losses),
+        floor=float(1 - errors(crossed).mean() / spreads.mean()),
+        floor_rows=(len(losses), len(losses) * (_FOLDS - 1) // _FOLDS),
     )
 
 

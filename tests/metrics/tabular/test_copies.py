@@ -39,10 +39,10 @@ def test_exact_copies_are_counted_and_paired(held_out, people):
     train = people(500, 0)
     fake = pd.concat([people(350, 1), train[:150]])
     real = {"fresh": people(500, 2), "train": train, "overlapping": fake}.get(held_out)
-    result = copied_rows(train, fake, held_out=real)
+    result = copied_rows(train, fake) if real is None else copied_rows(real, fake, train=train)
     assert result.exact.value == 0.3
-    assert result.exact_chance == 0
-    assert result.value == pytest.approx(0.3 + 0.7 * result.chance, abs=0.03)
+    assert result.exact.floor == 0
+    assert result.value == pytest.approx(0.3 + 0.7 * result.floor, abs=0.03)
     assert result.pvalue < 1e-10
     first = result.pairs[:150]
     assert (first["fake_row"] - 350).tolist() == first["train_row"].tolist() == list(range(150))
@@ -66,8 +66,8 @@ def test_a_few_close_copies_are_found_under_the_chance_rate():
 def test_holding_out_in_turn_gives_the_held_out_rate(people):
     train, held_out = (people(4000, seed)[["age", "joined", "region"]] for seed in (0, 1))
     result = copied_rows(train, held_out)
-    assert result.exact_chance == pytest.approx(result.exact.value, abs=0.02)
-    assert result.chance == pytest.approx(result.value, abs=0.03)
+    assert result.exact.floor == pytest.approx(result.exact.value, abs=0.02)
+    assert result.floor == pytest.approx(result.value, abs=0.03)
     assert result.exact.interval[0] > 0  # or the rates would agree for want of matches
 
 

@@ -45,13 +45,13 @@ def test_usefulness_nears_the_share_that_can_be_explained(is_category):
     table = pd.DataFrame({"group": group, "y": y})
     result = usefulness(table[:1500], table[1500:], "y")
     assert result.interval[0] < 0.64 < result.interval[1] < result.interval[0] + 0.2
-    assert result.baseline == pytest.approx(result.value, abs=0.02)
+    assert result.floor == pytest.approx(result.value, abs=0.02)
     assert usefulness(table[:1500], independent_columns(table, 1500), "y").value < 0.1
 
 
 def test_usefulness_skips_gaps_in_the_target_and_survives_a_lost_class(people):
     real, fake = people(150, 0), people(150, 1)
-    assert usefulness(real, fake, "score").baseline_rows == real["score"].count()
+    assert usefulness(real, fake, "score").floor_rows[0] == real["score"].count()
     assert usefulness(real, fake.assign(region="west"), "region").interval[1] < 0
 
 
