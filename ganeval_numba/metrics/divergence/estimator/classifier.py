@@ -68,10 +68,10 @@ class CrossFittedClassifier:
     def _logits(self, fold: int) -> FloatArray:
         """Return (rows, 2) logits, of the two models trained without this fold."""
         held = self._folds == fold
-        network = _train(self._whitened, self._is_fake, self._weights, held, self._rng)
+        network = train_network(self._whitened, self._is_fake, self._weights, held, self._rng)
         additive = LogisticRegression(C=_BEND_VARIANCE, solver="newton-cholesky", tol=1e-3)
         additive.fit(self._hinges[~held], self._is_fake[~held], self._weights[~held])
-        return np.column_stack([network, additive.decision_function(self._hinges)])
+        return np.column_stack([network(self._whitened), additive.decision_function(self._hinges)])
 
     def _calibrate(
         self, logits: FloatArray, held_out: FloatArray, rows: BoolArray | IntArray
@@ -115,14 +115,14 @@ def _whiten(rows: FloatArray) -> FloatArray:
     return directions.U @ directions.Vh * math.sqrt(len(rows))
 
 
-def _train(
+def train_network(
     rows: FloatArray,
     is_fake: BoolArray,
     weights: FloatArray,
     held: BoolArray,
     rng: np.random.Generator,
-) -> FloatArray:
-    """Train without the held rows until they stop gaining; return the logit of every row."""
+) -> MLP:
+    """Train a network's logit to mean "fake", without the held rows, until they stop gaining."""
     network = MLP.random((rows.shape[1], *_HIDDEN, 1), rng=rng)
     # A running average of the weights is steadier than the weights themselves.
     average = MLP(network.sizes, parameters=network.parameters)
@@ -149,4 +149,4 @@ def _train(
             best.parameters[:], best_score, best_check = average.parameters, score, check
         elif check >= best_check + _PATIENCE:
             break
-    return best(rows)[:, 0]
+    return best

@@ -1,0 +1,141 @@
+"""Generated rows as the user gave them, with every column and cell, and writing them out."""
+
+import csv
+import io
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ganeval_numba.core.checks import IntArray, as_array
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.storage import PathLike, atomic_path, check_writable, write_text
+from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.inputs.tables.delimited import read_delimited
+from ganeval_numba.inputs.tables.rows import NUMBER
+
+OUTPUT_SUFFIXES = (".csv", ".tsv", ".parquet", ".npy")
+_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Originals:
+    """Rows that are only ever selected, never converted.
+
+    Attributes
+    ----------
+    table
+        All the columns. Those of a delimited file hold its cells as text.
+    marks
+        That file's separator and decimal mark; None for any other source.
+    has_header
+        Whether the names are the user's.
+    shape
+        The shape of one row: ``()`` for a one-dimensional array.
+    """
+
+    table: pd.DataFrame
+    marks: tuple[str, str] | None = None
+    has_header: bool = True
+    shape: tuple[int, ...] = (-1,)
+
+    def take(self, rows: IntArray) -> "Originals":
+        """Return the chosen rows. Row numbers start afresh, but an index of names is kept."""
+        chosen = self.table.iloc[rows]
+        if _only_counts(chosen.index):
+            chosen = chosen.reset_index(drop=True)
+        return replace(self, table=chosen)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a new DataFrame; a file's cells take the types that pandas would read."""
+        if self.marks is None:
+            return self.table.copy()
+        cells = self.table.set_axis(range(self.table.shape[1]), axis=1)
+        padded = {name: str for name in cells if cells[name].str.fullmatch(r"0\d+").any()}
+        text = io.StringIO(cells.to_csv(index=False, header=False))
+        frame = pd.read_csv(
+            text, header=None, dtype=padded, decimal=self.marks[1], float_precision="round_trip"
+        )
+        return frame.set_axis(self.table.columns, axis=1)
+
+    def to_array(self) -> NDArray[Any]:
+        """Return the rows as an array, of objects unless every column holds numbers."""
+        return self.to_frame().to_numpy().reshape(len(self.table), *self.shape)
+
+    def write(self, path: PathLike) -> int:
+        """Write the rows atomically; return how many cells were marked as text."""
+        suffix = check_output(path)
+        if suffix in (".csv", ".tsv"):
+            return self._write_text(path, tabs=suffix == ".tsv")
+        with atomic_path(path) as temporary, temporary.open("wb") as file:
+            try:
+                if suffix == ".npy":
+                    np.save(file, self.to_array(), allow_pickle=False)
+                else:
+                    self.to_frame().rename(columns=str).to_parquet(file)
+            except (ValueError, TypeError) as error:
+                raise InputError(f"Cannot write {path}; use a .csv file. {error}") from error
+        return 0
+
+    def _write_text(self, path: PathLike, *, tabs: bool) -> int:
+        separator, decimal = self.marks or (",", ".")
+        separator = "\t" if tabs else ";" if separator == ";" or decimal == "," else ","
+        table = self.table
+        if not _only_counts(table.index):
+            table = table.reset_index(allow_duplicates=True)
+        text = table.to_csv(index=False, header=self.has_header, quoting=csv.QUOTE_ALL)
+        output, marked = io.StringIO(), 0
+        writer = csv.writer(output, delimiter=separator, lineterminator="\n")
+        for cells in csv.reader(io.StringIO(text, newline="")):
+            # A spreadsheet would run these as formulas.
+            risky = [bool(_FORMULA.match(c)) and not NUMBER.fullmatch(c.strip()) for c in cells]
+            writer.writerow("'" * mark + cell for mark, cell in zip(risky, cells, strict=True))
+            marked += sum(risky)
+        write_text(path, output.getvalue())
+        return marked
+
+
+def keep_originals(source: Any, loaded: Samples, options: dict[str, Any]) -> Originals:
+    """Return all of a source, of which ``loaded`` holds the columns that are scored."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return Originals(pd.DataFrame(source))
+    if isinstance(source, Samples):
+        return Originals(loaded.to_frame(), has_header=loaded.column_names is not None)
+    if not isinstance(source, str | os.PathLike):
+        return _from_array(as_array(source, loaded.name))
+    path = Path(source).expanduser()
+    if path.suffix.lower() in (".npy", ".npz"):
+        if loaded.is_table:  # an array of records
+            return Originals(loaded.to_frame())
+        return _from_array(np.asarray(loaded))
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return Originals(pd.read_parquet(path))
+    text = read_delimited(path, header=options.get("header"), decimal=options.get("decimal"))
+    layout = text.layout
+    table = pd.DataFrame(text.cells, columns=layout.names, dtype=object)
+    return Originals(table, (layout.separator, layout.decimal), layout.names is not None)
+
+
+def check_output(path: PathLike) -> str:
+    """Return the suffix of a file that can be written, in a format that holds rows."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in OUTPUT_SUFFIXES:
+        raise InputError(f"Cannot write rows to {path}: end it in {', '.join(OUTPUT_SUFFIXES)}.")
+    check_writable(path)
+    return suffix
+
+
+def _from_array(array: NDArray[Any]) -> Originals:
+    if array.dtype.names:
+        return Originals(pd.DataFrame(array))
+    table = pd.DataFrame(array.reshape(len(array), -1))
+    return Originals(table, has_header=False, shape=array.shape[1:])
+
+
+def _only_counts(index: pd.Index) -> bool:
+    return index.name is None and index.dtype.kind in "iu"

@@ -1,0 +1,225 @@
+"""What ``refine`` returns, and how its numbers are read."""
+
+import math
+import textwrap
+import warnings
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.errors import GanevalWarning
+from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.core.storage import PathLike
+from ganeval_numba.metrics.divergence.report_metric import ReportDivergences
+from ganeval_numba.refinement.originals import Originals
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Verdict: TypeAlias = Literal["helped", "worse", "unclear", "unchanged"]
+
+_LOST_SHARE = 0.015  # of the real rows
+_STILL_FAR = 0.05  # nats
+_WIDTH = 96
+_SAMPLERS = {"rejection": "Rejection sampling", "mh": "Exact Metropolis-Hastings"}
+
+
+@dataclass(frozen=True, eq=False)
+class Refinement(ShowsAsText):
+    """Resampled rows, and what resampling did to them, as :func:`refine` returns it.
+
+    Attributes
+    ----------
+    before, after
+        The reverse KL, in nats, of the generated and of the refined rows, against real rows that
+        the discriminator and its calibration never saw. Mind their ``status``.
+    gain
+        How many nats resampling adds to the mean log-likelihood of those real rows, where the
+        model reaches them. It needs no density estimate, so it holds where the KL is unreliable.
+    lost_share
+        The share of the real rows around which even the refined rows are all but absent.
+    resampled
+        False if the discriminator showed nothing to repair, so that no row was rejected.
+    acceptance_rate, effective_rows
+        The share of proposals accepted, and how many independent rows the output is worth.
+    report_metric
+        The report's own metric, between the refined and the generated rows. It has seen no real
+        sample, and measures only how much resampling changed.
+    indices
+        The position of each output row among the generated rows, or a generator's proposals.
+    weights
+        The law that the output follows: each of those rows' share of it.
+    method, discriminator
+        The sampler, and a description of what scored the rows.
+    fitted_rows, held_out_rows
+        How many real rows served the discriminator, and how many the measurement.
+    notes
+        Caveats, and what was skipped or assumed while reading.
+    """
+
+    before: Estimate
+    after: Estimate
+    gain: Estimate
+    lost_share: float
+    resampled: bool
+    acceptance_rate: float
+    effective_rows: float
+    report_metric: ReportDivergences
+    indices: IntArray = field(repr=False)
+    weights: FloatArray = field(repr=False)
+    method: str
+    discriminator: str
+    fitted_rows: int
+    held_out_rows: int
+    notes: tuple[str, ...]
+    _output: Originals = field(repr=False)
+    #: Real, generated and refined rows to draw.
+    _shown: tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame] = field(repr=False)
+
+    @cached_property
+    def samples(self) -> NDArray[Any]:
+        """The refined rows, in their own order and with all their columns, as an array."""
+        return self._output.to_array()
+
+    @property
+    def verdict(self) -> Verdict:
+        """``"helped"``, ``"worse"``, ``"unclear"``, or ``"unchanged"`` if nothing was rejected.
+
+        It follows the reverse KL where a change in it is reliable and clear, and else ``gain``.
+        """
+        if not self.resampled:
+            return "unchanged"
+        if _clearly_above(self.after, self.before):
+            return "worse"
+        low, high = self.gain.interval or (-math.inf, math.inf)
+        if _clearly_above(self.before, self.after) or low > 0:
+            return "helped"
+        return "worse" if high < 0 else "unclear"
+
+    @property
+    def helped(self) -> bool:
+        """Whether the held-out real rows show an improvement."""
+        return self.verdict == "helped"
+
+    @property
+    def mode_lost(self) -> bool:
+        """Whether the model misses part of the real data, which no resampling brings back."""
+        return self.lost_share >= _LOST_SHARE
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the refined rows as a DataFrame, with the generated rows' columns and types."""
+        return self._output.to_frame()
+
+    def save(self, path: PathLike) -> None:
+        """Write the refined rows to a csv, tsv, parquet or npy file, whole or not at all."""
+        if marked := self._output.write(path):
+            warnings.warn(
+                f"Cells of {path} that a spreadsheet would run as formulas start with an added "
+                f"apostrophe: {marked:,}. A .parquet file keeps them as they are.",
+                GanevalWarning,
+                stacklevel=2,
+            )
+
+    def figure(self) -> "Figure":
+        """Draw the columns that changed most, before and after, and the reverse KL."""
+        from ganeval_numba.refinement.figure import refinement_figure  # Matplotlib loads slowly
+
+        return refinement_figure(*self._shown, self.before, self.after)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the verdict and the numbers, without the rows."""
+        plain = (
+            *("verdict", "helped", "mode_lost", "lost_share", "resampled", "acceptance_rate"),
+            *("effective_rows", "method", "discriminator", "fitted_rows", "held_out_rows", "notes"),
+        )
+        nested = ("before", "after", "gain", "report_metric")
+        return {
+            **{name: getattr(self, name) for name in plain},
+            "rows": len(self.indices),
+            "proposals": len(self.weights),
+            **{name: dict(vars(getattr(self, name))) for name in nested},
+        }
+
+    def __str__(self) -> str:
+        sampler = _SAMPLERS[self.method] if self.resampled else "None"
+        facts = {
+            "Reverse KL before": _with_status(self.before),
+            "Reverse KL after": _with_status(self.after),
+            "Likelihood gain": _with_status(self.gain),
+            "Measured on": f"{self.held_out_rows:,} real rows; the discriminator saw "
+            f"{self.fitted_rows:,} others",
+            "Discriminator": self.discriminator,
+            "Sampler": f"{sampler}; {self.acceptance_rate:.1%} of {len(self.weights):,} "
+            "proposals accepted",
+            "Output": f"{len(self.indices):,} rows, worth {self.effective_rows:,.0f} "
+            "independent ones",
+            "The report's metric": f"{self.report_metric.reverse_kl:.3f}: how much resampling "
+            "changed; it has seen no real sample",
+        }
+        notes = [*self._estimate_notes(), *self.notes]
+        return "\n".join(
+            [
+                textwrap.fill(" ".join(self._reading()), _WIDTH),
+                "",
+                *(f"{name:<21}{value}" for name, value in facts.items()),
+                *[""] * bool(notes),
+                *(textwrap.fill(f"Note: {note}", _WIDTH, subsequent_indent="  ") for note in notes),
+            ]
+        )
+
+    def _reading(self) -> list[str]:
+        change = f"from {self.before.value:.3f} to {self.after.value:.3f} nats"
+        if self.verdict == "unchanged":
+            sentences = [
+                "Resampling did not help: the discriminator found nothing that it could repair, "
+                "so no row was rejected."
+            ]
+        elif self.verdict == "unclear":
+            sentences = ["Resampling cannot be shown to have helped: any change is within noise."]
+        elif _clearly_above(self.before, self.after):
+            sentences = [f"Resampling helped: the reverse KL fell {change}."]
+        elif _clearly_above(self.after, self.before):
+            sentences = [f"Resampling did not help: the reverse KL rose {change}."]
+        else:
+            opening, way = ("helped", "more") if self.helped else ("did not help", "less")
+            sentences = [
+                f"Resampling {opening}: it made held-out real rows {way} likely, by "
+                f"{abs(self.gain.value):.3f} nats each. The reverse KL is too uncertain to confirm "
+                "that."
+            ]
+        if self.mode_lost:
+            sentences.append(
+                f"A mode or a tail is lost: {self.lost_share:.0%} of the real rows lie where the "
+                "model generates almost nothing. Resampling cannot repair that; retrain the model."
+            )
+        elif self.after.status != "unreliable" and _interval(self.after)[0] > _STILL_FAR:
+            sentences.append("The output still differs from the real data; evaluate can say how.")
+        return sentences
+
+    def _estimate_notes(self) -> list[str]:
+        before, after = self.before.notes, self.after.notes
+        return [
+            *(note if note in after else f"Before: {note}" for note in before),
+            *(f"After: {note}" for note in after if note not in before),
+            *(f"Gain: {note}" for note in self.gain.notes),
+        ]
+
+
+def _clearly_above(higher: Estimate, lower: Estimate) -> bool:
+    """Whether one KL exceeds another by more than both errors. Only the higher may be a bound."""
+    if higher.status == "unreliable" or lower.status != "ok":
+        return False
+    margin = math.hypot(higher.value - _interval(higher)[0], _interval(lower)[1] - lower.value)
+    return higher.value - lower.value > margin
+
+
+def _interval(estimate: Estimate) -> tuple[float, float]:
+    return estimate.interval or (-math.inf, math.inf)
+
+
+def _with_status(estimate: Estimate) -> str:
+    return f"{estimate:.3f}" + ("" if estimate.status == "ok" else f", {estimate.status}")
