@@ -29,6 +29,8 @@ from ganeval_numba.models.fitting.recipe import fit_gan as fit_gan
 from ganeval_numba.models.gan import GAN as GAN
 from ganeval_numba.models.mixture import GaussianMixture as GaussianMixture
 from ganeval_numba.models.training import train_gan as train_gan
+from ganeval_numba.refinement.pipeline import refine as refine
+from ganeval_numba.refinement.result import Refinement as Refinement
 from ganeval_numba.sampling.resampling import metropolis_hastings as metropolis_hastings
 from ganeval_numba.sampling.resampling import rejection_sample as rejection_sample
 from ganeval_numba.scorecard.card import InputRecord as InputRecord

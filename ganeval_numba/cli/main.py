@@ -8,6 +8,7 @@ import click
 from ganeval_numba.cli.compare import compare
 from ganeval_numba.cli.figures import figures
 from ganeval_numba.cli.metrics import metrics
+from ganeval_numba.cli.refine import refine
 from ganeval_numba.cli.score import score
 from ganeval_numba.cli.stats import stats
 from ganeval_numba.cli.sweep import sweep
@@ -40,5 +41,5 @@ def ganeval() -> None:
     """Reproduce a report on evaluating GANs, and score your own generated samples."""
 
 
-for command in (figures, score, compare, stats, metrics, sweep):
+for command in (figures, score, compare, refine, stats, metrics, sweep):
     ganeval.add_command(command)

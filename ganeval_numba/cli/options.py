@@ -67,6 +67,15 @@ _SCORING = [
 ]
 
 # Each is named after the argument of load_samples that receives it.
+_TABLES = [
+    click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
+    click.option(
+        "--header/--no-header", default=None, help="Whether tables have a header, if in doubt."
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
+    click.option("--keep-index", is_flag=True, help="Score even a column that numbers the rows."),
+    click.option("--key", metavar="ENTRY", help="The entry of an npz file that holds the samples."),
+]
 _READING = [
     click.option(
         "--extractor",
@@ -75,13 +84,7 @@ _READING = [
         "a Hugging Face model's name or folder.  [default: pixels; for texts, all-MiniLM-L6-v2]",
     ),
     click.option("--labels", metavar="COLUMN", help="The column or npz entry of class labels."),
-    click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
-    click.option(
-        "--header/--no-header", default=None, help="Whether tables have a header, if in doubt."
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
-    click.option("--keep-index", is_flag=True, help="Score even a column that numbers the rows."),
-    click.option("--key", metavar="ENTRY", help="The entry of an npz file that holds the samples."),
+    *_TABLES,
     click.option(
         "--value-range",
         type=(float, float),
@@ -107,6 +110,11 @@ def scoring_options(command: _Command) -> _Command:
 def reading_options(command: _Command) -> _Command:
     """Add the options that :func:`load_inputs` takes."""
     return _with_options(command, _READING)
+
+
+def table_options(command: _Command) -> _Command:
+    """Add those of the reading options that concern tables and arrays."""
+    return _with_options(command, _TABLES)
 
 
 def load_inputs(

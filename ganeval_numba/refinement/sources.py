@@ -147,7 +147,7 @@ def _sample_function(fake: Any) -> Callable[..., Any] | None:
     """Return ``sample(n, rng)`` if ``fake`` is a generator, and None if it is rows."""
     if isinstance(fake, pd.DataFrame | pd.Series):  # these have a method called sample too
         return None
-    if isinstance(fake, GAN) and fake.columns:
+    if isinstance(fake, GAN) and getattr(fake, "columns", ()):
         return lambda n, rng: pd.DataFrame(fake.sample(n, rng), columns=list(fake.columns))
     sample = getattr(fake, "sample", fake)
     if not callable(sample):
