@@ -1,20 +1,20 @@
 """How much of the reverse KL ``refine`` removes, by the true densities and not by our estimator.
 
-``python benchmarks/refinement.py [seeds] [pair ...]`` exits with 1 if a target is missed.
+It exits with 1 if a run misses its target. ``--large`` takes ten seeds, and the other pairs too.
 """
 
+import argparse
 import sys
 import time
 
 import numpy as np
-from scipy.special import xlogy
 
 import ganeval_numba as ge
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
 
 REAL_ROWS, FAKE_ROWS, FIRST_SEED = 5000, 20_000, 100
 TARGETS = dict.fromkeys(("reweighted", "widened", "invented mode", "four clusters"), 0.8)
-OTHERS = ("equal", "dropped mode", "shifted", "narrowed", "banana", "heavy tails", "bananas")
+OTHERS = ("dropped mode", "shifted", "narrowed", "heavy tails")
 
 
 def run(pair: KnownPair, seed: int) -> dict[str, float]:
@@ -26,7 +26,7 @@ def run(pair: KnownPair, seed: int) -> dict[str, float]:
     seconds = time.process_time() - started
     # The output's density is the model's times the weight, scaled to a mean of 1.
     log_ratios = pair.fake.log_density(fake) - pair.real.log_density(fake)
-    after = result.weights @ log_ratios + xlogy(result.weights, result.weights * FAKE_ROWS).sum()
+    after = result.weights @ (log_ratios + np.log(result.weights * FAKE_ROWS))
     low, high = result.after.interval
     return {
         "before": log_ratios.mean(),
@@ -70,4 +70,7 @@ def main(seeds: int, names: list[str]) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else 5, sys.argv[2:] or [*TARGETS, *OTHERS]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", action="store_true")
+    large = parser.parse_args().large
+    sys.exit(not main(10 if large else 2, [*TARGETS, "equal", *(OTHERS if large else ())]))

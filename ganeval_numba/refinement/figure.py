@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ganeval_numba.refinement.coding import as_floats, as_words, is_category
 
 _SETS = (("Real", "0.72"), ("Generated", ORANGE), ("Refined", BLUE))
 _PANELS, _MOST_POINTS, _MOST_BARS = 3, 1200, 7
+_FEW_VALUES = 10
 
 
 @styled
@@ -25,14 +27,14 @@ def refinement_figure(
     """Draw the columns in which the generated rows differ most, a pair of them, and the KL."""
     tables = (real, fake, refined)
     ranked = sorted(real.columns, key=lambda name: -_distance(real[name], fake[name]))
-    pair = [name for name in ranked if real[name].dtype.kind == "f" and real[name].nunique() > 10]
+    pair = _telling_pair(real, fake)
     shown = ranked[:_PANELS]
-    figure = Figure(figsize=(10.5, 6.6 if len(pair) > 1 else 3.6))
-    if len(pair) > 1:
+    figure = Figure(figsize=(10.5, 6.6 if pair else 3.6))
+    if pair:
         top, bottom = figure.subfigures(2, 1)
         panels = top.subplots(1, len(shown), squeeze=False)[0]
         *clouds, last = bottom.subplots(1, 3)
-        _draw_clouds(clouds, tables, pair[:2])
+        _draw_clouds(clouds, tables, pair)
     else:
         *panels, last = figure.subplots(1, len(shown) + 1)
     for axes, name in zip(panels, shown, strict=True):
@@ -50,6 +52,25 @@ def _distance(real: pd.Series, fake: pd.Series) -> float:
         return float(shares[0].sub(shares[1], fill_value=0).abs().sum() / 2)
     first, second = _known(real), _known(fake)
     return ks_2samp(first, second, method="asymp").statistic if len(first) and len(second) else 1
+
+
+def _telling_pair(real: pd.DataFrame, fake: pd.DataFrame) -> list[str]:
+    """Return the two columns of numbers whose joint histograms differ most, if there are two."""
+    bins = int(np.clip(len(real) ** 0.5 / 4, 3, 12))
+    cells = {}
+    for name, column in real.items():
+        if column.dtype.kind == "f" and column.nunique() > _FEW_VALUES:
+            edges = np.nanquantile(column, np.arange(1, bins) / bins)
+            cells[name] = [np.searchsorted(edges, table[name]) for table in (real, fake)]
+
+    def difference(pair: tuple[str, ...]) -> float:
+        first, second = (
+            np.bincount(across * bins + up, minlength=bins**2) / len(up)
+            for across, up in zip(*(cells[name] for name in pair), strict=True)
+        )
+        return float(np.abs(first - second).sum())
+
+    return list(max(combinations(cells, 2), key=difference, default=()))
 
 
 def _known(column: pd.Series) -> FloatArray:
@@ -104,7 +125,7 @@ def _draw_clouds(panels: Sequence[Axes], tables: Sequence[pd.DataFrame], pair: l
         axes.scatter(*own.to_numpy().T, s=5, color=colour, alpha=0.6, linewidths=0)
         axes.scatter(*real.to_numpy().T, s=5, color="0.15", alpha=0.45, linewidths=0)
         axes.set(xlabel=_label(pair[0]), ylabel=_label(pair[1]), xlim=limits[0], ylim=limits[1])
-        axes.set_title(f"{title}, with real rows in black")
+        axes.set_title(f"{title}; real in black")
 
 
 def _draw_estimates(axes: Axes, before: Estimate, after: Estimate) -> None:
@@ -119,6 +140,7 @@ def _draw_estimates(axes: Axes, before: Estimate, after: Estimate) -> None:
         axes.annotate(f"{estimate.value:.3f}", point, (9, 2), textcoords="offset points")
         labels.append(name if estimate.status == "ok" else f"{name}\n({estimate.status})")
     axes.set_xticks([0, 1], labels)
-    axes.set(xlim=(-0.5, 1.7), ylabel="Reverse KL (nats), 95 % interval")
-    axes.set_title("On held-out real rows")
-    axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
+    axes.set(xlim=(-0.5, 1.7), ylabel="Reverse KL (nats)")
+    axes.set_title("Held out, with 95 % intervals")
+    top = 1.1 * axes.get_ylim()[1]
+    axes.set_ylim(-0.03 * top, top)

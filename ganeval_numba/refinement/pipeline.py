@@ -141,7 +141,7 @@ def _make_plan(data: Prepared, *, fit: bool, rng: np.random.Generator) -> _Plan:
 
     real = _at_most(real, _MOST_CHECKED, rng)
     at_real, at_fake = discriminator(real), discriminator(data.fake)
-    log_cap = choose_cap(at_fake)
+    log_cap = choose_cap(at_fake, len(real.rows))
     logs = log_chances(at_fake, log_cap)
     starved, _ = starved_rows(real.rows, data.fake.rows, (at_real, at_fake), np.exp(logs), rng)
     # Resampling by noise would spoil a good model, and a lost mode is no reason to resample.

@@ -93,6 +93,11 @@ def prepare(
         for name in coding.pooled
     ]
     notes += _overlap_notes(real_frame, batch.frame, frames)
+    if held_out is None and model.has_critic:
+        notes.append(
+            "The measurement used part of real. If the model or its critic was trained on those "
+            "rows, it may be flattered: pass rows that they never saw as held_out."
+        )
     fitted = both[~is_held]
     return Prepared(
         # Dealt again, so that the folds are even.
@@ -162,7 +167,7 @@ def _overlap_notes(real: pd.DataFrame, fake: pd.DataFrame, parts: list[pd.DataFr
     if (share := np.isin(row_hashes(fake), row_hashes(real)).mean()) > _COPIED_SHARE:
         notes.append(
             f"{share:.0%} of the generated rows equal a real row. If they are copies, they flatter "
-            "every number here, and resampling favours them."
+            "every number here; evaluate with train (--train) checks for that."
         )
     if len(parts) == 2:
         share = np.isin(row_hashes(parts[1]), row_hashes(parts[0])).mean()

@@ -145,7 +145,6 @@ class Refinement(ShowsAsText):
         }
 
     def __str__(self) -> str:
-        sampler = _SAMPLERS[self.method] if self.resampled else "None"
         facts = {
             "Reverse KL before": _with_status(self.before),
             "Reverse KL after": _with_status(self.after),
@@ -153,8 +152,8 @@ class Refinement(ShowsAsText):
             "Measured on": f"{self.held_out_rows:,} real rows; the discriminator saw "
             f"{self.fitted_rows:,} others",
             "Discriminator": self.discriminator,
-            "Sampler": f"{sampler}; {self.acceptance_rate:.1%} of {len(self.weights):,} "
-            "proposals accepted",
+            "Sampler": f"{_SAMPLERS[self.method]}; {self.acceptance_rate:.1%} of "
+            f"{len(self.weights):,} proposals accepted",
             "Output": f"{len(self.indices):,} rows, worth {self.effective_rows:,.0f} "
             "independent ones",
             "The report's metric": f"{self.report_metric.reverse_kl:.3f}: how much resampling "
@@ -175,8 +174,8 @@ class Refinement(ShowsAsText):
         change = f"from {self.before.value:.3f} to {self.after.value:.3f} nats"
         if self.verdict == "unchanged":
             sentences = [
-                "Resampling did not help: the discriminator found nothing that it could repair, "
-                "so no row was rejected."
+                f"Resampling did not help: from {self.fitted_rows:,} real rows, the discriminator "
+                "found nothing that it could repair, so no row was rejected."
             ]
         elif self.verdict == "unclear":
             sentences = ["Resampling cannot be shown to have helped: any change is within noise."]
@@ -197,7 +196,7 @@ class Refinement(ShowsAsText):
                 "model generates almost nothing. Resampling cannot repair that; retrain the model."
             )
         elif self.after.status != "unreliable" and _interval(self.after)[0] > _STILL_FAR:
-            sentences.append("The output still differs from the real data; evaluate can say how.")
+            sentences.append("The output still differs from the real data; its scorecard says how.")
         return sentences
 
     def _estimate_notes(self) -> list[str]:

@@ -17,6 +17,8 @@ METHODS = ("rejection", "mh")
 LOWEST_ACCEPTANCE = 0.02
 # Keeping e times fewer rows must remove this share of the divergence, within these bounds in nats.
 _PRICE_SHARE, _PRICE_BOUNDS = 0.03, (0.002, 0.03)
+# Nor is it worth chasing less than the ratios' own error: about this over the real rows, in nats.
+_ERROR_OF_FIT = 5
 _CAPS_TRIED = 100
 
 
@@ -52,10 +54,11 @@ def log_chances(log_ratios: FloatArray, log_cap: float) -> FloatArray:
     return np.minimum(log_ratios - log_cap, 0)
 
 
-def choose_cap(log_ratios: FloatArray) -> float:
+def choose_cap(log_ratios: FloatArray, real_rows: int) -> float:
     """Return the log cap past which further accuracy costs more rows than it is worth."""
     log_mean_ratio = logsumexp(log_ratios) - math.log(len(log_ratios))
     price = np.clip(_PRICE_SHARE * (log_mean_ratio - log_ratios.mean()), *_PRICE_BOUNDS)
+    price = max(price, _ERROR_OF_FIT / real_rows)
     costs = {}
     for cap in np.linspace(log_ratios.min(), log_ratios.max(), _CAPS_TRIED):
         logs = log_chances(log_ratios, cap)

@@ -50,9 +50,10 @@ class Model:
         self._sample = _sample_function(fake)
         #: Whether more rows can be drawn.
         self.generates = self._sample is not None
-        #: Whether the critic came with a GAN, and was not asked for.
-        self.own_critic = logits is None and isinstance(fake, GAN) and not len(fake.classes)
-        self._critic = fake.logits if self.own_critic else logits
+        # A class-conditional GAN cannot score real rows, which come without labels.
+        has_own = isinstance(fake, GAN) and not len(fake.classes)
+        self._critic = fake.logits if logits is None and has_own else logits
+        self.has_critic = self._critic is not None
         # The form in which the critic takes rows is that of the generated ones.
         self._example: Any = None
         self._layout = real
@@ -147,7 +148,7 @@ def _sample_function(fake: Any) -> Callable[..., Any] | None:
     """Return ``sample(n, rng)`` if ``fake`` is a generator, and None if it is rows."""
     if isinstance(fake, pd.DataFrame | pd.Series):  # these have a method called sample too
         return None
-    if isinstance(fake, GAN) and getattr(fake, "columns", ()):
+    if isinstance(fake, GAN) and fake.columns:
         return lambda n, rng: pd.DataFrame(fake.sample(n, rng), columns=list(fake.columns))
     sample = getattr(fake, "sample", fake)
     if not callable(sample):

@@ -8,7 +8,7 @@ from ganeval_numba.core.checks import BoolArray, IntArray
 # Half the real rows are held out until that is this many, and a third from three times as many.
 _ENOUGH_HELD_OUT = 1000
 # Rows are equal by chance if the table has few distinct ones, or if one is this common.
-_DISTINCT_SHARE, _COMMONEST_SHARE = 0.2, 0.02
+_DISTINCT_SHARE, _COMMONEST_SHARE, _FEW_COPIES = 0.05, 0.02, 8
 
 
 def held_out_count(rows: int) -> int:
@@ -29,7 +29,8 @@ def shuffle(table: pd.DataFrame, rng: np.random.Generator) -> IntArray:
     by chance, as in a table of a few categories, they are separate draws and get separate places.
     """
     identity, distinct = pd.factorize(row_hashes(table))
-    if not mostly_distinct(table) or np.bincount(identity).max() > _COMMONEST_SHARE * len(table):
+    most_copies = max(_FEW_COPIES, _COMMONEST_SHARE * len(table))
+    if not mostly_distinct(table) or np.bincount(identity).max() > most_copies:
         return rng.permutation(len(table))
     return rng.permutation(len(distinct))[identity]
 

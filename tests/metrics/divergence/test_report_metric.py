@@ -24,6 +24,25 @@ def test_matches_the_same_pipeline_on_scipy():
     assert found.js_divergence == pytest.approx(js / 2)
 
 
+@pytest.mark.parametrize("features", [1, 5, 20])
+@pytest.mark.parametrize("rule", ["released", "exact"])
+def test_js_stays_in_range_when_resampling_changes_the_kernel(features, rule):
+    # Rejecting a few wild rows narrows the retrieved rows' kernel, which offsets every log ratio.
+    rows = np.random.default_rng(0).normal(size=(600, features))
+    rows[:12] *= 300
+    logits = -np.abs(rows).max(axis=1) / 2
+    found = ge.metrics.report_divergences(rows[ge.metropolis_hastings(logits, rule).indices], rows)
+    assert 0 < found.js_divergence < np.log(2)
+
+
+def test_js_reaches_both_ends_of_its_range_and_the_text_admits_what_it_lacks():
+    rows = np.random.default_rng(0).normal(size=(200, 5))
+    same, apart = (ge.metrics.report_divergences(other, rows) for other in (rows[::-1], rows + 50))
+    assert 0 <= same.js_divergence < 1e-12
+    assert np.log(2) - 1e-9 < apart.js_divergence <= np.log(2)
+    assert "has seen no real sample" in str(same)
+
+
 def test_the_pipeline_cannot_see_a_dropped_mode():
     truth, rng = ge.report_mixture(), np.random.default_rng(1)
     one_mode = ge.GaussianMixture([1, 0], truth.means, truth.covariances)
