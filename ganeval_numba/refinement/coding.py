@@ -135,9 +135,9 @@ def as_words(column: pd.Series) -> pd.Series:
 
 
 def _rank_categories(real: pd.Series, fake: pd.Series) -> tuple[pd.Series, bool]:
-    """Number the categories, commonest first, by how much the model under-produces each.
+    """Return a code for each category, commonest first, and whether the rarest share one.
 
-    In that order the density ratio rises with the code, which smooth fits can follow.
+    The codes rise with the density ratio, so that a smooth fit can follow it.
     """
     counts = pd.concat([as_words(side).value_counts() for side in (real, fake)], axis=1)
     counts = counts.fillna(0).sort_index()

@@ -19,6 +19,8 @@ _ROWS_PER_BLOCK = 20_000
 # What a candidate must add to the held-out log-likelihood of all rows together, in nats.
 _ADMISSION = 1.5
 _STEEPEST = 4.0
+# From half a range beyond the real rows, the ratio falls as this power of the distance.
+_FENCE, _FENCE_POWER = 0.5, 4.0
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class CalibratedCritic:
 class FittedDiscriminator:
     """A weighted sum of candidate models, chosen and calibrated by their held-out log loss.
 
-    A model's own discriminator, if its ``logits`` are given, is one more candidate.
+    A model's own discriminator, if its ``logits`` are given, is one more candidate. Log loss
+    hardly cares whether a wild row is kept one time in twenty or never, but the reverse KL does, so
+    a fence round the real rows' range is added to whatever is chosen.
     """
 
     def __init__(self, lesson: Lesson, logits: FloatArray | None, rng: np.random.Generator) -> None:
@@ -94,15 +98,26 @@ class FittedDiscriminator:
         chosen, coefficients = _select(opinions, lesson)
         self._slopes = {names[k]: slope for k, slope in zip(chosen, coefficients[1:], strict=True)}
         self._intercept = coefficients[0]
+        seen = [lesson.rows.numbers[lesson.is_real & (lesson.folds != k)] for k in range(FOLDS)]
+        self._ranges = np.array([[rows.min(axis=0), rows.max(axis=0)] for rows in seen])
         self.description = f"fitted: {', '.join(self._slopes) or 'no candidate beat guessing'}"
         self.notes: tuple[str, ...] = ()
 
     def __call__(self, scored: Scored) -> FloatArray:
         """Return the log ratio of each row."""
-        total = np.full(len(scored.rows), self._intercept)
+        total = self._intercept - self._penalty(scored)
         for name, slope in self._slopes.items():
             total += slope * self._opinion(name, scored)
         return np.clip(total, -_SUREST, _SUREST)
+
+    def _penalty(self, scored: Scored) -> FloatArray:
+        farthest = np.full(len(scored.rows), _FENCE)
+        for column in np.flatnonzero(scored.rows.smooth):
+            low, high = self._ranges[scored.folds, :, column].T
+            values = scored.rows.numbers[:, column]
+            beyond = np.maximum(low - values, values - high) / np.where(high > low, high - low, 1)
+            farthest = np.maximum(farthest, beyond)
+        return _FENCE_POWER * np.log(farthest / _FENCE)
 
     def _opinion(self, name: str, scored: Scored) -> FloatArray:
         if name not in self._predictors:

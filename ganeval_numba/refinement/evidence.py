@@ -16,18 +16,19 @@ _STARVED = 0.05  # of its due share of the generated rows
 _ROWS_PER_BLOCK = 250
 
 
-def likelihood_gain(at_real: FloatArray, at_fake: FloatArray) -> Estimate:
+def likelihood_gain(at_real: FloatArray, at_fake: FloatArray, unseen: float = 2) -> Estimate:
     """Return how much resampling raises the mean log-likelihood of real rows.
 
     Keeping rows with chance a(x) multiplies the model's density by ``a(x) / E_fake a``, whatever
-    that density is. The arguments are ``log a`` at real and at generated rows.
+    that density is. The arguments are ``log a`` at real and at generated rows. The interval
+    allows for one more real row, whose value is off by ``unseen`` nats.
     """
     if len(at_real) < _FEWEST_IN_BALL:
         note = "Unreliable: hardly any real row lies where the model generates."
         return Estimate(0, None, (note,), status="unreliable")
     chances = np.exp(at_fake)
     value = at_real.mean() - math.log(chances.mean())
-    variance = at_real.var(ddof=1) / len(at_real)
+    variance = at_real.var(ddof=1) / len(at_real) + (unseen / len(at_real)) ** 2
     variance += chances.var(ddof=1) / len(chances) / chances.mean() ** 2
     margin = stdtrit(len(at_real) - 1, 0.975) * math.sqrt(variance)
     return Estimate(value, (value - margin, value + margin))

@@ -58,9 +58,7 @@ class Originals:
         cells = self.table.set_axis(range(self.table.shape[1]), axis=1)
         padded = {name: str for name in cells if cells[name].str.fullmatch(r"0\d+").any()}
         text = io.StringIO(cells.to_csv(index=False, header=False))
-        frame = pd.read_csv(
-            text, header=None, dtype=padded, decimal=self.marks[1], float_precision="round_trip"
-        )
+        frame = pd.read_csv(text, header=None, dtype=padded, decimal=self.marks[1])
         return frame.set_axis(self.table.columns, axis=1)
 
     def to_array(self) -> NDArray[Any]:

@@ -1,16 +1,15 @@
 """The report's method in one call."""
 
 import math
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_choice, as_count, as_rng
+from ganeval_numba.core.concurrency import ignoring, one_thread
 from ganeval_numba.core.errors import GanevalWarning
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.divergence.divergences import reverse_kl
@@ -104,17 +103,16 @@ def refine(
     data = prepare(real, held_out, model, n, generator)
 
     # A fit can magnify a sum's last bits, which depend on the thread count.
-    with threadpool_limits(1):
+    with one_thread():
         plan = _make_plan(data, fit=logits is None, rng=generator)
     if model.generates and n is not None:
         acceptance = np.exp(log_chances(plan.at_fake, plan.log_cap)).mean()
         wanted = min(math.ceil((n + 4 * math.sqrt(n)) / acceptance), MOST_DRAWN)
         data = data.with_proposals(wanted, model, generator)
-        if plan.resamples:
-            plan = replace(plan, at_fake=plan.discriminator(data.fake))
-        else:
-            plan = replace(plan, at_fake=np.zeros(len(data.fake.rows)))
-    with threadpool_limits(1):
+    with one_thread():
+        if (count := len(data.fake.rows)) > len(plan.at_fake):
+            at_fake = plan.discriminator(data.fake) if plan.resamples else np.zeros(count)
+            plan = replace(plan, at_fake=at_fake)
         return _carry_out(plan, data, method, n, generator)
 
 
@@ -145,7 +143,7 @@ def _make_plan(data: Prepared, *, fit: bool, rng: np.random.Generator) -> _Plan:
     logs = log_chances(at_fake, log_cap)
     starved, _ = starved_rows(real.rows, data.fake.rows, (at_real, at_fake), np.exp(logs), rng)
     # Resampling by noise would spoil a good model, and a lost mode is no reason to resample.
-    gain = likelihood_gain(log_chances(at_real[~starved], log_cap), logs)
+    gain = likelihood_gain(log_chances(at_real[~starved], log_cap), logs, unseen=0)
     if gain.interval and gain.value > max(_CONVINCING * (gain.value - gain.interval[0]), 1e-9):
         return _Plan(discriminator, True, at_fake, log_cap)
     return _Plan(discriminator, False, np.zeros(len(at_fake)), 0.0)
@@ -213,8 +211,7 @@ def _report_metric(
     """Run the report's comparison on as many proposals as it used, and those kept of them."""
     batch = rng.permutation(len(proposals))[:_DEFAULT_DRAWN]
     retrieved = kept[np.isin(kept, batch)]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", GanevalWarning)  # a collapse has its own note
+    with ignoring(GanevalWarning):  # a collapse has its own note
         return report_divergences(proposals[retrieved], proposals[batch])
 
 

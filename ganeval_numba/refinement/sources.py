@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray, as_vector, check_functions
+from ganeval_numba.core.concurrency import fork_safe
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.inputs.loading import load_samples
 from ganeval_numba.inputs.samples import Samples, make_comparable
@@ -78,6 +79,7 @@ class Model:
         """Return the critic's logits of real rows, once some generated ones have been drawn."""
         return None if self._critic is None else self._score(make_comparable(self._layout, real))
 
+    @fork_safe()
     def _generate(self, sample: Callable[..., Any], count: int, rng: np.random.Generator) -> Any:
         parts: list[Any] = []
         for start in range(0, count, self._batch_size):
@@ -100,6 +102,7 @@ class Model:
             return pd.concat(parts, ignore_index=True)
         return np.concatenate(parts)
 
+    @fork_safe()
     def _score(self, samples: Samples) -> FloatArray | None:
         if self._critic is None:
             return None
