@@ -19,12 +19,15 @@ def nearest_records(
     must start as infinity, and ``indices`` receive the nearest first. Ties go to the earlier.
     """
     last = distances.shape[1] - 1
-    buffer = np.empty(_BLOCK)
+    block, buffer = np.empty((len(records), _BLOCK)), np.empty(_BLOCK)
     for start in range(0, records.shape[1], _BLOCK):
-        block = records[:, start : start + _BLOCK].copy()
-        size = block.shape[1]
+        size = min(_BLOCK, records.shape[1] - start)
+        for column in range(len(records)):
+            for record in range(size):
+                block[column, record] = records[column, start + record]
         for query in range(len(queries)):
-            buffer[:] = 0.0
+            for record in range(size):
+                buffer[record] = 0.0
             for column in range(len(block)):
                 cell, cells = queries[query, column], block[column]
                 for record in range(size):

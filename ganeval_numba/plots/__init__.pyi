@@ -1,11 +1,14 @@
 from ganeval_numba.plots.calibration import reliability_plot as reliability_plot
 from ganeval_numba.plots.prd import prd_plot as prd_plot
+from ganeval_numba.plots.projection import projection_plot as projection_plot
 from ganeval_numba.plots.samples import latent_interpolation as latent_interpolation
 from ganeval_numba.plots.samples import latent_traversal as latent_traversal
 from ganeval_numba.plots.samples import nearest_neighbour_panel as nearest_neighbour_panel
 from ganeval_numba.plots.samples import sample_grid as sample_grid
 from ganeval_numba.plots.spectrum import spectrum_plot as spectrum_plot
 from ganeval_numba.plots.style import save_figure as save_figure
+from ganeval_numba.plots.tables import columns_plot as columns_plot
+from ganeval_numba.plots.tables import relations_plot as relations_plot
 from ganeval_numba.scorecard.export.monitor_plot import monitor_plot as monitor_plot
 from ganeval_numba.studies.figures import staircase_plot as staircase_plot
 from ganeval_numba.studies.figures import study_plot as study_plot

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import beta, binom, hypergeom
 
-from ganeval_numba.core.checks import Seed, as_rng
+from ganeval_numba.core.checks import Seed, as_count, as_rng
 from ganeval_numba.core.intervals import share_estimate
 from ganeval_numba.core.results import Score, Status
 from ganeval_numba.metrics.declaration import Metric
@@ -48,6 +48,10 @@ class CopiedRows(Score):
     exact: Score = field(kw_only=True)
     by_ratio: pd.DataFrame = field(kw_only=True, compare=False, repr=False)
     pairs: pd.DataFrame = field(kw_only=True, compare=False, repr=False)
+
+    def closest(self, count: int = 6) -> pd.DataFrame:
+        """Return the first of ``pairs``, with no training row in more than one of them."""
+        return self.pairs.drop_duplicates("train_row").head(as_count(count, "count"))
 
     def __str__(self) -> str:
         return (

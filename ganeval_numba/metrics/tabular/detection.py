@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.special import ndtri
 from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
-from threadpoolctl import threadpool_limits
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_rng
+from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
@@ -109,7 +109,7 @@ def detection_of(
         random_state=0,
     )
     areas, clues = [], pd.Series(dtype=float)
-    with threadpool_limits(1, "openmp"):  # sums over threads would change the last bits
+    with one_thread():  # sums over threads would change the last bits
         for fold in range(_FOLDS):
             tested = folds == fold
             trees.fit(inputs[~tested], is_fake[~tested])

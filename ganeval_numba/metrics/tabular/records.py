@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.kernels.records import nearest_records
+from ganeval_numba.kernels.threads import in_threads
 from ganeval_numba.metrics.novelty.copying import NearestRows
 from ganeval_numba.metrics.tabular.coding import Table, code_tables
 
 # A gap is a place far from every value: at distance 0 from another gap, and 1 from the rest.
 _GAP = 1e300
-_QUERIES_PER_STEP = 256
+_QUERIES_PER_STEP = 2048
 _TIE = 1e-12
 
 
@@ -108,7 +110,12 @@ def nearest(
     rows, records = np.ascontiguousarray(queries.T), np.ascontiguousarray(records)
     distances, indices = np.full((len(rows), k), np.inf), np.zeros((len(rows), k), np.intp)
     starts = range(0, len(rows), _QUERIES_PER_STEP)
-    for start in progress_bar(starts, label="Closest records", enabled=progress):
-        step = slice(start, start + _QUERIES_PER_STEP)
+
+    def search(start: int, share: slice) -> None:
+        step = slice(start + share.start, start + share.stop)
         nearest_records(rows[step], records, distances[step], indices[step])
+
+    for start in progress_bar(starts, label="Closest records", enabled=progress):
+        queries_left = min(_QUERIES_PER_STEP, len(rows) - start)
+        in_threads(partial(search, start), queries_left, steps_each=records.size)
     return distances / len(records), indices
