@@ -89,8 +89,11 @@ def as_sample_pair(
     keep_float32: bool = False,
     names: tuple[str, str] = ("real", "fake"),
 ) -> tuple[FloatArray, FloatArray]:
-    """Check two sets of samples with the same features; two DataFrames are matched by name."""
-    fake = match_columns(real, fake, names)
+    """Check two sets of samples; what they record of their columns and extractor must match."""
+    if not (isinstance(real, np.ndarray) and isinstance(fake, np.ndarray)):
+        from ganeval_numba.core.matching import match_sets  # which builds on this module
+
+        real, fake = match_sets((names[0], real), (names[1], fake))
     first = as_samples(real, names[0], min_rows=min_rows, keep_float32=keep_float32)
     second = as_samples(fake, names[1], min_rows=min_rows, keep_float32=keep_float32)
     if first.shape[1] != second.shape[1]:
@@ -111,17 +114,6 @@ def check_squares(*arrays: FloatArray) -> float:
             f"{'overflow' if magnitude > 1 else 'underflow'}. Rescale the features."
         )
     return magnitude
-
-
-def match_columns(reference: Any, other: Any, names: tuple[str, str]) -> Any:
-    """Put the columns of ``other`` in the order of ``reference``, if both have named columns."""
-    wanted, found = (list(getattr(table, "columns", ())) for table in (reference, other))
-    named = all(any(isinstance(label, str) for label in labels) for labels in (wanted, found))
-    # Labels such as 0, 1, 2 may be made up, so they count only where both sides have the same.
-    if wanted == found or not (named or set(wanted) == set(found)):
-        return other
-    check_same_columns(wanted, found, names, remedy="Rename or drop them.")
-    return other[wanted]
 
 
 def check_same_columns(

@@ -1,7 +1,5 @@
 """Gaussian kernel density estimation."""
 
-from types import SimpleNamespace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,9 +11,9 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_samples,
     as_weights,
-    match_columns,
 )
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import in_order_of, outline
 from ganeval_numba.density.bandwidth import RULES, bandwidth_factor, covariance_roots
 from ganeval_numba.density.kernel_sums import KernelSum
 
@@ -55,7 +53,7 @@ class GaussianKDE:
         rng: Seed = 0,
     ) -> None:
         rows = as_samples(samples, "samples")
-        self._header = SimpleNamespace(columns=list(getattr(samples, "columns", ())))
+        self._header = outline(samples, "samples")
         given = np.ones(len(rows)) if weights is None else weights
         shares = as_weights(given, "weights", size=len(rows))
         if not shares.all():
@@ -85,7 +83,7 @@ class GaussianKDE:
 
     def log_density(self, points: ArrayLike) -> FloatArray:
         """Return ``log p(x)`` for each row of ``points``."""
-        points = match_columns(self._header, points, ("samples", "points"))
+        points = in_order_of(self._header, points, ("samples", "points"))
         rows = as_samples(points, "points", min_rows=0, width=self._features)
         return self._log_sums(self._standardise(rows)) - self._log_norm
 

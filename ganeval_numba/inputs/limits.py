@@ -6,7 +6,9 @@ from ganeval_numba.core.errors import InputError
 MAX_VALUES = 4_000_000_000
 #: A table or a list of texts. ``numpy.savetxt`` writes 50,000 × 2,048 values as 2.6 GB.
 MAX_TEXT_BYTES = 4_000_000_000
-#: One line of such a file.
+#: An xlsx file, whose cells are unpacked one at a time.
+MAX_SHEET_BYTES = 200_000_000
+#: One line of text.
 MAX_LINE_CHARACTERS = 4_000_000
 #: One image, as stored and as decoded.
 MAX_IMAGE_BYTES = 500_000_000

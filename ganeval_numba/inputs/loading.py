@@ -12,7 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from ganeval_numba.core.checks import as_labels, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import ValueRange, stack_images
+from ganeval_numba.core.matching import as_set
+from ganeval_numba.core.moments import Moments
+from ganeval_numba.core.samples import Samples, is_frame
 from ganeval_numba.core.storage import PathLike, existing_path
+from ganeval_numba.core.tables.columns import TableOptions
 from ganeval_numba.inputs.arrays import (
     LABEL_KEYS,
     PROBABILITY_KEYS,
@@ -28,19 +32,20 @@ from ganeval_numba.inputs.extractors.choice import (
 )
 from ganeval_numba.inputs.extractors.extraction import is_texts
 from ganeval_numba.inputs.images.pictures import IMAGE_SUFFIXES
-from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, ImageSet
-from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, ImageSet, holds_images
 from ganeval_numba.inputs.statistics import read_statistics
-from ganeval_numba.inputs.tables.columns import TableOptions
-from ganeval_numba.inputs.tables.marks import holds_numbers
-from ganeval_numba.inputs.tables.reading import from_frame, read_parquet, read_text_table
-from ganeval_numba.inputs.text import read_lines
+from ganeval_numba.inputs.text import DECOMPRESSORS, TEXT_SUFFIXES, read_lines, zipped_texts
 
 Source: TypeAlias = PathLike | Samples | ArrayLike
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".dat", ".txt")
+_ARROW_FORMATS = {
+    ".parquet": "Parquet",
+    ".pq": "Parquet",
+    ".feather": "Feather",
+    ".arrow": "Feather",
+}
 _ADVICE = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save the sheet as CSV UTF-8."),
+    **dict.fromkeys((".xls", ".ods"), "Save the sheet as xlsx or CSV UTF-8."),
     **dict.fromkeys(
         (".pt", ".pth", ".pkl", ".pickle"), "Pickles can run code: save the array with numpy.save."
     ),
@@ -49,12 +54,12 @@ _ADVICE = {
 
 
 def load_samples(
-    source: Source,
+    source: Source | Moments,
     *,
     name: str | None = None,
     extractor: ExtractorLike | None = None,
     labels: str | None = None,
-    ignore: Iterable[str] = (),
+    ignore: Iterable[str] | None = (),
     header: bool | None = None,
     decimal: str | None = None,
     keep_index: bool = False,
@@ -68,9 +73,10 @@ def load_samples(
     Parameters
     ----------
     source
-        A table (CSV, TSV, Parquet), an npy or npz file of features, images or statistics, a folder
-        or zip file of images, or a txt file with one text on each line. Or data in memory: an
-        array, a tensor, a DataFrame or a list of strings. Three or four axes mean images.
+        A table (CSV or TSV, perhaps compressed; Parquet, Feather, xlsx), an npy or npz file of
+        features, images or statistics, a folder or zip file of images, or a txt file with one text
+        on each line. Or data in memory: an array, a tensor, a DataFrame, ``Moments`` or a list of
+        strings. Three or four axes mean images.
     name
         What messages call data in memory. A file is called by its path.
     extractor
@@ -85,7 +91,7 @@ def load_samples(
     keep_index
         Score even a column that seems to number the rows.
     key
-        The entry of an npz file that holds the samples, if it has several.
+        The entry of an npz file, or the sheet of an xlsx file, that holds the samples.
     value_range
         The values of black and white in images that are not 8-bit. The default is (0, 65535)
         for 16 bits and otherwise (0, 1). A value outside the range is refused.
@@ -94,11 +100,15 @@ def load_samples(
     progress
         Show a progress bar during extraction.
     """
-    if isinstance(source, Samples):
-        return source
-    ignored = tuple(map(str, [ignore] if isinstance(ignore, str | int) else ignore))
+    if isinstance(source, Samples | Moments):
+        return as_set(source, name or "samples")
+    ignored = () if ignore is None else [ignore] if isinstance(ignore, str | int) else ignore
     table = TableOptions(
-        None if labels is None else str(labels), ignored, header, decimal, keep_index
+        None if labels is None else str(labels),
+        tuple(map(str, ignored)),
+        header,
+        decimal,
+        keep_index,
     )
     from_file = isinstance(source, str | os.PathLike)
     loader = _Loader(extractor, table, key, value_range, cache and from_file, progress)
@@ -117,7 +127,7 @@ def load_samples(
             )
     if extractor is not None and samples.features is not None and samples.extractor is None:
         note = f"{samples.name} holds features already, so the extractor was not applied to it."
-        return replace(samples, notes=(*samples.notes, note))
+        return samples.noted(note)
     return samples
 
 
@@ -135,32 +145,49 @@ class _Loader:
     def from_path(self, source: PathLike) -> Samples:
         path = existing_path(source)
         suffix = path.suffix.lower()
-        if path.is_dir() or suffix == ".zip":
+        if path.is_dir() or (suffix == ".zip" and (holds_images(path) or not zipped_texts(path))):
             return self._extract(ImageFiles(path, self.value_range), str(path))
         if suffix == ".npy":
             return self._from_array(StoredArray.find(path), str(path))
         if suffix == ".npz":
             return self._from_npz(path)
-        if suffix in (".parquet", ".pq"):
-            return read_parquet(path, self.table)
-        if suffix == ".txt" and self._holds_texts(path):
-            return self._extract(read_lines(path), str(path))
-        if suffix in _TABLE_SUFFIXES:
-            return read_text_table(path, self.table)
-        usual = "Give an npy, npz, csv, tsv, parquet, txt or zip file, or a folder of images."
-        raise InputError(f"Cannot read a file such as {path}. {_ADVICE.get(suffix, usual)}")
+        return self._from_table_file(path, suffix)
 
     def from_memory(self, data: Any, name: str) -> Samples:
-        if hasattr(data, "columns") and hasattr(data, "iloc"):
-            return from_frame(data, name, self.table)
+        if is_frame(data):
+            from ganeval_numba.inputs.tables.reading import read_frame  # pandas is slow to import
+
+            return read_frame(data, name, self.table)
         if is_texts(data):
             return self._extract(list(data), name)
         return self._from_array(stack_images(data, name), name)
 
-    def _holds_texts(self, path: Path) -> bool:
-        if self.extractor is not None and load_extractor(self.extractor).takes == "texts":
-            return True
-        return self.table == TableOptions() and not holds_numbers(path)
+    def _from_table_file(self, path: Path, suffix: str) -> Samples:
+        from ganeval_numba.inputs.tables import reading  # pandas is slow to import
+
+        if suffix in _ARROW_FORMATS:
+            return reading.read_arrow(path, self.table, _ARROW_FORMATS[suffix])
+        if suffix == ".xlsx":
+            return reading.read_workbook(path, self.table, self.key)
+        if suffix in DECOMPRESSORS:
+            suffix = Path(path.stem).suffix.lower() or ".csv"
+        elif suffix == ".zip":
+            inside, *others = zipped_texts(path)
+            if others:
+                raise InputError(
+                    f"{path} holds both {inside} and {others[0]}. Unpack the one meant."
+                )
+            suffix = Path(inside).suffix.lower()
+        if suffix not in TEXT_SUFFIXES:
+            usual = (
+                "Give an npy, npz, csv, tsv, parquet, xlsx, txt or zip file, or an image folder."
+            )
+            raise InputError(f"Cannot read a file such as {path}. {_ADVICE.get(suffix, usual)}")
+        if suffix == ".txt":
+            embeds = self.extractor is not None and load_extractor(self.extractor).takes == "texts"
+            if embeds or (self.table == TableOptions() and not reading.holds_numbers(path)):
+                return self._extract(read_lines(path), str(path))
+        return reading.read_text_table(path, self.table)
 
     def _from_array(self, array: NDArray[Any] | StoredArray, name: str) -> Samples:
         # Pooled activations are often saved with their two spatial axes of length 1.
@@ -171,7 +198,7 @@ class _Loader:
         if values.dtype.names and values.ndim == 1:
             import pandas as pd  # slow to import, and needed only for arrays of records
 
-            return from_frame(pd.DataFrame(values), name, self.table)
+            return self.from_memory(pd.DataFrame(values), name)
         if pooled:
             values = values.reshape(len(values), max(values.shape[1:]))
         return Samples(name, as_samples(values, name, keep_float32=True))
@@ -199,10 +226,10 @@ class _Loader:
             samples = replace(samples, probabilities=values)
         if samples.labels is None and self.table.labels is not None:
             note = f"{path} has no entry {self.table.labels!r}, so it has no labels."
-            samples = replace(samples, notes=(*samples.notes, note))
+            samples = samples.noted(note)
         if has_statistics:
             note = f"{path} also holds mu and sigma. To use those instead, pass key='mu' (--key)."
-            samples = replace(samples, notes=(*samples.notes, note))
+            samples = samples.noted(note)
         return samples
 
     def _extract(self, raw: ImageSet | list[str], name: str) -> Samples:

@@ -4,12 +4,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import as_samples
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import match_sets
+from ganeval_numba.core.moments import Moments
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.storage import PathLike, check_writable, read_arrays, write_arrays
 from ganeval_numba.inputs.arrays import StoredArray
-from ganeval_numba.inputs.samples import Samples
-from ganeval_numba.metrics.distance.moments import Moments
 
 _KIND = "ganeval statistics"
 _VERSION = 1
@@ -24,13 +24,12 @@ def write_statistics(samples: Samples | ArrayLike, path: PathLike) -> None:
     Parameters
     ----------
     samples
-        What :func:`load_samples` returned, or an array of shape (rows, features).
+        What :func:`load_samples` returned, a DataFrame, or an array of shape (rows, features).
     path
         The file to write. Its name must end in ``.npz``.
     """
     check_statistics_path(path)
-    if not isinstance(samples, Samples):
-        samples = Samples("samples", as_samples(samples, "samples", keep_float32=True))
+    (samples,) = match_sets(("samples", samples))
     moments = samples.statistics or Moments.of(samples, samples.name)
     known: dict[str, Any] = {
         "rows": samples.rows,

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from ganeval_numba.core.checks import Seed, as_count, as_labels, as_number, as_rng, as_samples
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import match_to_all
+from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
 from ganeval_numba.inputs.loading import Source, load_samples
-from ganeval_numba.inputs.samples import Samples, make_comparable
 from ganeval_numba.metrics.catalogue import MetricChoices, select
-from ganeval_numba.metrics.distance.moments import Moments
 from ganeval_numba.metrics.trial import Plan, Side
 from ganeval_numba.scorecard.card import InputRecord, Scorecard
 from ganeval_numba.scorecard.diagnosis.reading import Diagnosis, diagnose, not_diagnosed
@@ -193,14 +194,11 @@ class Evaluator:
         beside: Sequence[Samples] = (),
     ) -> Samples:
         """Load a set of samples, and match it to the real set and to any others ``beside`` it."""
-        if isinstance(source, Moments):
-            source = Samples(name, statistics=source)
         progress = self._plan.progress
         samples = load_samples(source, name=name, extractor=self._extractor, progress=progress)
         if samples.rows is not None and samples.rows < 2:
             raise InputError(f"{samples.name} has only {samples.rows} row: at least 2 are needed.")
-        for earlier in _standards([*self._sets.values(), *beside], samples):
-            samples = make_comparable(earlier, samples)
+        samples = match_to_all([*self._sets.values(), *beside], samples)
         return _annotated(samples, labels, "fake_labels", probabilities)
 
     def _score_all(
@@ -272,16 +270,6 @@ def _check_target(target: Hashable, real: Samples) -> None:
     if (table := Side(real).table) is None:
         raise InputError(f"target names a column of a table, but {real.name} is not one.")
     place_of_target(target, table.columns)
-
-
-def _standards(loaded: list[Samples], new: Samples) -> list[Samples]:
-    """Return the first set, and the first with column names or an extractor if ``new`` has one.
-
-    So the other sets agree with one another even where the real set records neither.
-    """
-    named = [side for side in loaded if side.column_names and new.column_names]
-    extracted = [side for side in loaded if side.fingerprint and new.fingerprint]
-    return list(dict.fromkeys([*loaded[:1], *named[:1], *extracted[:1]]))
 
 
 def _annotated(

@@ -3,13 +3,17 @@
 import os
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.storage import PathLike
+from ganeval_numba.core.tables.cells import Cells
+from ganeval_numba.core.tables.columns import TableOptions
 from ganeval_numba.inputs.tables.delimited import read_delimited
+from ganeval_numba.inputs.text import stream_lines
 from ganeval_numba.studies.tables import (
     NAME_COLUMNS,
     NUMBER_COLUMNS,
@@ -69,15 +73,22 @@ def _files(entry: PathLike) -> list[Path]:
 
 
 def _read_file(path: Path) -> pd.DataFrame:
-    text = read_delimited(path, header=True)
-    names = [column_name(name) for name in text.names]
+    text = read_delimited(
+        str(path), lambda: stream_lines(path), TableOptions(header=True), verbatim=True
+    )
+    names = [column_name(name) for name in text.frame]
     from_page = "format_version" in names
     columns = []
+
+    def place(column: str, row: int) -> str:
+        return f"{path}, line {text.lines[row]}, column {column!r}"
+
     for position, name in enumerate(names):
+        read = Cells(text.frame.iloc[:, position], text.decimal, partial(place, name))
         if name in NUMBER_COLUMNS:
-            columns.append(pd.Series(text.numbers([position])[:, 0], name=name))
+            columns.append(pd.Series(read.numbers(), name=name))
         elif name:
-            cells = pd.Series(text.text(position), name=name, dtype=str)
+            cells = pd.Series(read.texts(), name=name, dtype=str)
             # The page puts an apostrophe before names that a spreadsheet would interpret.
             guarded = from_page and name in NAME_COLUMNS
             columns.append(cells.str.removeprefix("'") if guarded else cells)

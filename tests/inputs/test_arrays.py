@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import make_comparable
 from ganeval_numba.inputs import load_samples, write_statistics
-from ganeval_numba.inputs.samples import make_comparable
 
 FEATURES = np.random.default_rng(0).normal(size=(30, 4)).astype(np.float32)
 IMAGES = np.random.default_rng(1).integers(0, 256, size=(6, 8, 8, 3), dtype=np.uint8)
@@ -134,7 +134,7 @@ def test_an_oversized_array_is_refused_from_its_header(tmp_path, shape):
 
 @pytest.mark.parametrize(
     ("file", "advice"),
-    [("a.xlsx", "CSV"), ("a.pt", "numpy.save"), ("a.png", "folder"), ("a", "npy")],
+    [("a.xls", "CSV"), ("a.pt", "numpy.save"), ("a.png", "folder"), ("a", "npy")],
 )
 def test_other_formats_get_advice(tmp_path, file, advice):
     with pytest.raises(InputError, match="no file or folder"):

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from ganeval_numba.core.checks import as_count
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import ValueRange, as_value_range, stack_images
+from ganeval_numba.core.labels import parse_labels
 from ganeval_numba.core.storage import PathLike, existing_path
 from ganeval_numba.inputs.arrays import StoredArray, choose_key, list_keys, reading
 from ganeval_numba.inputs.images.pictures import (
@@ -26,7 +27,6 @@ from ganeval_numba.inputs.images.pictures import (
     resize,
     to_rgb,
 )
-from ganeval_numba.inputs.labels import parse_labels
 from ganeval_numba.inputs.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS, check_limit
 
 _IMAGES_CHECKED = 32
@@ -188,6 +188,12 @@ def load_images(
             )
         stack[row] = pixels if size is None else resize(pixels, *size)
     return stack
+
+
+def holds_images(path: Path) -> bool:
+    """Whether a zip file has any image in it."""
+    with reading(path):
+        return any(map(_is_image, _zip_members(path)))
 
 
 def _open_images(source: PathLike | ArrayLike, value_range: ValueRange) -> ImageSet:

@@ -1,216 +1,258 @@
-"""Work out from its first lines where the names and the data of a delimited file are.
+"""Our decisions about delimited text: its separator, its header and its decimal mark.
 
-Where the lines allow two readings, the file is refused with the option that settles it.
+They are taken from the first lines. Where those allow two readings, the file is refused with the
+option that settles it.
 """
 
+import csv
 import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import islice
+from statistics import mode, multimode
+from typing import NamedTuple
 
 import numpy as np
 
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import PathLike
-from ganeval_numba.inputs.tables.marks import find_decimal, find_separator
-from ganeval_numba.inputs.tables.rows import (
-    BOOLEANS,
-    HEAD_LINES,
-    MISSING,
-    NUMBER,
-    Row,
-    later_half,
-    mostly,
-    stream_rows,
-)
+from ganeval_numba.core.tables.cells import BOOLEANS, MISSING, NUMBER
 
-_INTEGER = re.compile(r"[-+]?\d+")
+# 1,234 and 1.234 are each a thousand in some countries and a fraction in others.
+_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_LONE_NUMBER = re.compile(r"-?\d+(,\d+([eE][-+]?\d+)?)?")
 # From this length on, a row 0, 1, 2, … is not data that came out so by chance.
 _SURELY_COUNTED = 8
 
 
-@dataclass(frozen=True)
-class Layout:
-    """How to read a file: its data are the rows from line ``first_line`` on."""
+class Row(NamedTuple):
+    """The line on which a row starts, its cells up to the last filled one, and its full length."""
 
-    separator: str
-    decimal: str
-    width: int
-    names: tuple[str, ...] | None
-    first_line: int
-    notes: tuple[str, ...]
+    line: int
+    cells: list[str]
+    fields: int
+
+    def __str__(self) -> str:
+        return f"line {self.line} ({', '.join(self.cells)!r:.60})"
+
+    def fits(self, width: int) -> bool:
+        """Whether the row has ``width`` cells, and at most blanks beyond them."""
+        return len(self.cells) <= width <= self.fields
+
+    def padded(self, width: int) -> list[str]:
+        """Return at least ``width`` cells."""
+        return self.cells + [""] * (width - len(self.cells))
 
 
-def detect_layout(path: PathLike, *, header: bool | None, decimal: str | None) -> Layout:
-    """Find the separator, the header and the decimal mark; None means 'work it out'."""
-    separator, notes = find_separator(path, decimal)
-    rows = [
-        Row(line, [cell.strip() for cell in cells])
-        for line, cells in islice(stream_rows(path, separator), HEAD_LINES)
-    ]
-    if not rows:
-        raise InputError(f"{path} is empty.")
-    for _, cells in rows:
-        if separator == " " and cells[0] == "#":  # a comment's mark is not a cell of its own
-            cells[:2] = [" ".join(cells[:2])]
-    usual = _commonest(len(row.cells) for row in later_half(rows))
-    width = max(row.extent for row in rows if len(row.cells) == usual)
-    names, titles, body = _split_head(path, rows, width, header)
+def is_comment(text: str) -> bool:
+    """Whether a line starts as the header and the footer of ``numpy.savetxt`` do."""
+    # A bare # is also a heading for row numbers, and #N/A is a missing value.
+    return text.lstrip().startswith("# ") or text.strip() == "#"
+
+
+def find_separator(lines: list[str], decimal: str | None) -> tuple[str, list[str]]:
+    """Return the mark between fields, and a note if the file could be read with another."""
+    plain = [line for line in lines if not is_comment(line)]
+    body = [line for line in lines[len(lines) // 2 :] if not is_comment(line)] or plain[-1:]
+
+    def numbers(mark: str) -> list[bool]:
+        return [_is_value(cell) for line in body for cell in _split(line, mark)]
+
+    for mark in "\t;|, ":  # in order of precedence: commas and spaces also occur inside cells
+        split = [len(cells) > 1 for line in body if any(cells := _split(line, mark))]
+        if mark == "," and decimal != "." and any(split) and all(map(_is_lone_number, body)):
+            return _read_lone_commas(lines, decimal)
+        if not _mostly(split):
+            continue
+        if mark == ",":
+            inside_cells = not all(numbers(",")) and all(numbers(" "))  # 1,5 2,5
+        elif mark == " ":
+            inside_cells = not any(numbers(" ")) and len(_split(lines[0], " ")) == 1  # New York
+        else:
+            inside_cells = not any(numbers(mark)) and any(numbers(","))  # 1.5,cat|dog
+        if not inside_cells:
+            return mark, []
+    return ",", []
+
+
+def find_header(
+    name: str, rows: list[Row], header: bool | None
+) -> tuple[list[str], list[Row], list[str]]:
+    """Return the column names, which are blank without a header, the rows of data, and notes."""
+    plain = [row for row in rows if not _is_remark(row)] or rows
+    typical = [row for row in rows[len(rows) // 2 :] if not _is_remark(row)] or plain[-1:]
+    usual = max(multimode(row.fields for row in typical))
+    width = max(len(row.cells) for row in rows if row.fields == usual)
+    columns = zip(*(row.padded(width) for row in typical if row.fits(width)), strict=True)
+    numeric = [n for n, column in enumerate(columns) if _mostly(map(_is_value, column))]
+    start = _first_data_row(rows, width, numeric)
+    above, body = rows[:start], rows[start:]
     if not body:
-        raise InputError(f"{path} has a header but no rows of data.")
-    if titles:
-        notes.append(f"Skipped the text above line {rows[titles].line} of {path}.")
-    if names and all(NUMBER.fullmatch(name) for name in names):
-        notes.append(f"Line {rows[titles].line} of {path} was read as column names, not as data.")
-    elif names and header is None and _starts_like_pandas(body):
+        raise InputError(f"{name} has a header but no rows of data.")
+    names = _names_above(name, above, body, width) if above and header is not False else None
+    grid = ([cells[n] for n in numeric] for cells in (row.padded(width) for row in body))
+    numbers = [list(filter(NUMBER.fullmatch, cells)) for cells in grid]
+    whole = [bool(row) and all(cell.lstrip("+-").isdigit() for cell in row) for row in numbers]
+    stands_out = whole[0] and len(whole) > 1 and not any(whole[1:])
+    # Words set apart by an empty line may be a title above a header of numbers.
+    apart = header is None and (not names or body[0].line > above[-1].line + 1)
+    notes = []
+    if (header and not names) or (
+        apart and _is_header(name, body[0], numbers, len(numeric), stands_out)
+    ):
+        if not body[0].fits(width):
+            raise _mismatch(name, body[0], width)
+        above, body = [*above, body[0]], body[1:]
+        names = [""] * _lacks_corner(above[-1], body, width) + above[-1].cells
+        names += [""] * (width - len(names))
+        notes.append(f"Line {above[-1].line} of {name} was read as column names, not as data.")
+        if not body:
+            raise InputError(f"{name} has a header but no rows of data.")
+    elif names and stands_out and len(set(names) - {""}) < sum(map(bool, names)):
+        raise _two_headers(name, above[-1], body[0])  # pandas' columns in two levels
+    elif names and stands_out and header is None and body[0].cells == ["0"]:
         notes.append(
-            f"The 0 on line {body[0].line} of {path} was read as data. If it is the heading that "
+            f"The 0 on line {body[0].line} of {name} was read as data. If it is the heading that "
             "pandas writes, delete the title above it."
         )
-    decimal = decimal or find_decimal(path, body, separator)
-    first_line = rows[titles].line + 1 + "".join(names).count("\n") if names else body[0].line
-    return Layout(separator, decimal, width, names, first_line, tuple(notes))
+    if titles := len(above) - bool(names):
+        notes.append(f"Skipped the text above line {rows[titles].line} of {name}.")
+    return names or [""] * width, body, notes
 
 
-def _split_head(
-    path: PathLike, rows: list[Row], width: int, header: bool | None
-) -> tuple[tuple[str, ...] | None, int, list[Row]]:
-    """Return the column names, the number of title rows above them, and the rows of data."""
-    typical = [row for row in later_half(rows) if row.fits(width)]
-    numeric = [
-        column for column in range(width) if mostly(_is_value(row.cells[column]) for row in typical)
-    ]
-    start = _first_data_row(rows, width, numeric)
-    body = rows[start:]
-    if not body:
-        return None, 0, []
-    names = _names_above(path, rows[:start], body, width) if start and header is not False else None
-    # Words set apart by an empty line may be a title above a header of numbers.
-    apart = header is None and (not names or body[0].line > rows[start - 1].line + 1)
-    if (header and not names) or (apart and _is_numeric_header(path, body, numeric)):
-        if not body[0].fits(width):
-            raise _mismatch(path, body[0], width)
-        return tuple(body[0].cells[:width]), start, body[1:]
-    if names and len(set(filter(None, names))) < sum(map(bool, names)):
-        numbers = _numbers_by_row(body, numeric)
-        if len(numbers) > 1 and _alone_is_whole(numbers):  # pandas' columns in two levels
-            raise _two_headers(path, rows[start - 1], body[0])
-    return names, start - bool(names), body
+def find_decimal(name: str, body: list[Row], separator: str) -> str:
+    """Return the decimal mark, unless it could as well be one that separates thousands."""
+    cells = [(row, n, cell) for row in body for n, cell in enumerate(row.cells)]
+    marked = (each for each in cells if {*",."} & {*each[2]} and NUMBER.fullmatch(each[2]))
+    votes = (".,"["," in cell] for *_, cell in marked if not _MAYBE_THOUSANDS.fullmatch(cell))
+    if first_votes := list(islice(votes, 1000)):
+        return mode(first_votes)
+    # A format of three decimals would not write 512 in the same column as 1.024.
+    whole = {n for _, n, cell in cells if cell.isdigit() and separator == "\t"}
+    for row, n, cell in cells:
+        if _MAYBE_THOUSANDS.fullmatch(cell) and ("," in cell or separator == ";" or n in whole):
+            raise InputError(
+                f"{name}, line {row.line}: {cell} could be a fraction or a number of thousands. "
+                "Give the decimal mark with decimal (--decimal), and write no thousands separators."
+            )
+    return "."
+
+
+def _read_lone_commas(lines: list[str], decimal: str | None) -> tuple[str, list[str]]:
+    """Choose between two columns of integers and one column with decimal commas."""
+    body = [",".join(_split(line, ",")) for line in lines if _is_lone_number(line)]
+    above = lines[: len(lines) // 2 + 1]
+    heading = "".join([line for line in above if not _is_lone_number(line)][-1:])
+    # NumPy, whose headers are comments, writes no decimal commas.
+    if len(_split(heading, ",")) > 1 or (is_comment(heading) and decimal is None):
+        return ",", []
+    if decimal == "," or any(re.search(r"^-0,|,0\d", line) for line in body):
+        return ";", []
+    example = max(body, key=len)
+    if heading:
+        return ";", [f"{example} was read as one number. If it is two, pass decimal='.'."]
+    return ",", [f"{example} was read as two whole numbers. If it is one, pass decimal=','."]
 
 
 def _first_data_row(rows: list[Row], width: int, numeric: list[int]) -> int:
     """Return the position after the last row of words above the first full row of numbers."""
     if not numeric:  # all text: the first row without gaps is the header
-        return 1 + next((n for n, row in enumerate(rows) if all(row.cells[1:width])), 0)
+        return 1 + next((n for n, row in enumerate(rows) if all(row.padded(width)[1:width])), 0)
     start = 0
     for position, row in enumerate(rows):
-        cells = [row.cells[column] for column in numeric] if row.fits(width) else row.cells
-        numbers = [bool(NUMBER.fullmatch(cell)) for cell in cells]
-        lone_title = row.filled == 1 and width > 1 and _is_word(row.cells[row.extent - 1])
-        if row.is_comment or lone_title or (not any(numbers) and any(map(_is_word, cells))):
+        cells = np.take(row.padded(width), numeric).tolist() if row.fits(width) else row.cells
+        lone_title = not any(row.cells[:-1]) and width > 1 and _is_word(row.cells[-1])
+        wordy = any(map(_is_word, cells)) and not any(map(NUMBER.fullmatch, cells))
+        if _is_remark(row) or lone_title or wordy:
             start = position + 1
-        elif all(map(_is_value, cells)) and row.fits(width):
+        elif row.fits(width) and all(map(_is_value, cells)):
             break
     return start
 
 
-def _names_above(
-    path: PathLike, above: list[Row], body: list[Row], width: int
-) -> tuple[str, ...] | None:
+def _names_above(name: str, above: list[Row], body: list[Row], width: int) -> list[str] | None:
     """Return the names in the last row of ``above``, or None if that is only a title."""
-    row = above[-1]
-    comment = row.is_comment
-    if comment:  # numpy.savetxt writes its header as a comment
-        row = Row(row.line, [row.cells[0].removeprefix("#").strip(), *row.cells[1:]])
-    is_header = row.fits(width) and (row.filled > 1 or (width <= 2 and row.extent == width))
-    earlier = above[-2] if len(above) > 1 else row
-    twin = earlier.line == row.line - 1 and earlier.fits(width) and not earlier.is_comment
+    earlier, row = [above[-1], *above][-2:]
+    names = [row.cells[0][1:].strip(), *row.cells[1:]] if _is_remark(row) else row.cells
+    filled = sum(map(bool, names))
+    is_header = row.fits(width) and (filled > 1 or (width <= 2 and len(names) == width))
+    twin = earlier.line == row.line - 1 and earlier.fits(width) and not _is_remark(earlier)
     # Even a single unit or remark below the names must not make them pass for a title.
-    if twin and earlier.filled >= (row.filled if is_header else max(2, width - 1)):
-        raise _two_headers(path, earlier, row)
-    if is_header:
-        return tuple(row.cells[:width])
-    if len(row.cells) == row.filled == width - 1 and not comment and _are_row_names(body):
-        return ("", *row.cells)  # R's write.table gives the row names no heading
-    if comment or row.filled == 1 or body[0].line > row.line + 1:
+    if twin and sum(map(bool, earlier.cells)) >= (filled if is_header else max(2, width - 1)):
+        raise _two_headers(name, earlier, row)
+    if _lacks_corner(row, body, width):
+        return ["", *names]
+    if is_header and filled:
+        return names + [""] * (width - len(names))
+    if _is_remark(row) or filled == 1 or body[0].line > row.line + 1:
         return None
-    raise _mismatch(path, row, width)
+    raise _mismatch(name, row, width)
 
 
-def _is_numeric_header(path: PathLike, body: list[Row], numeric: list[int]) -> bool:
-    """Whether the first row holds names that are numbers, such as the 0, 1, 2 of pandas."""
-    first, *rest = rows = _numbers_by_row(body, numeric)
-    if not rest or not first:
+def _lacks_corner(header: Row, body: list[Row], width: int) -> bool:
+    """Whether the rows have names with no heading, as R's ``write.table`` leaves them."""
+    firsts = {row.cells[0] for row in body}
+    one_short = all(header.cells) and len(header.cells) == width - 1 and not _is_remark(header)
+    fractions = any(NUMBER.fullmatch(cell) and not cell.isdigit() for cell in firsts)
+    shorter = any(header.fields < row.fields for row in body[:1])
+    return one_short and shorter and len(firsts) == len(body) and not fractions
+
+
+def _is_header(name: str, row: Row, numbers: list[list[str]], width: int, stands_out: bool) -> bool:
+    """Whether the first row's ``numbers`` are names. It ``stands_out`` if it alone is whole."""
+    first, *rest = numbers
+    if not rest or not first or any(cell.lower() in BOOLEANS for cell in row.cells):
         return False
-    if set(first) == set(map(str, range(len(first)))):
-        in_order = first == sorted(first, key=int)
-        by_chance = len(numeric) == len(first) < _SURELY_COUNTED or first in rest
-        if _alone_is_whole(rows) or (in_order and not by_chance):
+    counted = [str(n) for n in range(len(first))]
+    if set(first) == set(counted):  # the 0, 1, 2 of pandas
+        by_chance = width == len(first) < _SURELY_COUNTED or first in rest
+        if stands_out or (first == counted and not by_chance):
             return True
-        doubtful = in_order
-    else:  # years or wavelengths, perhaps
-        distinct = len(set(first)) == len(first) > 1 and len(rest) >= 5
-        whole = [float(cell) for cell in first] if all(map(str.isdigit, first)) else []
-        counts = len(whole) >= _SURELY_COUNTED and set(np.diff(whole)) == {1}
-        stands_out = bool(whole) and _alone_is_whole(rows)
-        doubtful = distinct and (counts or stands_out or _is_a_far_scale(rows))
+        doubtful = first == counted
+    else:  # years or wavelengths, which count up, stand out, or run steadily far from the values
+        texts = [cells for cells in numbers if len(cells) == len(first)]
+        top, *below = np.char.replace(np.char.replace(texts, ",", "."), "−", "-").astype(float)
+        with np.errstate(all="ignore"):  # infinities are refused later, with their place
+            steps = np.diff(top)
+            far = below and (abs(top - np.median(below, 0)) > 3 * np.ptp(below, 0)).all()
+        counts = len(first) >= _SURELY_COUNTED and all(steps == 1) and "".join(first).isdigit()
+        scale = counts or stands_out or (far and len(set(np.sign(steps))) == 1)
+        doubtful = bool(scale) and len(set(first)) == len(first) > 1 and len(rest) >= 5
     if doubtful:
         raise InputError(
-            f"{path}, line {body[0].line} ({_quote(body[0])}) could be column names or a row of "
-            "data. Say which with header=True or False (--header, --no-header)."
+            f"{name}, {row} could be column names or a row of data. Say which with header=True or "
+            "False (--header, --no-header)."
         )
     return False
 
 
-def _starts_like_pandas(body: list[Row]) -> bool:
-    """Whether a single column starts with 0, its only whole number, so its name may be a title."""
-    rows = [row.cells[: row.extent] for row in body]
-    return len(rows) > 1 and rows[0] == ["0"] and _alone_is_whole(rows)
-
-
-def _numbers_by_row(body: list[Row], numeric: list[int]) -> list[list[str]]:
-    rows = ([row.cells[n] for n in numeric if n < len(row.cells)] for row in body)
-    return [list(filter(NUMBER.fullmatch, cells)) for cells in rows]
-
-
-def _alone_is_whole(rows: list[list[str]]) -> bool:
-    """Whether the first row, and no other, holds only whole numbers."""
-    first, *rest = (bool(cells) and all(map(_INTEGER.fullmatch, cells)) for cells in rows)
-    return first and not any(rest)
-
-
-def _is_a_far_scale(rows: list[list[str]]) -> bool:
-    """Whether the first row steadily rises or falls, far from all the values below it."""
-    first, *rest = (
-        [float(cell.replace(",", ".").replace("−", "-")) for cell in cells]
-        for cells in rows
-        if len(cells) == len(rows[0])
-    )
-    if not rest or sorted(first) not in (first, first[::-1]):
-        return False
-    with np.errstate(all="ignore"):  # infinities are refused later, with their place
-        return bool(np.all(np.abs(first - np.median(rest, axis=0)) > 3 * np.ptp(rest, axis=0)))
-
-
-def _are_row_names(body: list[Row]) -> bool:
-    names = [row.cells[0] for row in body]
-    fractions = any(NUMBER.fullmatch(name) and not name.isdigit() for name in names)
-    return len(set(names)) == len(names) and not fractions
-
-
-def _two_headers(path: PathLike, first: Row, second: Row) -> InputError:
+def _two_headers(name: str, first: Row, second: Row) -> InputError:
     return InputError(
-        f"{path}: line {first.line} ({_quote(first)}) and line {second.line} ({_quote(second)}) "
-        "both look like headers. Keep one, with no line of units, and only numbers below it."
+        f"{name}: {first} and {second} both look like headers. Keep one, with no line of units, "
+        "and only data below it."
     )
 
 
-def _mismatch(path: PathLike, row: Row, width: int) -> InputError:
+def _mismatch(name: str, row: Row, width: int) -> InputError:
     return InputError(
-        f"{path}, line {row.line} ({_quote(row)}) has {row.extent} names, but the rows below have "
-        f"{width} fields. Mend the header; with decimal commas, separate fields by semicolons."
+        f"{name}, {row} has {len(row.cells)} names, but the rows below have {width} fields. Mend "
+        "the header; with decimal commas, separate fields by semicolons."
     )
+
+
+def _split(line: str, mark: str) -> Sequence[str]:
+    try:
+        cells = next(csv.reader([line.rstrip(" \n")], delimiter=mark, skipinitialspace=True))
+    except csv.Error:  # with the wrong separator, a long line is one oversized cell
+        return [line]
+    return [cell.strip() for cell in cells]
+
+
+def _is_lone_number(line: str) -> bool:
+    cells = _split(line, ",")
+    return len(cells) <= 2 and bool(_LONE_NUMBER.fullmatch(",".join(cells)) or not any(cells))
+
+
+def _is_remark(row: Row) -> bool:
+    return row.cells[0].startswith("# ") or (row.cells == ["#"] and row.fields == 1)
 
 
 def _is_value(cell: str) -> bool:
@@ -218,13 +260,8 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    known = cell.lower() in MISSING or _is_value(cell)
-    return not known and any(map(str.isalpha, cell))
+    return cell.lower() not in MISSING and not _is_value(cell) and any(map(str.isalpha, cell))
 
 
-def _quote(row: Row) -> str:
-    return ", ".join(f"{cell!r:.30}" for cell in row.cells[:4]) + ", …" * (len(row.cells) > 4)
-
-
-def _commonest(counts: Iterable[int]) -> int:
-    return max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
+def _mostly(flags: Iterable[bool]) -> bool:
+    return sum(2 * flag - 1 for flag in flags) > 0

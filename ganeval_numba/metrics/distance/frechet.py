@@ -9,12 +9,13 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_sample_pair, as_samples
+from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_samples
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import match_sets
+from ganeval_numba.core.moments import Moments, centred_blocks, growing_moments
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.distance.moments import Moments, centred_blocks, growing_moments
 from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 
 _Side = FloatArray | Moments
@@ -173,7 +174,7 @@ def fid_infinity(
             "The smallest subsets have no more rows than features, so much of the bias remains "
             "and no interval would hold. Use more rows, or kid."
         )
-    if isinstance(real, Moments):
+    if isinstance(sides[0], Moments):
         notes.append("The real statistics are held fixed, so their share of the bias remains.")
     if intercept < 0:
         notes.append(f"The fitted line ends below zero, at {intercept:.3g}; 0 is reported.")
@@ -257,20 +258,12 @@ def _interval_through_root(value: float, margin: float) -> tuple[float, float]:
 def _as_sides(
     real: ArrayLike | Moments, fake: ArrayLike | Moments, *, min_rows: int
 ) -> tuple[_Side, _Side]:
-    if not isinstance(real, Moments) and not isinstance(fake, Moments):
-        return as_sample_pair(real, fake, min_rows=min_rows, keep_float32=True)
-    sides = [
-        side
-        if isinstance(side, Moments)
-        else as_samples(side, name, min_rows=min_rows, keep_float32=True)
-        for side, name in ((real, "real"), (fake, "fake"))
-    ]
-    widths = [len(side.mean) if isinstance(side, Moments) else side.shape[1] for side in sides]
-    if widths[0] != widths[1]:
-        raise InputError(
-            f"real has {widths[0]} features but fake has {widths[1]}. Both need the same features."
-        )
-    return sides[0], sides[1]
+    sets = match_sets(("real", real), ("fake", fake))
+    first, second = (
+        side.statistics or as_samples(side, side.name, min_rows=min_rows, keep_float32=True)
+        for side in sets
+    )
+    return first, second
 
 
 def _moments(side: _Side, name: str) -> Moments:

@@ -22,7 +22,6 @@ from ganeval_numba.core.checks import (
     as_sample_pair,
     as_samples,
     as_vector,
-    match_columns,
 )
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import mean_estimate
@@ -102,7 +101,7 @@ def parzen_log_likelihood(
         drawn with ``rng`` and left out of the result.
     """
     if validation is not None:
-        validation = match_columns(real, validation, ("real", "validation"))
+        validation = as_sample_pair(real, validation, min_rows=1, names=("real", "validation"))[1]
     test, centres = as_sample_pair(real, fake, min_rows=1)
     candidates = None
     if bandwidth is not None:

@@ -16,10 +16,10 @@ from ganeval_numba.core.checks import (
     as_count,
     as_rng,
     as_sample_pair,
-    match_columns,
 )
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import skewed_mean
+from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Trial, shortcut_for
@@ -211,7 +211,7 @@ def data_copying(
     Meehan, Chaudhuri and Dasgupta (2020), A non-parametric test to detect data-copying in
     generative models.
     """
-    fake = match_columns(held_out, fake, ("held_out", "fake"))  # in case train names none
+    train, held_out, fake = match_sets(("train", train), ("held_out", held_out), ("fake", fake))
     held_out = _as_pair(train, held_out, "held_out", min_rows=1)[1]
     train, fake = _as_pair(train, fake, "fake", min_rows=1)
     centres = fit_cells(train, as_count(cells, "cells", maximum=len(train)), as_rng(rng))

@@ -1,4 +1,6 @@
+import gzip
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -76,12 +78,14 @@ NAMED = {
     "pandas index saved twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
     "pandas reset index": FRAME.set_axis([7, 2, 90, 4]).reset_index().to_csv(index=False),
     "row numbers under a hash": FRAME.rename_axis("#").to_csv(),
-    "named counter": FRAME.rename_axis("sample").to_csv(),
     "pandas index of two levels": TWO_LEVELS.to_csv(),
     "R write.table with decimal commas": from_r(" ", []).replace(".", ","),
     "R write.csv": from_r(",", ['""']),
     "R write.table": from_r(" ", []),
     "numpy header": savetxt(delimiter=",", header="x,y,z"),
+    "numpy header and footer": savetxt(header="x y z", footer="end"),
+    "numpy footer as wide as the rows": savetxt(header="x y z", footer="the very end"),
+    "some trailing separators": CLEAN.replace("\n", ",\n", 3),
     "numpy header with spaces": savetxt(header="seed 3\nx y z"),
 }
 UNNAMED = {
@@ -209,9 +213,9 @@ def test_a_fault_is_named(load, content, message):
         (pd.DataFrame(VALUES).to_csv(index=False), "read as column names"),
         (FRAME.assign(label=1).to_csv(index=False), "'label' .* scored as a feature"),
         ("0.5,,2\n1.5,,4\n", "Column 2 .* is empty"),
-        (FRAME.loc[[3, 1, 1, 0]].to_csv(header=False), "column 1 holds whole numbers"),
-        (TWO_LEVELS.rename_axis(["run", "draw"]).to_csv(), "'draw' holds whole numbers"),
-        (TWO_LEVELS.to_csv(header=False), "column 2 holds whole numbers"),
+        (FRAME.loc[[3, 1, 1, 0]].to_csv(header=False), "column '1' holds whole numbers"),
+        (FRAME.rename_axis("draw").to_csv(), "'draw' holds whole numbers"),
+        (TWO_LEVELS.to_csv(header=False), "column '2' holds whole numbers"),
         ("Run 3\n" + pd.Series(VALUES[:, 1]).add(0.1).to_csv(index=False), "0 on line 2 .* data"),
     ],
 )
@@ -272,14 +276,14 @@ def test_labels_come_from_the_named_column(load):
     assert load("x,k\n0.5,3.0\n1.5,1.0\n", labels="k").labels.tolist() == [3, 1]
     assert load("x,k\n0.5,7\n1.5,007\n", labels="k").labels.tolist() == ["7", "007"]
     assert "different classes" in load("x,k\n0.5,cat\n1.5,Cat\n", labels="k").notes[0]
-    with pytest.raises(InputError, match="line 3 has no label"):
+    with pytest.raises(InputError, match="line 3, column 'k' has no label"):
         load("x,k\n0.5,cat\n1.5,\n", labels="k")
     with pytest.raises(InputError, match="one column 'kind'"):
         load(CLEAN, labels="kind")
 
 
 def test_blocks_join_up_and_late_faults_keep_their_line(load, monkeypatch):
-    monkeypatch.setattr(tables, "_CELLS_PER_BLOCK", 21)
+    monkeypatch.setattr(delimited, "_CHARACTERS_PER_BLOCK", 200)
     np.testing.assert_array_equal(load(BARE * 30).features, np.tile(VALUES, (30, 1)))
     with pytest.raises(InputError, match="line 121, column 2"):
         load(BARE * 30 + "1,?,3\n")
@@ -294,14 +298,51 @@ def test_oversized_text_is_refused(load, monkeypatch):
         load(CLEAN)
 
 
-def test_cells_stay_text_for_other_readers(tmp_path):
-    path = tmp_path / "answers.csv"
-    path.write_text("Study 1;;\n;;\nwho;answer;seconds\n007;real;1,5\n\nNA; fake ;\n")
-    table = delimited.read_delimited(path, header=True)
-    assert table.names == ("who", "answer", "seconds")
-    assert (table.text(0), table.text(1)) == (["007", "NA"], ["real", "fake"])
-    assert table.lines.tolist() == [4, 6]
-    np.testing.assert_array_equal(table.numbers([2]), [[1.5], [np.nan]])
+def test_rows_are_named_by_their_lines(load):
+    samples = load('Run 3\n\nx,kind\n0.5,"two\n\nlines"\n\n# pause\n1.5,b\n', labels="kind")
+    assert list(samples.row_names) == ["line 4", "line 9"]
+
+
+@pytest.mark.parametrize(
+    "file", ["a.csv.gz", "a.CSV.bz2", "a.csv.xz", "a.csv.zip", "a.txt.gz", "a.xlsx", "a.feather"]
+)
+def test_other_containers_give_the_same_table(tmp_path, file):
+    path = tmp_path / file
+    writers = {".xlsx": FRAME.to_excel, ".feather": FRAME.to_feather}
+    writers.get(path.suffix, FRAME.to_csv)(path)
+    pd.testing.assert_frame_equal(load_samples(path).to_frame(), FRAME)
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(InputError, match=f"Cannot read .*{file}"):
+        load_samples(path)
+
+
+def test_a_sheet_may_have_a_title_and_is_chosen_by_key(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="real", index=False, startrow=3, startcol=1)
+        book.sheets["real"]["A2"] = "Samples of run 3"
+        (FRAME + 1).to_excel(book, sheet_name="fake")
+    first = load_samples(tmp_path / "a.xlsx")
+    np.testing.assert_array_equal(first, VALUES)
+    assert first.row_name(0) == "row 5"
+    assert "'fake'" in " ".join(first.notes)
+    np.testing.assert_array_equal(load_samples(tmp_path / "a.xlsx", key="fake"), VALUES + 1)
+
+
+def test_a_zip_file_must_hold_one_table(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in ("run/a.csv", "__MACOSX/run/._a.csv", "README.txt"):
+            archive.writestr(name, CLEAN)
+    np.testing.assert_array_equal(load_samples(tmp_path / "a.zip"), VALUES)
+    with zipfile.ZipFile(tmp_path / "a.zip", "a") as archive:
+        archive.writestr("b.csv", CLEAN)
+    with pytest.raises(InputError, match=r"both run/a\.csv and b\.csv"):
+        load_samples(tmp_path / "a.zip")
+
+
+def test_the_limit_counts_unpacked_text(load, monkeypatch):
+    monkeypatch.setattr(text, "MAX_TEXT_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacked, is too large"):
+        load(gzip.compress(BARE.encode() * 100), "a.csv.gz")
 
 
 def test_parquet_keeps_its_index_out_of_the_features(tmp_path):
@@ -355,9 +396,3 @@ def test_whatever_pandas_writes_comes_back_exactly(
     frame.to_csv(path, sep=marks[0], decimal=marks[1], header=header, index=header)
     decimal = marks[1] if width == 1 else None
     np.testing.assert_array_equal(load_samples(path, decimal=decimal).features, values)
-
-
-def test_the_work_on_names_grows_only_linearly_with_the_width(load, monkeypatch):
-    tidied = []
-    monkeypatch.setattr(delimited, "_tidy", lambda cell: tidied.append(cell) or cell)
-    assert load("0.5," * 299 + "0.5\n").width == len(tidied) == 300

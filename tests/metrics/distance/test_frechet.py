@@ -102,7 +102,7 @@ def test_a_prepared_side_gives_the_same_value_again_and_again():
 
 def test_misuse_of_statistics_is_explained():
     statistics = Moments([0, 0], np.eye(2))
-    with pytest.raises(InputError, match="real has 2 features but fake has 3"):
+    with pytest.raises(InputError, match="real has 2 features per row but fake has 3"):
         fid(statistics, normal(0, 9, 3))
     with pytest.raises(InputError, match="both are statistics"):
         fid(statistics, statistics, interval=True)

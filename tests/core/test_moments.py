@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from ganeval_numba import InputError
-from ganeval_numba.metrics.distance import moments
-from ganeval_numba.metrics.distance.moments import Moments, growing_moments
+from ganeval_numba.core import moments
+from ganeval_numba.core.moments import Moments, growing_moments
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

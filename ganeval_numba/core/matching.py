@@ -1,0 +1,143 @@
+"""The one way in which two sets are made comparable: columns by name, and the same extractor."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ganeval_numba.core.checks import as_samples, check_same_columns
+from ganeval_numba.core.errors import GanevalWarning, InputError
+from ganeval_numba.core.moments import Moments
+from ganeval_numba.core.samples import Samples, is_frame
+from ganeval_numba.core.tables.columns import TableOptions
+
+# Labels that are numbers, or pandas' tuples, may have been made up by a program.
+_NUMERAL = re.compile(r"[\d.]*|\(.*\)")
+_OPTIONS = "Options for reading go to ganeval_numba.inputs.load_samples, whose result is accepted."
+
+
+def make_comparable(reference: Samples, other: Samples) -> Samples:
+    """Return ``other`` with its columns in the order of ``reference``, or refuse the pair.
+
+    Sets from different extractors, with different column names or of different widths are
+    refused. Where only one side records its extractor or names its columns, a note says so.
+    """
+    order, notes = _match(reference, other)
+    if order is not None:
+        other = other.take_columns(order)
+    if reference.width != other.width:
+        raise InputError(
+            f"{reference.name} has {reference.width} features per row but {other.name} has "
+            f"{other.width}. Both need the same features. "
+            f"{' '.join([*reference.notes, *other.notes])}".strip()
+        )
+    other = replace(other, headings=reference.frame_columns, is_table=reference.is_table)
+    return other.noted(*notes)
+
+
+def match_to_all(earlier: Sequence[Samples], new: Samples) -> Samples:
+    """Match a set to the first one, and to the first with names or an extractor if it has those.
+
+    So the other sets agree with one another even where the real set records neither.
+    """
+    named = [side for side in earlier if side.column_names and new.column_names]
+    extracted = [side for side in earlier if side.fingerprint and new.fingerprint]
+    for standard in dict.fromkeys([*earlier[:1], *named[:1], *extracted[:1]]):
+        new = make_comparable(standard, new)
+    return new
+
+
+def match_sets(*sources: tuple[str, Any]) -> list[Samples]:
+    """Read the named arguments of a direct call as ``evaluate`` does, and match them to the first.
+
+    Such a call has no card for notes, so what is left out of a DataFrame is told in a warning.
+    """
+    try:
+        first, *others = read = [as_set(source, name) for name, source in sources]
+        matched = [first]
+        for other in others:
+            matched.append(match_to_all(matched, other))
+    except InputError as error:
+        if any(is_frame(source) for _, source in sources):
+            raise InputError(f"{error} {_OPTIONS}") from error
+        raise
+    frames = [side for side, (_, source) in zip(read, sources, strict=True) if is_frame(source)]
+    if notes := [note for side in frames for note in side.notes]:
+        warnings.warn(" ".join([*notes, _OPTIONS]), GanevalWarning, stacklevel=4)
+    return matched
+
+
+def as_set(source: Any, name: str) -> Samples:
+    """Return a DataFrame, ``Moments`` or an array of features as ``Samples``."""
+    if isinstance(source, Samples):
+        return source
+    if isinstance(source, Moments):
+        return Samples(name, statistics=source)
+    if is_frame(source):
+        from ganeval_numba.core.tables.frames import from_frame  # pandas is slow to import
+
+        return from_frame(source, name, TableOptions())
+    return Samples(name, as_samples(source, name, min_rows=0, keep_float32=True))
+
+
+def in_order_of(reference: Any, other: Any, names: tuple[str, str]) -> Any:
+    """Put all the columns of ``other`` in the order of those that ``reference`` names."""
+    order, _ = _match(outline(reference, names[0]), outline(other, names[1]))
+    return other if order is None else np.take(np.asarray(other), order, axis=1)
+
+
+def outline(source: Any, name: str) -> Samples:
+    """Return what a source records about its columns and its extractor, without its values."""
+    columns = getattr(source, "column_names", None) or getattr(source, "columns", ())
+    return Samples(
+        name,
+        column_names=tuple(str(column).strip() for column in columns) or None,
+        extractor=getattr(source, "extractor", None),
+        fingerprint=getattr(source, "fingerprint", None),
+    )
+
+
+def _match(reference: Samples, other: Samples) -> tuple[list[int] | None, list[str]]:
+    """Return where ``other`` has each column of ``reference``, if not in its place, and notes."""
+    notes = _check_extractors(reference, other)
+    wanted, found = list(reference.column_names or ()), list(other.column_names or ())
+    if len({name.casefold() for name in wanted}) == len(wanted):  # unless case tells them apart
+        spelling = {name.casefold(): name for name in wanted}
+        found = [spelling.get(name.casefold(), name) for name in found]
+    if wanted == found:
+        return None, notes
+    named = [side.name for side in (reference, other) if not _are_stock(side.column_names or ())]
+    in_words = [not _are_stock(n) and not all(map(_NUMERAL.fullmatch, n)) for n in (wanted, found)]
+    overlap = set(wanted) & set(found) and (any(in_words) or len(named) == 2)
+    if not (all(in_words) or overlap or set(wanted) == set(found)):
+        unknown = f"Only {named[0]} names its columns" if len(named) == 1 else "No name is shared"
+        return None, notes + [f"{unknown}, so columns are matched by position."] * bool(named)
+    remedy = "Rename them, or leave them out with ignore (--ignore)."
+    check_same_columns(wanted, found, (reference.name, other.name), remedy=remedy)
+    position = {name: index for index, name in enumerate(found)}
+    return [position[name] for name in wanted], notes
+
+
+def _are_stock(names: Sequence[str]) -> bool:
+    """Whether there are no names, or only those that pandas or R make up."""
+    stock = (("", 0), ("V", 1), ("X", 1))
+    return any([*names] == [f"{stem}{n + one}" for n in range(len(names))] for stem, one in stock)
+
+
+def _check_extractors(reference: Samples, other: Samples) -> list[str]:
+    if reference.fingerprint == other.fingerprint:
+        return []
+    if reference.fingerprint and other.fingerprint:
+        first, second = (f"{side.extractor} ({side.fingerprint})" for side in (reference, other))
+        raise InputError(
+            f"{reference.name} has features from {first} but {other.name} from {second}. "
+            "Features from different extractors do not compare: use one extractor for both."
+        )
+    known, unknown = (reference, other) if reference.fingerprint else (other, reference)
+    return [
+        f"{unknown.name} does not record its extractor. The comparison holds only if that was "
+        f"{known.extractor}, as for {known.name}."
+    ]

@@ -1,0 +1,90 @@
+"""What the cells of one column hold, whether they come as text or already typed."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.core.errors import InputError
+
+NUMBER = re.compile(
+    r"(?i)[-+−]?(([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[-+−]?[0-9]+)?|inf|infinity|nan)"
+)
+#: How pandas, R and spreadsheets write a missing value, in lower case.
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "null", "none")
+#: How they write no and yes.
+BOOLEANS = ("false", "true")
+_GROUPED = re.compile(r"[-−(]?\d[\d.,'’\s]*\)?")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column, with the decimal mark of its text, and ``place``, which says where a row is."""
+
+    values: pd.Series
+    decimal: str
+    place: Callable[[int], str]
+
+    @cached_property
+    def distinct(self) -> tuple[IntArray, pd.Series]:
+        """Each row's position among the distinct texts, and those. The last stands for NA."""
+        codes, found = pd.factorize(self.values)
+        texts = found if isinstance(found.dtype, pd.StringDtype) else map(spell, found)
+        texts = pd.concat([pd.Series(part, dtype="string[pyarrow]") for part in (texts, [""])])
+        return codes, texts.str.strip().reset_index(drop=True)
+
+    def texts(self) -> list[str]:
+        """Return every cell as text, which is blank for NA."""
+        codes, texts = self.distinct
+        return np.array([tidy(text) for text in texts], dtype=object)[codes].tolist()
+
+    def parse_numbers(self) -> tuple[FloatArray, BoolArray]:
+        """Return the numbers, with NaN in gaps and for words, and which cells hold such words."""
+        if self.values.dtype.kind in "biuf":
+            exact = np.can_cast(getattr(self.values.dtype, "numpy_dtype", self.values.dtype), "f4")
+            numbers = self.values.to_numpy("f4" if exact else "f8", na_value=np.nan)
+            return numbers, np.zeros(len(numbers), bool)
+        codes, texts = self.distinct
+        texts = texts.str.lower().str.replace("−", "-").replace({"false": "0", "true": "1"})
+        # A mark other than the decimal one could only separate thousands.
+        other_mark = texts.str.contains(",."[self.decimal == ","], regex=False)
+        is_number = texts.str.fullmatch(NUMBER.pattern) & ~other_mark
+        numbers = texts.where(is_number).str.replace(",", ".").astype("float64[pyarrow]")
+        words = ~is_number & ~texts.isin(MISSING)
+        return numbers.to_numpy("f8", na_value=np.nan)[codes], words.to_numpy(bool)[codes]
+
+    def numbers(self, remedy: str = "") -> FloatArray:
+        """Return the numbers, with NaN in gaps, and refuse any other text."""
+        numbers, words = self.parse_numbers()
+        if words.any():
+            if _GROUPED.fullmatch(str(self.values.iloc[words.argmax()]).strip()):
+                remedy = (
+                    "Write plain numbers with no thousands separators; the decimal mark was taken "
+                    f"to be {self.decimal!r}. {remedy}"
+                )
+            self.refuse(words, f"is not a number. {remedy}")
+        return numbers
+
+    def refuse(self, faulty: BoolArray, fault: str) -> NoReturn:
+        """Raise an error about the first of the ``faulty`` cells."""
+        row = int(faulty.argmax())
+        cell = spell(self.values.iloc[row]).strip()
+        raise InputError(f"{self.place(row)}: {cell!r:.60} {fault}".strip())
+
+
+def spell(value: Any) -> str:
+    """Return a value as text, with 3.0 as 3."""
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def tidy(text: str) -> str:
+    """Strip spaces, and store é as one character, where macOS stores two."""
+    return unicodedata.normalize("NFC", text.strip())

@@ -1,0 +1,74 @@
+"""Which of a table's columns are scored, which holds labels, and which only name the rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.errors import InputError
+
+# What pandas, R, readr and people call a column of row numbers.
+_INDEX_NAME = re.compile(
+    r"unnamed: 0(\.\d+)?|index|idx|id|row_?(id|names?)?|level_\d|__index_level_\d+__|\.\.\.1|#",
+    re.I,
+)
+# A shorter count that starts again may be a feature, such as the month or the hour.
+_SHORTEST_JOINED = 32
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The arguments of :func:`load_samples` that concern tables."""
+
+    labels: str | None = None
+    ignore: tuple[str, ...] = ()
+    header: bool | None = None
+    decimal: str | None = None
+    keep_index: bool = False
+
+
+def assign_roles(
+    name: str, names: Sequence[str], options: TableOptions
+) -> tuple[list[int], int | None, list[int], list[str]]:
+    """Return the columns of data, the column of labels, the columns of an index, and notes."""
+    ignored = {wanted: find_columns(names, wanted) for wanted in options.ignore}
+    notes = [f"{name} has no column {n!r} to ignore." for n, found in ignored.items() if not found]
+    labels = [] if options.labels is None else find_columns(names, options.labels)
+    if options.labels is not None and len(labels) != 1:
+        raise InputError(
+            f"{name} needs one column {options.labels!r} for labels, and has {len(labels)} "
+            f"among {list(names[:8])}. If only one set has labels, use ignore (--ignore) instead."
+        )
+    left = sorted(set(range(len(names))).difference(labels, *ignored.values()))
+    # pandas leaves a blank heading for each level of its index.
+    levels = len(list(takewhile(lambda heading: not heading, names))) * any(names)
+    indexes = [n for n in left if n < levels or _INDEX_NAME.fullmatch(names[n])]
+    indexes *= not options.keep_index
+    return [n for n in left if n not in indexes], labels[0] if labels else None, indexes, notes
+
+
+def find_columns(names: Sequence[str], wanted: str) -> list[int]:
+    """Return the columns of that name, in any letter case if need be, or of that number."""
+    handles = names if any(names) else [str(n + 1) for n in range(len(names))]
+    exact = [n for n, name in enumerate(handles) if name == wanted]
+    return exact or [n for n, name in enumerate(handles) if name.casefold() == wanted.casefold()]
+
+
+def describe_column(names: Sequence[str], column: int) -> str:
+    """Return a column's name, or else its number counted from 1, for a message."""
+    return f"column {names[column]!r:.60}" if names[column] else f"column {column + 1}"
+
+
+def numbers_the_rows(values: FloatArray, *, may_count: bool) -> bool:
+    """Whether values count from 0 or 1, or never repeat, as in a shuffled or filtered index."""
+    if len(values) < 3 or not all((part == np.round(part)).all() for part in (values[:9], values)):
+        return False
+    rows, span, rises = len(values), float(np.ptp(values)) + 1, np.diff(values) == 1
+    joined = (rises | (values[1:] == values[0])).all() and values.max() >= _SHORTEST_JOINED
+    if may_count and values[0] in (0, 1) and (rises.all() or joined):
+        return True
+    # Random draws from `span` integers all differ with a chance below exp(-rows² / 2 span).
+    return rows <= span < rows * (rows - 1) / 20 and len(np.unique(values)) == rows
