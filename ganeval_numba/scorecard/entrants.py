@@ -68,17 +68,22 @@ def _thinned(model: Samples, rows: int, seed: int) -> Samples:
     if model.features is None:
         note = "Statistics cannot be thinned to the other models' size, and FID falls with size."
         return replace(model, notes=(*model.notes, note))
-    kept = np.sort(np.random.default_rng(seed).choice(len(model.features), rows, replace=False))
     note = (
         f"Scored on a random {rows:,} of its {model.rows:,} rows, as many as the smallest set has."
     )
+    return replace(thinned(model, rows, seed), notes=(*model.notes, note))
+
+
+def thinned(model: Samples, rows: int, seed: int) -> Samples:
+    """Return so many random rows of a set, which keep their names."""
+    features = np.asarray(model)
+    kept = np.sort(np.random.default_rng(seed).choice(len(features), rows, replace=False))
     picture = model.picture
     return replace(
         model,
-        features=model.features[kept],
+        features=features[kept],
         labels=None if model.labels is None else model.labels[kept],
         probabilities=None if model.probabilities is None else model.probabilities[kept],
         row_names=[model.row_name(row) for row in kept],
         picture=picture and (lambda row: picture(int(kept[row]))),
-        notes=(*model.notes, note),
     )

@@ -25,6 +25,7 @@ from ganeval_numba.scorecard.entrants import at_equal_sizes, by_name, for_each
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.reference import Outcome, Reference
+from ganeval_numba.scorecard.thinning import ThinningReference
 
 
 class Evaluator:
@@ -46,7 +47,8 @@ class Evaluator:
         Names of metrics, families (``"prdc"``) or groups (``"diversity"``), or ``"default"`` or
         ``"all"``; ``ganeval metrics`` lists them. A function ``f(real, fake) -> float`` of two
         arrays is scored under its own name, and counts as better nearer to its floor unless
-        :class:`~ganeval_numba.metrics.Metric` declares otherwise.
+        :class:`~ganeval_numba.metrics.Metric` declares otherwise. Of more than 250,000 rows, the
+        default metrics that compare rows one by one use 50,000; named metrics use them all.
     intervals
         Give each metric a 95 % interval for its mean value at these sample sizes. Rows are assumed
         to be independent.
@@ -103,7 +105,12 @@ class Evaluator:
         if train is not None:
             self._sets["train"] = self._load(train, "train")
         sides = {role: Side(_portable(samples)) for role, samples in self._sets.items()}
-        self._reference = Reference(sides["real"], sides.get("train"), self._plan, bool(intervals))
+        parts = sides["real"], sides.get("train"), self._plan, bool(intervals)
+        self._reference = (
+            ThinningReference(*parts, has_floors=self._has_floors)
+            if isinstance(metrics, str | None) and metrics in (None, "default")
+            else Reference(*parts)
+        )
 
     def score(
         self,
@@ -210,7 +217,9 @@ class Evaluator:
             reference = copy(reference)
             reference.plan = replace(self._plan, progress=False)
         tasks = list(map(_portable, models))
-        done = run_tasks(Reference.score, tasks, shared=reference, jobs=jobs, scheduler=scheduler)
+        done = run_tasks(
+            type(reference).score, tasks, shared=reference, jobs=jobs, scheduler=scheduler
+        )
         bar = progress_bar(done, label="Models", enabled=self._plan.progress, total=len(tasks))
         return [outcome for _, outcome in sorted(bar)]
 
