@@ -6,11 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
 
 from ganeval_numba.core.checks import Seed, as_rng, as_sample_pair
-from ganeval_numba.plots.style import BLUE, ORANGE, plain_text, styled
+from ganeval_numba.plots.style import BLUE, ORANGE, short_label, styled
 
 _MAX_POINTS = 2000
+_NAMELESS = ("Feature 1", "Feature 2")
 
 
 @styled
@@ -19,7 +21,8 @@ def projection_plot(
 ) -> Figure:
     """Show up to 2,000 rows of each set, along the real rows' two principal components.
 
-    Two features are shown as they are, under their ``names``, and one as a histogram.
+    Two features are shown as they are, under their ``names``, and one as a histogram. The columns
+    of a table have units of their own, so they are standardised first.
     """
     generator = as_rng(rng)
     sets = [
@@ -27,8 +30,11 @@ def projection_plot(
         for rows in as_sample_pair(real, fake, keep_float32=True)
     ]
     width = sets[0].shape[1]
-    labels = [plain_text(name) for name in names or ("Feature 1", "Feature 2")]
+    names = names or getattr(real, "column_names", None) or ()
+    labels = [short_label(name) for name in (names if len(names) == width else _NAMELESS)]
     if width > 2:
+        if getattr(real, "is_table", hasattr(real, "columns")):
+            sets = list(map(StandardScaler().fit(sets[0]).transform, sets))
         with np.errstate(invalid="ignore"):  # constant rows have no variance to share out
             view = PCA(2, svd_solver="randomized", random_state=0).fit(sets[0])
         sets = [view.transform(rows) for rows in sets]

@@ -48,6 +48,13 @@ def plain_text(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def short_label(name: object, length: int = 28) -> str:
+    """Fit a user's name on one line of a figure, as plain text. Its middle goes first."""
+    text = str(name) if str(name).isprintable() else repr(str(name))[1:-1]
+    half = length // 2
+    return plain_text(text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}")
+
+
 @styled
 def figure_bytes(figure: Figure, file_format: str = "png") -> bytes:
     """Render a figure as png, pdf or svg."""

@@ -16,11 +16,11 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.metrics.tabular.coding import Column, code_tables
 from ganeval_numba.metrics.tabular.relations import PairRelations
 from ganeval_numba.metrics.tabular.shapes import shapes_of
-from ganeval_numba.plots.style import BLUE, ORANGE, plain_text, styled
+from ganeval_numba.plots.style import BLUE, ORANGE, short_label, styled
 
 _SIDES = (("Real", BLUE), ("Generated", ORANGE))
 _MAX_PANELS, _PANELS_ACROSS, _MAX_LEVELS, _MAX_BINS = 60, 3, 8, 30
-_LABEL_LENGTH = 20
+_TICK_LENGTH = 20
 _DAY = 86_400
 
 
@@ -49,7 +49,7 @@ def columns_plot(
         axes, column = figure.add_subplot(down, across, number), tables[0].columns[place]
         draw = _draw_levels if column.kind == "category" else _draw_histogram
         draw(axes, column, [table.cells[place] for table in tables])
-        axes.set_title(_label(column.name, 28), fontweight="bold")
+        axes.set_title(short_label(column.name), fontweight="bold")
         axes.tick_params(labelsize=9)
     keys = [Patch(color=colour, label=side) for side, colour in _SIDES]
     figure.legend(handles=keys, loc="outside lower center", ncols=2)
@@ -79,7 +79,7 @@ def relations_plot(relations: PairRelations, *, most: int = 16) -> Figure:
     ]
     figure = Figure(figsize=(10.5, 5))
     panels, images = figure.subplots(1, 3, sharey=True), []
-    labels = [_label(name) for name in names]
+    labels = [short_label(name, _TICK_LENGTH) for name in names]
     for axes, (title, values, colours, top) in zip(panels, maps, strict=True):
         matrix = np.full((len(names), len(names)), np.nan)
         matrix[lower, upper] = values
@@ -96,12 +96,6 @@ def relations_plot(relations: PairRelations, *, most: int = 16) -> Figure:
     return figure
 
 
-def _label(name: object, length: int = _LABEL_LENGTH) -> str:
-    text = str(name) if str(name).isprintable() else repr(str(name))[1:-1]
-    half = length // 2  # names often differ only at their ends
-    return plain_text(text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}")
-
-
 def _draw_levels(axes: Axes, column: Column, sides: list[FloatArray]) -> None:
     size = len(column.levels)
     counts = [
@@ -111,7 +105,7 @@ def _draw_levels(axes: Axes, column: Column, sides: list[FloatArray]) -> None:
     # Of many levels, those that differ most are worth the room.
     shown = np.argsort(-np.abs(shares[0] - shares[1])[:size], kind="stable")[:_MAX_LEVELS]
     shown = shown[np.argsort(-shares[0, shown], kind="stable")].tolist()
-    labels = [_label(column.levels[level]) for level in shown]
+    labels = [short_label(column.levels[level], _TICK_LENGTH) for level in shown]
     if shares[:, size].any():
         shown, labels = [*shown, size], [*labels, "(gap)"]
     for offset, side, (_, colour) in zip((-0.2, 0.2), shares, _SIDES, strict=True):

@@ -26,11 +26,11 @@ class ClassRow(NamedTuple):
 
 
 class ClassTable(NamedTuple):
-    """The least covered of ``total`` classes, of which the model lacks ``absent``."""
+    """The least covered of ``total`` classes, of which the model lacks those ``absent``."""
 
     rows: list[ClassRow]
     total: int
-    absent: int
+    absent: list[Any]
     inferred: bool  # whether the generated rows came without labels
 
 
@@ -62,7 +62,9 @@ def class_table(evidence: Evidence) -> ClassTable:
         )
         for code in shown
     ]
-    return ClassTable(rows, len(classes), int(np.count_nonzero(fake.counts == 0)), inferred)
+    return ClassTable(
+        rows, len(classes), [classes[code] for code in np.flatnonzero(fake.counts == 0)], inferred
+    )
 
 
 def _class_fid(real: FloatArray, fake: FloatArray) -> float | None:

@@ -1,10 +1,12 @@
 """Which rows are behind a scorecard's numbers. What its metrics left out is computed here."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.core.errors import InputError
@@ -12,8 +14,10 @@ from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.metrics.novelty.copying import nearest_training_rows
 from ganeval_numba.metrics.support.prd import PRDCurve, prd
 from ganeval_numba.metrics.support.precision_recall import PRDC, prdc, realism
+from ganeval_numba.metrics.tabular.copies import CopiedRows, copied_rows
 from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.scorecard.card import Scorecard
+from ganeval_numba.scorecard.thinning import is_large, manageable
 
 #: Rows shown of each kind.
 EXAMPLES = 12
@@ -26,11 +30,12 @@ _PRD_CLUSTERS = 20
 
 
 class Selection(NamedTuple):
-    """The worst rows of a set with their scores, and how many of all its rows are at fault."""
+    """The worst rows of a set with their scores, and how many of those examined are at fault."""
 
     rows: IntArray
     scores: FloatArray
     faulty: int
+    examined: int
 
 
 class Copies(NamedTuple):
@@ -48,9 +53,27 @@ class Evidence:
 
     card: Scorecard
     progress: bool = False
+    _sides: dict[str, Samples] = field(default_factory=dict)
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the page should speak of the columns one by one."""
+        has_scores = any(self.card.metric(name).group == "table" for name in self.card)
+        real = self.card.samples.get("real")
+        return bool(has_scores or (real and real.is_table)) and len(self.card.columns) > 0
 
     def side(self, role: str) -> Samples:
-        """Return the rows of ``"real"``, ``"fake"`` or ``"train"``."""
+        """Return the rows of ``"real"``, ``"fake"`` or ``"train"``, thinned if they are many."""
+        if role not in self._sides:
+            self._sides[role] = manageable(self.whole(role), self.seed)
+        return self._sides[role]
+
+    def table(self, role: str) -> pd.DataFrame:
+        """Return all the rows of a set, in the data's own terms."""
+        return self.whole(role).to_frame()
+
+    def whole(self, role: str) -> Samples:
+        """Return all the rows of a set."""
         if not self.card.samples:
             raise InputError("A saved scorecard does not keep its samples.")
         if role not in self.card.samples:
@@ -80,55 +103,73 @@ class Evidence:
     @cached_property
     def balls(self) -> PRDC:
         """Which generated rows are realistic, and which real ones are covered."""
-        return self.card.details.get("prdc") or prdc(
+        return self._details.get("prdc") or prdc(
             *self.pair(self.k + 1), k=self.k, progress=self.progress
         )
 
     def curve(self) -> PRDCurve:
         """Return the precision-recall curve."""
-        return self.card.details.get("prd") or prd(
+        return self._details.get("prd") or prd(
             *self.pair(_PRD_CLUSTERS), clusters=_PRD_CLUSTERS, rng=self.seed, progress=self.progress
         )
 
     def least_realistic(self) -> Selection:
         """Return generated rows by rising realism, with those outside every real ball first."""
         inside = self.balls.realistic
-        scores = self.card.details.get("realism")
+        scores = self._details.get("realism")
         if scores is None:
             scores = realism(*self.pair(), k=self.k, progress=self.progress)
         rows = np.lexsort((scores, inside))[:EXAMPLES]
-        return Selection(rows, scores[rows], int(np.count_nonzero(~inside)))
+        return Selection(rows, scores[rows], int(np.count_nonzero(~inside)), len(inside))
 
     def uncovered(self) -> Selection:
         """Return real rows by the distance to a generated one, in radii of their own ball.
 
         Plain distance would find only the real set's outliers, which no model is expected to hit.
         """
-        uncovered = np.flatnonzero(~self.balls.covered)
+        uncovered, examined = np.flatnonzero(~self.balls.covered), len(self.balls.covered)
         if not len(uncovered):
-            return Selection(uncovered, np.empty(0), 0)
+            return Selection(uncovered, np.empty(0), 0, examined)
         real, fake = self.pair()
         rows = self._some_of(uncovered)
         radii = nearest(real[rows], real, self.k + 1)[0][:, -1]
         with np.errstate(divide="ignore"):
             gaps = nearest(real[rows], fake)[0][:, 0] / radii
         widest = np.argsort(-gaps, kind="stable")[:EXAMPLES]
-        return Selection(rows[widest], gaps[widest], len(uncovered))
+        return Selection(rows[widest], gaps[widest], len(uncovered), examined)
 
     def copies(self) -> Copies:
         """Return the closest pairs, judged by how near held-out real rows lie to training rows."""
         fake, train = self.side("fake"), self.side("train")
-        found = self.card.details.get("nearest_training_rows") or nearest_training_rows(
+        found = self._details.get("nearest_training_rows") or nearest_training_rows(
             train, fake, progress=self.progress
         )
         threshold = self._copy_threshold(train)
-        rows = np.argsort(found.distances, kind="stable")[: EXAMPLES // 2]
+        order = np.argsort(found.distances, kind="stable")
+        # A model that repeats one training row would otherwise fill the page with it.
+        rows = order[~pd.Index(found.indices[order]).duplicated()][: EXAMPLES // 2]
         suspects = np.count_nonzero(found.distances < threshold) if threshold else found.copies
-        closest = Selection(rows, found.distances[rows], int(suspects))
+        closest = Selection(rows, found.distances[rows], int(suspects), len(order))
         return Copies(closest, found.indices[rows], found.copies, threshold)
 
+    @cached_property
+    def copied_rows(self) -> CopiedRows:
+        """The copies in a table, which can be judged without training or held-out rows."""
+        return self.card.details.get("copied_rows") or copied_rows(
+            self.table("real"),
+            self.table("fake"),
+            train=self.table("train") if "train" in self.card.samples else None,
+            rng=self.seed,
+            progress=self.progress,
+        )
+
+    @property
+    def _details(self) -> Mapping[str, Any]:
+        """The card's results for single rows, unless the page looks at other rows."""
+        return {} if any(map(is_large, self.card.samples.values())) else self.card.details
+
     def _copy_threshold(self, train: Samples) -> float | None:
-        real = self.card.samples["real"].features
+        real = manageable(self.card.samples["real"], self.seed).features
         if real is None or len(real) < 1 / COPY_QUANTILE:
             return None
         distances = nearest(real[self._some_of(np.arange(len(real)))], train)[0][:, 0]

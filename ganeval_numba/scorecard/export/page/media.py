@@ -2,7 +2,7 @@
 
 import base64
 import io
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,8 @@ from ganeval_numba.inputs.images.pictures import Pixels
 from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.plots.style import figure_bytes
 
-MAX_COLUMNS = 8
+#: Columns shown of a row of features, and of a row of a table.
+MAX_COLUMNS, MAX_TABLE_COLUMNS = 8, 16
 
 _THUMBNAIL_SIDE = 192
 _LOSSLESS_SIDE = 64
@@ -36,19 +37,20 @@ class Example(NamedTuple):
     name: str
     picture: Thumbnail | None
     text: str | None
-    values: list[float]
+    values: list[str]
 
 
-def examples(samples: Samples, rows: IntArray, columns: IntArray) -> list[Example]:
-    """Return some rows of a set. Pictures are read from their files only now."""
+def examples(samples: Samples, rows: IntArray, values: pd.DataFrame) -> list[Example]:
+    """Return some rows of a set, given the ``values`` to show. Pictures are read only now."""
+    digits = 10 if samples.is_table else 4
     return [
         Example(
             samples.row_name(row),
             _thumbnail(samples.picture(row)) if samples.picture else None,
             samples.texts[row] if samples.texts else None,
-            np.asarray(samples)[row, columns].tolist(),
+            [_cell(cell, digits) for cell in cells],
         )
-        for row in rows.tolist()
+        for row, cells in zip(rows.tolist(), values.itertuples(index=False), strict=True)
     ]
 
 
@@ -72,6 +74,18 @@ def figure_uri(figure: Figure) -> str:
 def csv_uri(table: pd.DataFrame) -> str:
     """Return a table as CSV, with the mark by which spreadsheets recognise UTF-8."""
     return _data_uri("text/csv", to_csv(table).encode("utf-8-sig", errors="replace"))
+
+
+def _cell(cell: Any, digits: int) -> str:
+    """Spell a cell as a file would. A gap is empty."""
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, float | np.floating):
+        # A rounded value stands in full, and one with a model's long tail of digits is cut.
+        if float(f"{cell:.{digits}g}") != cell:
+            digits = min(digits, 5 if abs(cell) < 1e5 else digits)
+        return f"{cell:.{digits}g}".replace("-", "−")
+    return str(cell).removesuffix(" 00:00:00")
 
 
 def _thumbnail(pixels: Pixels) -> Thumbnail:

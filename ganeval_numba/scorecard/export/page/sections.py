@@ -4,15 +4,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from ganeval_numba.core.checks import IntArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.metrics.support.prd import PRDCurve
+from ganeval_numba.metrics.tabular.copies import CopiedRows
 from ganeval_numba.plots.prd import prd_plot
 from ganeval_numba.plots.projection import projection_plot
 from ganeval_numba.scorecard.export.page import media
 from ganeval_numba.scorecard.export.page.classes import class_table
+from ganeval_numba.scorecard.export.page.columns import column_section, relation_section
 from ganeval_numba.scorecard.export.page.evidence import Copies, Evidence, Selection
 from ganeval_numba.scorecard.export.text_table import printable
 
@@ -22,12 +25,17 @@ _Content = TypeVar("_Content")
 
 
 class Gallery(NamedTuple):
-    """Chosen rows of a set, ready to show. Copies come with their originals."""
+    """Chosen rows of a set, ready to show, by some of its ``width`` columns.
+
+    Copies come with their originals, and with what was found in features or in a ``table``.
+    """
 
     selection: Selection
     examples: list[media.Example]
     headings: list[str]
+    width: int
     copies: Copies | None = None
+    table: CopiedRows | None = None
     originals: list[media.Example] | None = None
 
 
@@ -48,6 +56,9 @@ def model_sections(evidence: Evidence) -> dict[str, Any]:
         "uncovered": _uncovered,
         "copies": _copies,
     }
+    if evidence.is_table:
+        makers |= {"columns": column_section, "relations": relation_section}
+        makers["copies"] = _copies_in_a_table
     return {name: _or_reason(make, evidence) for name, make in makers.items()}
 
 
@@ -73,40 +84,72 @@ def _or_reason(
 
 
 def _projection(evidence: Evidence) -> str:
-    real, fake = evidence.pair()
-    names = [_label(name) for name in (evidence.side("real").column_names or ())[:2]]
-    return media.figure_uri(projection_plot(real, fake, names=names, rng=evidence.seed))
+    evidence.pair()  # says why if there are no rows
+    figure = projection_plot(evidence.side("real"), evidence.side("fake"), rng=evidence.seed)
+    return media.figure_uri(figure)
 
 
 def _unrealistic(evidence: Evidence) -> Gallery:
-    return _gallery(evidence.side("fake"), evidence.least_realistic(), evidence.side("real"))
+    return _gallery(evidence, evidence.least_realistic(), "fake", "real")
 
 
 def _uncovered(evidence: Evidence) -> Gallery:
-    return _gallery(evidence.side("real"), evidence.uncovered(), evidence.side("fake"))
+    return _gallery(evidence, evidence.uncovered(), "real", "fake")
 
 
-def _gallery(samples: Samples, selection: Selection, other: Samples) -> Gallery:
-    columns = media.telling_columns(samples, selection.rows, other)
-    shown = media.examples(samples, selection.rows, columns)
-    return Gallery(selection, shown, _headings(samples, columns))
+def _gallery(evidence: Evidence, selection: Selection, role: str, other: str) -> Gallery:
+    samples, rows = evidence.side(role), selection.rows
+    if evidence.is_table:
+        values, width = _table_values(evidence, samples, rows), len(evidence.card.columns)
+    else:
+        columns = media.telling_columns(samples, rows, evidence.side(other))
+        values, width = _feature_values(samples, rows, columns), samples.width
+    return Gallery(selection, media.examples(samples, rows, values), list(values), width)
 
 
 def _copies(evidence: Evidence) -> Gallery:
     copies, fake, train = evidence.copies(), evidence.side("fake"), evidence.side("train")
-    columns = np.arange(min(fake.width, media.MAX_COLUMNS))
+    columns, rows = np.arange(min(fake.width, media.MAX_COLUMNS)), copies.closest.rows
+    values = _feature_values(fake, rows, columns)
+    originals = _feature_values(train, copies.originals, columns)
     return Gallery(
         copies.closest,
-        media.examples(fake, copies.closest.rows, columns),
-        _headings(fake, columns),
-        copies,
-        media.examples(train, copies.originals, columns),
+        media.examples(fake, rows, values),
+        list(values),
+        fake.width,
+        copies=copies,
+        originals=media.examples(train, copies.originals, originals),
     )
 
 
-def _headings(samples: Samples, columns: IntArray) -> list[str]:
+def _copies_in_a_table(evidence: Evidence) -> Gallery:
+    found, fake = evidence.copied_rows, evidence.whole("fake")
+    train = evidence.whole("train" if "train" in evidence.card.samples else "real")
+    pairs, examined = found.closest(), len(found.pairs)
+    rows, originals = pairs["fake_row"].to_numpy(), pairs["train_row"].to_numpy()
+    values = _table_values(evidence, fake, rows)
+    return Gallery(
+        Selection(rows, pairs["ratio"].to_numpy(), round(found.value * examined), examined),
+        media.examples(fake, rows, values),
+        list(values),
+        len(evidence.card.columns),
+        table=found,
+        originals=media.examples(train, originals, _table_values(evidence, train, originals)),
+    )
+
+
+def _table_values(evidence: Evidence, samples: Samples, rows: IntArray) -> pd.DataFrame:
+    """Return some rows by the worst columns, which stand in the table's order."""
+    table = samples.to_frame()
+    return table.iloc[
+        rows, table.columns.isin(evidence.card.columns.index[: media.MAX_TABLE_COLUMNS])
+    ]
+
+
+def _feature_values(samples: Samples, rows: IntArray, columns: IntArray) -> pd.DataFrame:
     names = samples.column_names
-    return [(names and names[column]) or f"Feature {column + 1}" for column in columns.tolist()]
+    headings = [(names and names[column]) or f"Feature {column + 1}" for column in columns.tolist()]
+    return pd.DataFrame(np.asarray(samples)[np.ix_(rows, columns)], columns=headings)
 
 
 def _label(name: str) -> str:

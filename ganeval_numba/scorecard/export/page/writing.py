@@ -17,6 +17,7 @@ from ganeval_numba.scorecard.export.page import media, sections, standings
 from ganeval_numba.scorecard.export.page.evidence import COPY_QUANTILE, Evidence
 from ganeval_numba.scorecard.export.page.gauges import scale_of
 from ganeval_numba.scorecard.ranking import Comparison
+from ganeval_numba.scorecard.thinning import MAX_ROWS
 
 #: Up to this many models get figures, examples and a table of every pair.
 DETAILED_MODELS = 6
@@ -29,8 +30,9 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
     """Write a scorecard or a comparison as one page, which needs no other file and no network.
 
     Beside the scores and what they mean, the page has PRD curves, a 2-D view of the sets, results
-    for each class, the least realistic samples, uncovered real ones and suspected copies. These are
-    computed whichever metrics were chosen. A section that the inputs do not allow says why.
+    for each class, the least realistic samples, uncovered real ones and suspected copies. For a
+    table it has the worst columns and a map of their relations too. These are computed whichever
+    metrics were chosen. A section that the inputs do not allow says why.
 
     Parameters
     ----------
@@ -104,6 +106,7 @@ def _environment() -> jinja2.Environment:
     }
     environment.globals |= {
         "GROUPS": GROUPS,
+        "MAX_ROWS": MAX_ROWS,
         "COPY_QUANTILE": COPY_QUANTILE,
         "scale_of": scale_of,
     }

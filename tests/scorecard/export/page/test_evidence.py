@@ -43,6 +43,11 @@ def test_planted_faults_are_found_whichever_metrics_ran(metrics):
     assert copies.closest.faulty == (cdist(FAKE, TRAIN).min(axis=1) < copies.threshold).sum()
 
 
+def test_a_row_that_is_copied_many_times_is_shown_once():
+    fake = np.vstack([np.repeat(TRAIN[:1], 20, axis=0), TRAIN[1:6] + 1e-3, FAKE[5:]])
+    assert sorted(evidence(fake=fake, train=TRAIN).copies().originals) == list(range(6))
+
+
 def test_one_honest_row_in_a_hundred_is_suspected_of_being_a_copy():
     sets = np.random.default_rng(1).normal(size=(60, 3, 200, 2))
     counts = [
@@ -57,7 +62,7 @@ def test_real_rows_that_were_trained_on_give_no_threshold():
 
 def test_unlabelled_samples_take_the_class_of_the_nearest_real_row():
     table = class_table(evidence(real_labels=LABELS))
-    assert (table.inferred, table.absent) == (True, 1)
+    assert (table.inferred, table.absent) == (True, [2])
     assert table.rows[0] == (2, 50, 0, 0, None, None)
     assert {row.label: row.fake_rows for row in table.rows[1:]}[1] == 49  # one outlier went to 0
 

@@ -152,8 +152,9 @@ def test_names_stay_text_in_the_page_its_figures_and_its_csv(write, comparison):
     drawn = ["".join(ElementTree.fromstring(svg).itertext()) for svg in embedded(page, "xml")]
     assert all(f"{name[-20:]}: F₁/₈" in drawn[0] for name in NAMES[:3])
     assert NAMES[1] in drawn[1]
+    assert sum(NAMES[1] in text for text in drawn) == 3 * len(NAMES)  # view, column and map
 
-    table = csv.DictReader(io.StringIO(embedded(page, "text/csv")[0].decode("utf-8-sig")))
+    table = csv.DictReader(io.StringIO(embedded(page, "text/csv")[-1].decode("utf-8-sig")))
     assert {row["model"] for row in table} > {*NAMES[:2], "'=1+1"}
 
 
@@ -178,7 +179,7 @@ def test_in_a_browser_all_is_drawn_within_the_window(
     assert page.title().endswith(MARKUP)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     drawn = page.evaluate("[...document.images].map((i) => i.naturalWidth > 0 && i.alt !== '')")
-    assert drawn == [True] * (5 if kind == "comparison" else 2)
+    assert drawn == [True] * (17 if kind == "comparison" else 5)
     for link in page.locator("a[href^='#']").all():
         assert page.locator(link.get_attribute("href")).count() == 1
 
