@@ -152,7 +152,7 @@ def test_names_stay_text_in_the_page_its_figures_and_its_csv(write, comparison):
     drawn = ["".join(ElementTree.fromstring(svg).itertext()) for svg in embedded(page, "xml")]
     assert all(f"{name[-20:]}: F₁/₈" in drawn[0] for name in NAMES[:3])
     assert NAMES[1] in drawn[1]
-    assert sum(NAMES[1] in text for text in drawn) == 3 * len(NAMES)  # view, column and map
+    assert sum(NAMES[1] in text for text in drawn) == 1 + 2 * len(NAMES)  # each view and column
 
     table = csv.DictReader(io.StringIO(embedded(page, "text/csv")[-1].decode("utf-8-sig")))
     assert {row["model"] for row in table} > {*NAMES[:2], "'=1+1"}
