@@ -84,16 +84,13 @@ class CalibratedCritic:
 class FittedDiscriminator:
     """A weighted sum of candidate models, chosen and calibrated by their held-out log loss.
 
-    A model's own discriminator, if its ``logits`` are given, is one more candidate. Log loss
-    hardly cares whether a wild row is kept one time in twenty or never, but the reverse KL does, so
-    a fence round the real rows' range is added to whatever is chosen.
+    Log loss hardly cares whether a wild row is kept one time in twenty or never, but the reverse KL
+    does, so a fence round the real rows' range is added to whatever is chosen.
     """
 
-    def __init__(self, lesson: Lesson, logits: FloatArray | None, rng: np.random.Generator) -> None:
+    def __init__(self, lesson: Lesson, rng: np.random.Generator) -> None:
         self._predictors = {name: fit(lesson, rng) for name, fit in CANDIDATES.items()}
-        self._own = None if logits is None else CalibratedCritic(lesson, logits)
-        names = [*self._predictors, *["the model's own discriminator"] * (logits is not None)]
-        scored = Scored(lesson.rows, lesson.folds, logits)
+        names, scored = list(CANDIDATES), Scored(lesson.rows, lesson.folds, None)
         opinions = np.column_stack([self._opinion(name, scored) for name in names])
         chosen, coefficients = _select(opinions, lesson)
         self._slopes = {names[k]: slope for k, slope in zip(chosen, coefficients[1:], strict=True)}
@@ -120,9 +117,6 @@ class FittedDiscriminator:
         return _FENCE_POWER * np.log(farthest / _FENCE)
 
     def _opinion(self, name: str, scored: Scored) -> FloatArray:
-        if name not in self._predictors:
-            assert self._own is not None
-            return self._own(scored)
         opinion = np.empty(len(scored.rows))
         for fold in range(FOLDS):
             members = np.flatnonzero(scored.folds == fold)

@@ -63,7 +63,8 @@ def refine(
     logits
         A critic: a function or PyTorch module that gives each row of a batch one number, higher
         for more real. It gets the scored columns, in the form in which the generated rows came.
-        Without it a discriminator is fitted, which usually sees more.
+        Without it a discriminator is fitted, which usually sees more. So it is for a GAN too: pass
+        ``gan.logits`` to use its own.
     n
         How many rows to return. The default is 5,000 from a generator, and from rows as many as
         are accepted. Asking rows for more than that weakens the correction.
@@ -104,7 +105,7 @@ def refine(
 
     # A fit can magnify a sum's last bits, which depend on the thread count.
     with one_thread():
-        plan = _make_plan(data, fit=logits is None, rng=generator)
+        plan = _make_plan(data, generator)
     if model.generates and n is not None:
         acceptance = np.exp(log_chances(plan.at_fake, plan.log_cap)).mean()
         wanted = min(math.ceil((n + 4 * math.sqrt(n)) / acceptance), MOST_DRAWN)
@@ -127,13 +128,13 @@ class _Plan:
     log_cap: float
 
 
-def _make_plan(data: Prepared, *, fit: bool, rng: np.random.Generator) -> _Plan:
+def _make_plan(data: Prepared, rng: np.random.Generator) -> _Plan:
     real, fake = (_at_most(side, MAX_ROWS, rng) for side in (data.fitted, data.fake))
     both = real.join(fake)
     lesson = Lesson(both.rows, np.arange(len(both.rows)) < len(real.rows), both.folds)
     discriminator: Discriminator
-    if fit or both.logits is None:
-        discriminator = FittedDiscriminator(lesson, both.logits, rng)
+    if both.logits is None:
+        discriminator = FittedDiscriminator(lesson, rng)
     else:
         discriminator = CalibratedCritic(lesson, both.logits)
 

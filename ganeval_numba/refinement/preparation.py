@@ -93,7 +93,7 @@ def prepare(
         for name in coding.pooled
     ]
     notes += _overlap_notes(real_frame, batch.frame, frames)
-    if held_out is None and model.has_critic:
+    if held_out is None and model.is_trained:
         notes.append(
             "The measurement used part of real. If the model or its critic was trained on those "
             "rows, it may be flattered: pass rows that they never saw as held_out."

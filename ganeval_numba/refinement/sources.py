@@ -51,10 +51,9 @@ class Model:
         self._sample = _sample_function(fake)
         #: Whether more rows can be drawn.
         self.generates = self._sample is not None
-        # A class-conditional GAN cannot score real rows, which come without labels.
-        has_own = isinstance(fake, GAN) and not len(fake.classes)
-        self._critic = fake.logits if logits is None and has_own else logits
-        self.has_critic = self._critic is not None
+        #: Whether a trained model is in hand, which has probably seen the real rows.
+        self.is_trained = logits is not None or isinstance(fake, GAN)
+        self._critic = logits
         # The form in which the critic takes rows is that of the generated ones.
         self._example: Any = None
         self._layout = real

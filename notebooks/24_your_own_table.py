@@ -1,0 +1,116 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The report's method on your own table
+#
+# Train a GAN on a real table, resample its output with a discriminator, and read the reverse KL
+# before and after. Name your table in the cell below, or from a shell:
+#
+# ```
+# ganeval figures 24 -p data=mine.csv --out mine
+# ```
+
+# %% tags=["parameters"]
+data = ""  # a csv, tsv or parquet file; empty takes an example that comes with scikit-learn
+columns = []  # the columns to model, such as ["carat", "price"]; empty takes all of numbers
+rows = 2000  # how many refined rows to make
+seed = 0  # for the split, the training and the resampling
+output_dir = ""  # folder for figures and results.json; empty only shows them
+pdf = False  # also save figures as PDF
+
+# %%
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_breast_cancer
+from sklearn.model_selection import train_test_split
+
+import ganeval_numba as ge
+from ganeval_numba.companion.notebook import Notebook
+
+notebook = Notebook("24_your_own_table", globals())
+
+# %% [markdown]
+# ## Load the table
+#
+# The GAN learns numbers, so we take the columns of numbers that vary, and the rows without gaps.
+# Two fifths of the rows are set aside. Nothing is trained on them, and they judge every result.
+
+# %%
+if data:
+    table = ge.inputs.load_samples(data).to_frame()
+else:
+    table = load_breast_cancer(as_frame=True).data[
+        ["mean radius", "mean concavity", "mean texture"]
+    ]
+    notebook.say(
+        "No `data` was given. The example is three measurements of cell nuclei, from the Breast "
+        "Cancer Wisconsin (Diagnostic) data of Wolberg, Street and Mangasarian."
+    )
+
+usable = [name for name in table.select_dtypes("number") if table[name].nunique() > 1]
+chosen = columns or usable
+if not chosen or not set(chosen) <= set(usable):
+    raise ge.InputError(f"columns must be among those that hold varying numbers: {usable}.")
+train, held_out = train_test_split(table[chosen].dropna(), test_size=0.4, random_state=seed)
+
+notebook.say(
+    f"We use {len(chosen)} of {table.shape[1]} columns. Of {len(table):,} rows, {len(train):,} "
+    f"are for training and {len(held_out):,} are held out."
+)
+train.head()
+
+# %% [markdown]
+# ## Train a GAN
+#
+# `fit_gan` needs no tuning, and works in the table's own units.
+
+# %%
+gan = ge.fit_gan(train, rng=seed)
+gan.held_out
+
+# %% [markdown]
+# ## Refine its samples
+#
+# A discriminator estimates how much likelier each generated row is under the real data than under
+# the model, and rows are kept in proportion to that ratio. If it finds nothing to repair, `refine`
+# says so and keeps every row. That is common when the model is good and the real rows are few.
+
+# %%
+result = ge.refine(train, gan, n=rows, held_out=held_out, rng=seed)
+notebook.record(gan=result.to_dict())
+result
+
+# %%
+notebook.figure(result.figure(), "refined_gan")
+
+# %% [markdown]
+# ## Refine anyone's model
+#
+# `refine` needs only rows. These come from a crude model, one Gaussian with the table's mean and
+# covariance, which knows nothing of skew, clusters or impossible values.
+
+# %%
+draws = np.random.default_rng(seed).multivariate_normal(train.mean(), train.cov(), 10 * rows)
+crude = ge.refine(train, pd.DataFrame(draws, columns=chosen), n=rows, held_out=held_out, rng=seed)
+notebook.record(gaussian=crude.to_dict())
+crude
+
+# %%
+notebook.figure(crude.figure(), "refined_gaussian")
+
+# %% [markdown]
+# ## Keep the rows
+#
+# `to_frame()` gives the refined rows under the table's column names, and `save` writes them.
+# With `data` and an output folder, they go to `24_refined.csv`.
+
+# %%
+if data and (path := notebook.output_path("refined.csv")):
+    result.save(path)
+result.to_frame().head()
