@@ -12,8 +12,10 @@ from ganeval_numba.models.gan import GAN
 _ROWS = 500
 _LEAST_SPREAD = 0.25
 # Neighbourhoods this wide overlook thin streaks through every mode, which the report accepts.
-_NEIGHBOURHOOD = 0.25
-_MOST_UNREACHED = 1 / 3
+_NEIGHBOURHOOD = 1 / 3
+# A row is neglected if its neighbourhood gets less than this part of its due.
+_LEAST_SERVICE = 0.2
+_MOST_NEGLECTED = 0.3
 
 
 class CollapseWarning(GanevalWarning):
@@ -42,9 +44,9 @@ def collapse_symptom(real: FloatArray, fake: FloatArray) -> str | None:
     spread = np.median(fake.std(axis=0) / real.std(axis=0))
     if spread < _LEAST_SPREAD:
         return f"in a typical column, generated rows have {spread:.1%} of the data's spread"
-    radii = np.quantile(cdist(real, real), _NEIGHBOURHOOD, axis=1, method="higher")
-    # Tied rows have a radius of zero, which no generator can meet.
-    unreached = np.mean(cdist(real, fake).min(axis=1) > radii.clip(0.1))
-    if unreached > _MOST_UNREACHED:
-        return f"{unreached:.0%} of the training rows have no generated row anywhere near them"
+    # Tied rows would have a radius of zero, which no generator can meet.
+    radii = np.quantile(cdist(real, real), _NEIGHBOURHOOD, axis=1, keepdims=True).clip(0.1)
+    shares = (cdist(real, fake) <= radii).mean(axis=1)
+    if (neglected := np.mean(shares < _LEAST_SERVICE * _NEIGHBOURHOOD)) > _MOST_NEGLECTED:
+        return f"{neglected:.0%} of the training rows have next to no generated rows near them"
     return None

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 
 _POOR_ACCURACY = 0.65
+# D also finds fine detail, such as a liking for round numbers, in fits that serve well.
+_POOR_DISCRIMINATOR_ACCURACY = 0.75
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,15 @@ class HeldOutFit:
 
     @property
     def poor(self) -> bool:
-        """Whether either accuracy exceeds 0.65 by two standard errors.
+        """Whether ``accuracy`` exceeds 0.65, or D's 0.75, by two standard errors.
 
         With few rows even a bad fit may not, so ``False`` is no proof of a good one.
         """
-        return max(self.accuracy, self.discriminator_accuracy) - 2 * self.stderr > _POOR_ACCURACY
+        excess = max(
+            self.accuracy - _POOR_ACCURACY,
+            self.discriminator_accuracy - _POOR_DISCRIMINATOR_ACCURACY,
+        )
+        return excess > 2 * self.stderr
 
     def __str__(self) -> str:
         figures = (

@@ -12,7 +12,9 @@ from ganeval_numba.models.losses import checked_loss, discriminator_loss, genera
 _BATCHES_PER_DRAW = 100
 # G takes much smaller steps than D, so that it always faces a D that has caught up.
 _GENERATOR_RATE = 0.15
-_INSTANCE_NOISE = 0.1
+# Its rate rises over this share of the steps, since a good prior needs only a light touch.
+_RISING_SHARE = 0.25
+# The average of its weights looks back over about this share of the steps.
 _AVERAGED_SHARE = 0.03
 
 
@@ -31,7 +33,7 @@ class Game:
         self.generator = gan.generator.astype(np.float32)
         self.discriminator = gan.discriminator.astype(np.float32)
         self.averaged = gan.generator.astype(np.float32)
-        self._config, self._rng, size = gan.config, rng, gan.config.batch_size
+        self._config, size = gan.config, gan.config.batch_size
         self._real = self._batches(lambda n: codes[rng.integers(len(codes), size=n)])
         self._latents = self._batches(lambda n: gan.sample_latents(n, rng))
         self._generator_passes = self.generator.backprop(size)
@@ -46,9 +48,6 @@ class Game:
         rate = config.learning_rate * min(1, 2 * (1 - done))
         latents = next(self._latents)
         both = np.concatenate([next(self._real), latents + self._generator_passes.forward(latents)])
-        # Noise on both sides makes them overlap, so D's gradient points somewhere. It fades out.
-        if (noise := _INSTANCE_NOISE * (1 - 2 * done)) > 0:
-            both += noise * self._rng.standard_normal(both.shape, np.float32)
 
         loss_of_d, gradient = discriminator_loss(self._passes_on_both.forward(both))
         checked_loss(loss_of_d, "discriminator", step)
@@ -59,7 +58,8 @@ class Game:
 
         loss_of_g, gradient = generator_loss(self._passes_on_fake.forward(both[len(latents) :]))
         gradient = self._passes_on_fake.input_gradient(gradient)
-        self._generator_adam.learning_rate = rate * _GENERATOR_RATE
+        rise = min(1, done / _RISING_SHARE) ** 2
+        self._generator_adam.learning_rate = rate * _GENERATOR_RATE * rise
         self._generator_adam.step(self._generator_passes.parameter_gradient(gradient))
         lag = self.generator.parameters - self.averaged.parameters
         self.averaged.parameters += lag / (_AVERAGED_SHARE * config.steps)

@@ -12,22 +12,23 @@ from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.concurrency import ignoring
 from ganeval_numba.models.mixture import GaussianMixture
 
-_COMPONENTS = (1, 2, 3, 4, 6, 9, 13, 18, 25, 35, 50)
-_ROWS = 4000
+_COMPONENTS = (1, 2, 3, 4, 6, 9, 14, 22, 34, 52)
+_ROWS = 3000
 _ROWS_PER_COMPONENT = 15
 # Each component is widened as if it also had this many rows of an average one. Else a component
 # could shrink onto a row or two, and the GAN would copy them.
-_BORROWED_ROWS = 2
+_BORROWED_ROWS = 3
 
 
 def fit_prior(codes: FloatArray, rng: np.random.Generator) -> GaussianMixture:
-    """Return the mixture with the best Bayesian information criterion on shuffled codes."""
+    """Return the mixture of shuffled codes with the best penalised likelihood."""
     rows, features = codes[:_ROWS], codes.shape[1]
     parameters = (features + 1) * (features + 2) // 2  # of one component
     most = max(1, len(rows) // max(parameters, _ROWS_PER_COMPONENT))
 
     def criterion(prior: GaussianMixture) -> float:
-        penalty = len(prior.weights) * parameters * np.log(len(rows)) / 2
+        # Half of the Bayesian criterion's: a spare component harms less than a missing one.
+        penalty = len(prior.weights) * parameters * np.log(len(rows)) / 4
         return float(prior.log_density(rows).sum() - penalty)
 
     return max((_mixture(rows, size, rng) for size in _COMPONENTS if size <= most), key=criterion)
@@ -35,7 +36,10 @@ def fit_prior(codes: FloatArray, rng: np.random.Generator) -> GaussianMixture:
 
 def _mixture(rows: FloatArray, components: int, rng: np.random.Generator) -> GaussianMixture:
     model = mixture.GaussianMixture(
-        components, max_iter=30, tol=2e-3, random_state=int(rng.integers(2**31))
+        components,
+        max_iter=max(8, 120 // components),
+        tol=2e-3,
+        random_state=int(rng.integers(2**31)),
     )
     with ignoring(ConvergenceWarning):
         model.fit(rows)  # only a start: adversarial training does the rest

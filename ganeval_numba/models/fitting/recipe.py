@@ -21,7 +21,7 @@ from ganeval_numba.models.held_out import HeldOutFit
 from ganeval_numba.models.table_scale import TableScale
 
 _MOST_HELD_OUT = 2000
-_STEPS_PER_ROW, _FEWEST_STEPS, _MOST_STEPS = 3, 400, 7000
+_STEPS_PER_ROW, _FEWEST_STEPS, _MOST_STEPS = 3, 400, 6000
 _CHECKS = 8
 
 
@@ -52,7 +52,7 @@ def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
         scale, codes = TableScale.fit(rows, stream)
         gan = _starting_gan(codes[held:], stream)
         gan.scale, gan.columns = scale, names
-        judge, steps_alone = Judge(gan, rows[:held], stream), gan.config.steps // 4
+        judge, steps_alone = Judge(gan, rows[:held], stream), gan.config.steps // 5
         total = gan.config.steps + steps_alone
         with progress_bar(label="Fitting", enabled=progress, total=total) as bar:
             step = _train_both(gan, codes[held:], judge, stream, bar)
@@ -75,7 +75,9 @@ def _starting_gan(codes: FloatArray, rng: np.random.Generator) -> GAN:
     """Return a GAN whose generator leaves its prior, a rough fit to ``codes``, as it is."""
     rows, features = codes.shape
     # Many passes over a small table would only teach the networks its rows by heart.
-    steps = min(max(_STEPS_PER_ROW * rows, _FEWEST_STEPS), _MOST_STEPS)
+    steps = max(_STEPS_PER_ROW * rows, _FEWEST_STEPS)
+    # A step costs about features + 60, so a wide table gets fewer steps in the same time.
+    steps = min(steps, _MOST_STEPS, _MOST_STEPS * 70 // (features + 60))
     config = GANConfig(
         generator_hidden=(64, 64),
         discriminator_hidden=(64, 64, 64),
@@ -125,6 +127,7 @@ def _settle_discriminator(
 ) -> None:
     """Train D against the kept G, which it has never faced, and leave its best state in ``gan``."""
     states, checks = [], _check_steps(steps)
+    gan.discriminator = gan.discriminator.astype(np.float32)
     for step in discriminator_steps(gan, rows, steps, gan.config.learning_rate, rng):
         bar.update()
         if step in checks:
