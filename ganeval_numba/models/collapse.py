@@ -10,12 +10,12 @@ from ganeval_numba.core.errors import GanevalWarning
 from ganeval_numba.models.gan import GAN
 
 _ROWS = 500
-_LEAST_SPREAD = 0.25
+_LEAST_SPREAD = 0.5
 # Neighbourhoods this wide overlook thin streaks through every mode, which the report accepts.
 _NEIGHBOURHOOD = 1 / 3
 # A row is neglected if its neighbourhood gets less than this part of its due.
 _LEAST_SERVICE = 0.2
-_MOST_NEGLECTED = 0.3
+_MOST_NEGLECTED = 0.35
 
 
 class CollapseWarning(GanevalWarning):

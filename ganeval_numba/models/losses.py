@@ -1,4 +1,4 @@
-"""The report's three losses, each with its gradient with respect to D's logits."""
+"""The losses of training, each with its gradient with respect to D's logits."""
 
 import numpy as np
 from scipy.special import expit
@@ -37,6 +37,16 @@ def generator_loss(logits: FloatArray) -> tuple[float, FloatArray]:
     wrong_way = -logits
     loss = float(np.logaddexp(0.0, wrong_way).sum()) / len(logits)
     return loss, expit(wrong_way) / -len(logits)
+
+
+def minimax_gradient(logits: FloatArray) -> FloatArray:
+    """Return the gradient of ``mean log(1 − D(fake))``, scaled so that it cannot vanish.
+
+    The non-saturating loss pushes hardest on the least real rows, and so shrinks a G that cannot
+    match the data. This one keeps more of the data's spread.
+    """
+    outputs = expit(logits.clip(min=-30))
+    return outputs / (-2 * outputs.sum())
 
 
 def checked_loss(loss: float, name: str, step: int) -> float:

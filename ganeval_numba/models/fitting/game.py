@@ -7,7 +7,12 @@ import numpy as np
 from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.models.adversarial import optimiser
 from ganeval_numba.models.gan import GAN
-from ganeval_numba.models.losses import checked_loss, discriminator_loss, generator_loss
+from ganeval_numba.models.losses import (
+    checked_loss,
+    discriminator_loss,
+    generator_loss,
+    minimax_gradient,
+)
 
 _BATCHES_PER_DRAW = 100
 # G takes much smaller steps than D, so that it always faces a D that has caught up.
@@ -56,14 +61,14 @@ class Game:
         if step <= config.warmup_steps:
             return loss_of_d, np.nan
 
-        loss_of_g, gradient = generator_loss(self._passes_on_fake.forward(both[len(latents) :]))
-        gradient = self._passes_on_fake.input_gradient(gradient)
+        logits = self._passes_on_fake.forward(both[len(latents) :])
+        gradient = self._passes_on_fake.input_gradient(minimax_gradient(logits))
         rise = min(1, done / _RISING_SHARE) ** 2
         self._generator_adam.learning_rate = rate * _GENERATOR_RATE * rise
         self._generator_adam.step(self._generator_passes.parameter_gradient(gradient))
         lag = self.generator.parameters - self.averaged.parameters
         self.averaged.parameters += lag / (_AVERAGED_SHARE * config.steps)
-        return loss_of_d, loss_of_g
+        return loss_of_d, generator_loss(logits)[0]  # the report's, so that histories compare
 
     def _batches(self, draw: Callable[[int], FloatArray]) -> Iterator[FloatArray]:
         while True:
