@@ -1,7 +1,7 @@
-"""How well and how fast ``fit_gan`` fits, over many seeds. About eight minutes on one core.
+"""How well and how fast ``fit_gan`` fits: one seed, or with ``--large`` twenty (ten minutes).
 
-Name data sets to run only those: ``python benchmarks/fit_gan.py penguins wine --seeds 5``.
-The real tables come from scikit-learn and from plotnine, which must be installed.
+Name data sets to run only those: ``python benchmarks/fit_gan.py penguins wine --large``.
+The real tables come from scikit-learn and plotnine.
 """
 
 import argparse
@@ -101,8 +101,9 @@ def main() -> None:
     """Print one line for each data set."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=[*LAWS, *TABLES])
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--large", action="store_true")
     options = parser.parse_args()
+    seeds = range(FIRST_SEED, FIRST_SEED + (20 if options.large else 1))
     warnings.simplefilter("ignore", ge.GanevalWarning)  # poor fits are counted instead
     train_as_reported = partial(ge.train_gan, ge.report_dataset(), rng=1)
 
@@ -111,7 +112,7 @@ def main() -> None:
     exact = np.mean(gan.log_density(fake) - law.log_density(fake))
     print(f"The report's GAN: reverse KL {exact:.3f}, estimated as {reverse_kl(fake, law):.3f}")
     for name in options.names:
-        runs = pd.DataFrame(one_fit(name, FIRST_SEED + seed) for seed in range(options.seeds))
+        runs = pd.DataFrame(one_fit(name, seed) for seed in seeds)
         middle, (_, reference) = runs.median(), timed(train_as_reported)
         line = (
             f"{name}: {'reverse KL' if name in LAWS else 'accuracy'} {middle['score']:.3f} "

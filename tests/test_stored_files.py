@@ -23,6 +23,17 @@ def test_model_version_1():
     np.testing.assert_allclose(gan.logits([[0.5, 0.5]]), [0.378285586650])
 
 
+def test_model_version_2():
+    gan = ge.GAN.load(STORED / "model-2.npz")
+
+    assert gan.columns == ("x", "skewed", "count", "total")
+    assert gan.held_out.rows == 12
+    assert gan.prior.means.shape[1] == 3
+    rows = gan.generate([[0.5, 0.5, 0.5]])
+    np.testing.assert_allclose(rows, [[0.5349752685, 158.6825520878, 3.0, 3.5349752685]])
+    np.testing.assert_allclose(gan.logits(rows), [0.067875038119])
+
+
 def test_statistics_version_1():
     card = ge.evaluate(STORED / "statistics-1.npz", REAL + 1, metrics="fid")
 

@@ -10,7 +10,10 @@ FRESH = ge.report_mixture().sample(1000, rng=1)
 
 def test_a_point_and_a_lost_mode_are_collapses():
     assert "3.0% of the data's spread" in collapse_symptom(REAL, 0.5 + 0.03 * REAL)
-    assert "no generated rows" in collapse_symptom(REAL, FRESH[FRESH[:, 0] < FRESH[:, 1]])
+    one_mode = FRESH[FRESH[:, 0] < FRESH[:, 1]]
+    assert collapse_symptom(REAL, one_mode)
+    # A few far rows restore the spread, but not the mode.
+    assert "no generated rows" in collapse_symptom(REAL, np.vstack([one_mode, 10 * FRESH[:5]]))
 
 
 def test_good_rows_streaks_ties_and_constants_are_not():
