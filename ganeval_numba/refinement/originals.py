@@ -14,10 +14,14 @@ from numpy.typing import NDArray
 
 from ganeval_numba.core.checks import IntArray, as_array
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.samples import Samples, is_frame
 from ganeval_numba.core.storage import PathLike, atomic_path, check_writable, write_text
-from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.core.tables.cells import NUMBER
+from ganeval_numba.core.tables.columns import TableOptions
+from ganeval_numba.inputs.arrays import StoredArray, choose_key, list_keys
 from ganeval_numba.inputs.tables.delimited import read_delimited
-from ganeval_numba.inputs.tables.rows import NUMBER
+from ganeval_numba.inputs.tables.reading import read_sheet
+from ganeval_numba.inputs.text import stream_lines
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".parquet", ".npy")
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
@@ -102,21 +106,29 @@ def keep_originals(source: Any, loaded: Samples, options: dict[str, Any]) -> Ori
     """Return all of a source, of which ``loaded`` holds the columns that are scored."""
     if isinstance(source, pd.DataFrame | pd.Series):
         return Originals(pd.DataFrame(source))
+    if is_frame(source):
+        return Originals(source.to_pandas())
     if isinstance(source, Samples):
-        return Originals(loaded.to_frame(), has_header=loaded.column_names is not None)
+        return Originals(source.to_frame(), has_header=source.column_names is not None)
     if not isinstance(source, str | os.PathLike):
         return _from_array(as_array(source, loaded.name))
     path = Path(source).expanduser()
-    if path.suffix.lower() in (".npy", ".npz"):
-        if loaded.is_table:  # an array of records
-            return Originals(loaded.to_frame())
-        return _from_array(np.asarray(loaded))
-    if path.suffix.lower() in (".parquet", ".pq"):
+    suffix = path.suffix.lower()
+    if suffix in (".npy", ".npz"):
+        key = None if suffix == ".npy" else choose_key(path, list_keys(path), options.get("key"))
+        return _from_array(np.asarray(StoredArray.find(path, key).load()))
+    if suffix in (".parquet", ".pq"):
         return Originals(pd.read_parquet(path))
-    text = read_delimited(path, header=options.get("header"), decimal=options.get("decimal"))
-    layout = text.layout
-    table = pd.DataFrame(text.cells, columns=layout.names, dtype=object)
-    return Originals(table, (layout.separator, layout.decimal), layout.names is not None)
+    if suffix in (".feather", ".arrow"):
+        return Originals(pd.read_feather(path))
+    layout = TableOptions(header=options.get("header"), decimal=options.get("decimal"))
+    if suffix == ".xlsx":
+        text = read_sheet(path, layout, options.get("key"), verbatim=True)
+    else:
+        text = read_delimited(str(path), lambda: stream_lines(path), layout, verbatim=True)
+    if not (named := any(text.frame.columns)):
+        text.frame.columns = range(1, text.frame.shape[1] + 1)
+    return Originals(text.frame, (text.separator, text.decimal), named)
 
 
 def check_output(path: PathLike) -> str:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.inputs.samples import Samples, make_comparable
+from ganeval_numba.core.matching import make_comparable
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.divergence.divergences import MAX_FEATURES, MIN_ROWS
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, MAX_ROWS
 from ganeval_numba.refinement.coding import MOST_LEVELS, Coding

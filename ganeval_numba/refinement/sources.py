@@ -4,7 +4,6 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,11 @@ import pandas as pd
 from ganeval_numba.core.checks import FloatArray, as_vector, check_functions
 from ganeval_numba.core.concurrency import fork_safe
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import make_comparable
+from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.storage import existing_path
+from ganeval_numba.inputs.images.sets import holds_images
 from ganeval_numba.inputs.loading import load_samples
-from ganeval_numba.inputs.samples import Samples, make_comparable
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.refinement.originals import Originals, keep_originals
 from ganeval_numba.sampling.proposals import as_batch, is_tensor
@@ -133,8 +135,9 @@ class Model:
 def load_table(source: Any, name: str, options: dict[str, Any]) -> Samples:
     """Load rows, refusing images and texts before any features are extracted from them."""
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        if os.path.isdir(path) or path.suffix.lower() == ".zip":  # noqa: PTH112
+        path = existing_path(source)
+        is_zip = path.suffix.lower() == ".zip"
+        if path.is_dir() or (is_zip and holds_images(path)):
             raise InputError(f"{source} holds images. {_NOT_A_TABLE}")
     elif getattr(source, "ndim", 2) > 2:
         raise InputError(f"{name} has shape {tuple(source.shape)}. {_NOT_A_TABLE}")

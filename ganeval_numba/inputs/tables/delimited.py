@@ -36,6 +36,7 @@ class TextTable:
     lines: IntArray
     decimal: str
     notes: list[str]
+    separator: str
 
 
 def read_delimited(
@@ -82,7 +83,7 @@ def read_delimited(
         notes.append(f"Empty rows or comments skipped among the data of {name}: {empty:,}.")
     frame = table.to_pandas(self_destruct=True)
     frame.columns = list(map(tidy, names))
-    return TextTable(frame, lines, decimal, notes + header_notes)
+    return TextTable(frame, lines, decimal, notes + header_notes, separator)
 
 
 @dataclass(frozen=True)

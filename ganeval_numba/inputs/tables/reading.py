@@ -45,6 +45,13 @@ def read_text_table(path: Path, options: TableOptions) -> Samples:
 
 def read_workbook(path: Path, options: TableOptions, key: str | None) -> Samples:
     """Read the sheet called ``key``, or else the first, of an xlsx file."""
+    return _from_text(read_sheet(path, options, key), str(path), options, "row {}")
+
+
+def read_sheet(
+    path: Path, options: TableOptions, key: str | None, *, verbatim: bool = False
+) -> TextTable:
+    """Return that sheet's cells; with ``verbatim``, every column stays text."""
     check_limit(str(path), path.stat().st_size, MAX_SHEET_BYTES, "bytes")
     with _reading(path, "xlsx"), pd.ExcelFile(path, engine="openpyxl") as book:
         sheets = book.sheet_names
@@ -55,10 +62,11 @@ def read_workbook(path: Path, options: TableOptions, key: str | None) -> Samples
         f"{row}\n"
         for row in cells.to_csv(header=False, index=False, lineterminator="\0").split("\0")
     ]
-    table = read_delimited(str(path), lambda: lines, replace(options, decimal="."), separator=",")
+    options = replace(options, decimal=".")
+    table = read_delimited(str(path), lambda: lines, options, separator=",", verbatim=verbatim)
     if len(sheets) > 1 and sheet != key:
         table.notes.append(f"Read the first of {path}'s sheets, {sheets}. Choose with key (--key).")
-    return _from_text(table, str(path), options, "row {}")
+    return table
 
 
 def read_arrow(path: Path, options: TableOptions, kind: str) -> Samples:
