@@ -70,7 +70,7 @@ def lab(_: Context) -> None:
 
 @task(help={"keep": "Where both sides have changed, the one to keep: py or ipynb."})
 def sync(_: Context, keep: str = "") -> None:
-    """Make each notebook's .py and .ipynb agree, and strip the outputs."""
+    """Make each notebook's .py and .ipynb agree. Your own notebooks keep their outputs."""
     from ganeval_numba.companion.runner import pairing
 
     try:

@@ -1,6 +1,5 @@
 """What a notebook uses to check its parameters, and to show and keep its results."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,16 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from ganeval_numba.companion.runner.parameters import OUTPUT_PARAMETERS, check_overrides, parse_cell
-from ganeval_numba.companion.runner.publishing import UNDER_RUNNER
-from ganeval_numba.companion.runner.results_file import (
-    package_versions,
-    update_results,
-    write_results,
+from ganeval_numba.companion.runner.destination import open_destination
+from ganeval_numba.companion.runner.parameters import (
+    OUTPUT_PARAMETERS,
+    assigned_names,
+    check_computed,
+    check_overrides,
+    parse_cell,
+    recordable,
 )
+from ganeval_numba.companion.runner.results_file import package_versions
 from ganeval_numba.core.storage import atomic_path
 from ganeval_numba.plots.style import figure_bytes, save_figure
 
@@ -27,7 +29,8 @@ class Notebook:
 
     Create it in the cell after the parameters, as ``Notebook("01_dataset", globals())``. Papermill
     alone only warns of a misspelt parameter and passes ``false`` on as text, so its overrides are
-    checked and converted here.
+    checked and converted here. Nothing in ``output_dir`` changes until the notebook has run to
+    its end without an error.
 
     Attributes
     ----------
@@ -36,13 +39,18 @@ class Notebook:
     """
 
     def __init__(self, name: str, namespace: dict[str, Any]) -> None:
-        defaults, overrides = _parameter_cells(namespace.get("In", []))
-        namespace.update(check_overrides({key: namespace[key] for key in overrides}, defaults))
+        cell, overridden = _parameter_cells(namespace.get("In", []))
+        if overridden:
+            check_computed(cell, overridden)
+            overrides = {key: namespace[key] for key in overridden}
+            namespace.update(check_overrides(overrides, parse_cell(cell)))
+        declared = [key for key in assigned_names(cell) if key not in OUTPUT_PARAMETERS]
         self.name = name
-        self.folder = Path(namespace["output_dir"]) if namespace["output_dir"] else None
+        self.folder = Path(folder).expanduser() if (folder := namespace["output_dir"]) else None
+        self._destination = open_destination(name, self.folder)
         self._pdf = namespace["pdf"]
         self._entry: dict[str, Any] = {
-            "parameters": {key: namespace[key] for key in defaults if key not in OUTPUT_PARAMETERS},
+            "parameters": {key: recordable(namespace[key]) for key in declared},
             "numbers": {},
             "files": [],
             "versions": package_versions(),
@@ -74,28 +82,28 @@ class Notebook:
     def record(self, **numbers: Any) -> None:
         """Add numbers, or lists or dictionaries of them, to ``results.json``."""
         self._entry["numbers"].update(numbers)
-        if self.folder is not None:
-            if os.environ.get(UNDER_RUNNER):
-                write_results(self.folder, {self.name: self._entry})
-            else:
-                update_results(self.folder, self.name, self._entry)
+        self._destination.update(self._entry)
+
+    def save(self) -> None:
+        """Save what there is so far, without waiting for the remaining cells."""
+        self._destination.save()
 
     def output_path(self, file_name: str) -> Path | None:
-        """List ``NN_file_name`` among this notebook's files and return its path, if saving."""
-        if self.folder is None:
+        """List ``NN_file_name`` among the notebook's files and say where to write it, if saving."""
+        if self._destination.staging is None:
             return None
-        path = self.folder / f"{self.name[:2]}_{file_name}"
+        path = self._destination.staging / f"{self.name[:2]}_{file_name}"
         self._entry["files"] = sorted({*self._entry["files"], path.name})
         self.record()
         return path
 
 
-def _parameter_cells(history: list[str]) -> tuple[dict[str, Any], list[str]]:
-    """Find the declared defaults, and the names that papermill injected, in IPython's history."""
+def _parameter_cells(history: list[str]) -> tuple[str, list[str]]:
+    """Find the parameters cell, and the names that papermill injected, in IPython's history."""
     overridden: list[str] = []
     for source in reversed(history):
         if source.startswith(_INJECTED_HEADING):
             overridden = re.findall(r"^(\w+) = ", source, re.MULTILINE)
-        elif re.search(r"^output_dir = ", source, re.MULTILINE):
-            return parse_cell(source), overridden
-    return {}, []
+        elif all(re.search(rf"^{name}\s*=", source, re.MULTILINE) for name in OUTPUT_PARAMETERS):
+            return source, overridden
+    return "", []

@@ -1,7 +1,8 @@
 """Notebook parameters: reading the declared ones, and checking overrides against them."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -17,29 +18,65 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 
 def parse_cell(source: str) -> dict[str, Any]:
-    """Return the names and values in a parameters cell, which may hold only literals."""
-    values = {}
-    for statement in ast.parse(source).body:
-        match statement:
-            case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                try:
-                    values[name] = ast.literal_eval(value)
-                    continue
-                except ValueError:
-                    pass
+    """Return the names that a parameters cell assigns, and their values, by running it alone."""
+    namespace: dict[str, Any] = {}
+    try:
+        with redirect_stdout(None):
+            exec(compile(source, "parameters", "exec"), namespace)  # the user's own notebook
+    except Exception as error:
         raise InputError(
-            f"The parameters cell may hold only `name = literal`, not `{ast.unparse(statement)}`. "
-            "Overrides arrive after that cell, so derive values in a later one."
-        )
-    return values
+            f"The parameters cell must run on its own, and it stops with {type(error).__name__}: "
+            f"{error}. Import what it needs inside it, or move that line to a later cell."
+        ) from error
+    return {name: recordable(namespace[name]) for name in assigned_names(source)}
+
+
+def assigned_names(source: str) -> dict[str, set[str]]:
+    """Return each name that a parameters cell assigns, with the names that it is computed from."""
+
+    def names(node: ast.AST, context: type) -> list[str]:
+        found = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+        return [each.id for each in found if isinstance(each.ctx, context)]
+
+    assigned: dict[str, set[str]] = {}
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            for name in (name for target in targets for name in names(target, ast.Store)):
+                assigned[name] = set(names(statement.value, ast.Load))
+    return assigned
+
+
+def check_computed(source: str, overridden: Collection[str]) -> None:
+    """Refuse to override a parameter that another is computed from, which would not follow."""
+    for name, inputs in assigned_names(source).items():
+        if name not in overridden and (stale := inputs.intersection(overridden)):
+            raise InputError(
+                f"The parameters cell computes {name} from {min(stale)}, and your value for "
+                f"{min(stale)} arrives after that cell. Set {name} too, or compute it in a later "
+                "cell."
+            )
+
+
+def recordable(value: Any) -> Any:
+    """Return a parameter's value as numbers, text and lists: a path as text, an array as a list."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple | range):
+        return [recordable(item) for item in value]
+    return value if isinstance(value, int | float | str | None) else str(value)
+
+
+def parameters_cell(notebook: Mapping[str, Any]) -> str:
+    """Return the text of a notebook's parameters cell."""
+    cells = [cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", ())]
+    if len(cells) != 1:
+        raise InputError(f"A notebook needs one cell tagged 'parameters', not {len(cells)}.")
+    return cells[0]["source"]
 
 
 def declared_parameters(notebook: Mapping[str, Any]) -> dict[str, Any]:
     """Return a notebook's parameters with their defaults."""
-    cells = [cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", ())]
-    if len(cells) != 1:
-        raise InputError(f"A notebook needs one cell tagged 'parameters', not {len(cells)}.")
-    return parse_cell(cells[0]["source"])
+    return parse_cell(parameters_cell(notebook))
 
 
 def check_overrides(overrides: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,8 +10,10 @@ from ganeval_numba.companion.runner.execution import NotebookError, execute
 from ganeval_numba.companion.runner.kernel import Kernel, running_kernel
 from ganeval_numba.companion.runner.parameters import (
     OUTPUT_PARAMETERS,
+    check_computed,
     check_overrides,
     declared_parameters,
+    parameters_cell,
 )
 from ganeval_numba.companion.runner.publishing import check_destination, publish
 from ganeval_numba.companion.runner.results_file import read_results
@@ -26,6 +28,8 @@ def assign_overrides(names: Sequence[str], overrides: Mapping[str, Any]) -> dict
     declared = {name: settable_parameters(name) for name in names}
     anywhere = {key: value for defaults in declared.values() for key, value in defaults.items()}
     check_overrides({key: overrides[key] for key in overrides if key not in anywhere}, anywhere)
+    for name in names if overrides else ():
+        check_computed(parameters_cell(read_notebook(name)), overrides)
     return {
         name: check_overrides(
             {key: overrides[key] for key in overrides if key in defaults}, defaults

@@ -8,8 +8,12 @@ from itertools import product
 from typing import Any
 
 from ganeval_numba.companion.runner.catalogue import read_notebook, resolve
-from ganeval_numba.companion.runner.parameters import declared_parameters, read_yaml
-from ganeval_numba.companion.runner.regeneration import assign_overrides
+from ganeval_numba.companion.runner.parameters import (
+    check_overrides,
+    declared_parameters,
+    read_yaml,
+)
+from ganeval_numba.companion.runner.regeneration import assign_overrides, settable_parameters
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.storage import PathLike
 
@@ -60,12 +64,10 @@ def read_plan(path: PathLike) -> SweepPlan:
     if (size := math.prod(map(len, grid.values()))) > MAX_RUNS:
         raise InputError(f"{path} asks for {size:,} runs, and the limit is {MAX_RUNS:,}.")
 
-    def checked(overrides: dict[str, Any]) -> dict[str, Any]:
-        return assign_overrides([name], overrides)[name]
-
     notebook = read_notebook(name)
-    common = declared_parameters(notebook) | checked(fixed)
-    axes = [[checked({key: value})[key] for value in values] for key, values in grid.items()]
+    first = assign_overrides([name], fixed | {key: values[0] for key, values in grid.items()})
+    common, defaults = declared_parameters(notebook) | first[name], settable_parameters(name)
+    axes = [[check_overrides({k: v}, defaults)[k] for v in values] for k, values in grid.items()]
     # An edited notebook is another experiment, so its old runs must not count as finished.
     code = json.dumps([cell.source for cell in notebook.cells if cell.cell_type == "code"])
     runs = {}

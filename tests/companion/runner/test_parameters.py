@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from ganeval_numba.companion.runner.catalogue import resolve, select
 from ganeval_numba.companion.runner.parameters import (
+    check_computed,
     check_overrides,
     declared_parameters,
     parse_assignments,
@@ -55,10 +56,21 @@ def test_an_assignment_needs_its_equals_sign():
         parse_assignments(["seed"])
 
 
-def test_the_parameters_cell_holds_only_literals():
-    assert parse_cell("a = 1  # why\nb = ['x']") == {"a": 1, "b": ["x"]}
-    with pytest.raises(InputError, match=r"b = a \+ 1"):
-        parse_cell("a = 1\nb = a + 1")
+def test_the_parameters_cell_may_compute_its_values():
+    cell = "from pathlib import Path\na = 3 * 5  # why\nb, c = range(a - 13), Path('x')\nprint(a)"
+
+    assert parse_cell(cell) == {"a": 15, "b": [0, 1], "c": "x"}
+    with pytest.raises(InputError, match=r"name 'np' is not defined\. Import what it needs"):
+        parse_cell("a = np.pi")
+
+
+def test_an_override_may_not_leave_a_computed_parameter_behind():
+    cell = "a = 1\nb = a + 1\nc = 2"
+
+    check_computed(cell, ["a", "b"])
+    check_computed(cell, ["c"])
+    with pytest.raises(InputError, match=r"computes b from a.*Set b too"):
+        check_computed(cell, ["a"])
 
 
 def test_a_missing_parameters_tag_is_an_error():
