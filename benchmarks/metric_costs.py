@@ -9,6 +9,7 @@ import numpy as np
 
 from ganeval_numba.companion.experiments.atlas import seconds_taken
 from ganeval_numba.companion.experiments.atlas_cases import MAX_ROWS, NO_FAULT, load_source
+from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.scorecard.diagnosis.reading import diagnose
 
@@ -21,7 +22,7 @@ def main() -> None:
 
     def diagnosis_seconds() -> float:
         start = time.process_time()
-        diagnose(case.real.rows, case.fake.rows, case.train.rows, seed=0)
+        diagnose(*(Samples("", side.rows) for side in (case.real, case.fake, case.train)), seed=0)
         return time.process_time() - start
 
     families = {metric.family for metric in catalogue().values() if metric.group != "table"}

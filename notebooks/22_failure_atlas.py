@@ -43,7 +43,7 @@ from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.core.intervals import share_estimate
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.plots import sample_grid
-from ganeval_numba.scorecard.diagnosis.reading import LEVEL
+from ganeval_numba.scorecard.diagnosis.chance import LEVEL
 
 notebook = Notebook("22_failure_atlas", globals())
 

@@ -87,7 +87,8 @@ def _widen(column: pd.Series, size: float, _: np.random.Generator) -> pd.Series:
 
 
 def _flatten(column: pd.Series, size: float, generator: np.random.Generator) -> pd.Series:
-    return column.astype(float).mask(_some(column, size, generator), column.median())
+    chosen = _some(column, size, generator) & column.notna()
+    return column.astype(float).mask(chosen, column.median())
 
 
 def _overshoot(column: pd.Series, size: float, generator: np.random.Generator) -> pd.Series:

@@ -13,6 +13,7 @@ from ganeval_numba.core.matching import match_to_all
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.results import Score
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
 from ganeval_numba.inputs.loading import Source, load_samples
@@ -239,7 +240,7 @@ class Evaluator:
             scores, floor_notes = self._reference.floors.beside(scores, fake.rows)
         else:
             scores = {name: replace(s, floor=None, floor_rows=None) for name, s in scores.items()}
-        diagnosis = self._diagnose(sets)
+        diagnosis = self._diagnose(sets, scores)
         settings: dict[str, Any] = {
             "metrics": [metric.name for metric in self._plan.metrics],
             "k": self._plan.k,
@@ -266,11 +267,13 @@ class Evaluator:
             },
         )
 
-    def _diagnose(self, sets: dict[str, Samples]) -> Diagnosis:
+    def _diagnose(self, sets: dict[str, Samples], scores: Mapping[str, Score]) -> Diagnosis:
         if not self._has_floors:
             return not_diagnosed("It comes with the floors, which were not computed.")
-        train = sets["train"].features if "train" in sets else None
-        return diagnose(sets["real"].features, sets["fake"].features, train, self._plan.seed)
+        plan = self._plan
+        return diagnose(
+            sets["real"], sets["fake"], sets.get("train"), plan.seed, scores, plan.metrics
+        )
 
 
 def _check_target(target: Hashable, real: Samples) -> None:

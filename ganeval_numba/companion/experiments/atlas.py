@@ -168,7 +168,8 @@ def _score_case(shared: _Shared, task: tuple[Setting, int, list[str]]) -> list[d
 def _diagnose_case(shared: _Shared, task: tuple[Setting, int]) -> list[dict[str, Any]]:
     setting, repeat = task
     case, seed = _draw(shared, setting, repeat)
-    findings = diagnose(case.real.rows, case.fake.rows, case.train.rows, seed).findings
+    real, fake, train = (Samples("", side.rows) for side in (case.real, case.fake, case.train))
+    findings = diagnose(real, fake, train, seed).findings
     named = [finding.fault for finding in findings]
     expected = [FAULTS[setting.fault].family] if setting.fault in FAULTS else []
     return [{**setting._asdict(), "alarm": bool(named), "right": named == expected}]

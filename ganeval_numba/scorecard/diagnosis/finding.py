@@ -12,6 +12,19 @@ HEADLINES = {
     "distorted": "Samples are distorted",
     "different": "The sets differ in some other way",
     "copies": "Samples are copies",
+    "shifted": "A column is shifted",
+    "scaled": "A column is on another scale",
+    "wide": "A column varies too much",
+    "constant": "A column is constant",
+    "shape": "A column has another shape",
+    "out of range": "Values lie outside the real range",
+    "gaps": "A column has too many or too few gaps",
+    "lost category": "A category is lost",
+    "invented category": "A category is invented",
+    "shares": "Categories have the wrong shares",
+    "lost relation": "A relation is lost",
+    "invented relation": "A relation is invented",
+    "changed relation": "A relation has changed",
 }
 
 
@@ -26,7 +39,8 @@ class Finding:
     evidence
         What was seen, in plain words.
     pvalue
-        The chance that a perfect model shows any sign as strong. It is never below 0.002.
+        The chance that a perfect model shows any sign as strong, in the test that found it. It is
+        never below 0.002.
     columns
         The names of the columns that it is about. Empty if it is about whole rows.
     """

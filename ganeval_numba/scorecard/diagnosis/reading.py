@@ -1,29 +1,30 @@
 """What is wrong with a model, in plain words.
 
-Whether anything is reported is one permutation test, on the strongest of the signs in
-``signs.py``. So a perfect model is accused with chance ``LEVEL`` at most, on any data. Which fault
-is named follows the failure atlas, which shows the signs that each fault raises besides its own.
+A perfect model is accused with chance ``LEVEL`` at most; ``chance.py`` shares that out among the
+tests. Which fault is named carries no such promise, so ``benchmarks/reading.py`` measures it.
 """
 
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.pairwise.permutation import repeat_notes
-from ganeval_numba.pairwise.tiles import PointSet
-from ganeval_numba.scorecard.diagnosis.finding import HEADLINES, Finding
-from ganeval_numba.scorecard.diagnosis.signs import Sign, sign_of_copying, signs_of_mismatch
+from ganeval_numba.core.results import Score
+from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.tabular.coding import Column, Table, code_tables
+from ganeval_numba.scorecard.diagnosis import words
+from ganeval_numba.scorecard.diagnosis.classes import ClassFinding, scarce_classes
+from ganeval_numba.scorecard.diagnosis.copies import find_copies
+from ganeval_numba.scorecard.diagnosis.finding import Finding
+from ganeval_numba.scorecard.diagnosis.mismatch import find_mismatch
+from ganeval_numba.scorecard.diagnosis.rows import MIN_ROWS
+from ganeval_numba.scorecard.diagnosis.scores import read_scores
 
-#: The chance of any finding when the model is perfect.
-LEVEL = 0.02
-#: Rows a side. A random subset stands for a larger set, which bounds the cost.
-MIN_ROWS, MAX_ROWS = 20, 2000
-
-_SHUFFLES = 499
 _STREAM = 100  # apart from the streams of the floors and intervals
+_ODDITIES_SHOWN = 3
+_OF_NOISE = ("distorted", "different")
 
 
 class Diagnosis(NamedTuple):
@@ -33,65 +34,29 @@ class Diagnosis(NamedTuple):
     reading: list[str]
 
 
-class _Rule(NamedTuple):
-    """The fault that a sign points to, unless one of ``side_effect_of`` is stronger."""
-
-    fault: str
-    side_effect_of: tuple[str, ...] = ()
-
-
-_EVERY_ROW = ("crowding", "scatter", "displacement", "contraction")
-_RULES = {
-    "empty regions": _Rule("missing", _EVERY_ROW),
-    "foreign regions": _Rule("unrealistic", _EVERY_ROW),
-    "outliers": _Rule("unrealistic", ("scatter", "displacement", "copying")),
-    "crowding": _Rule("narrow", ("displacement",)),
-    "contraction": _Rule("narrow"),
-    "scatter": _Rule("distorted", ("outliers", "copying")),
-    "displacement": _Rule("distorted", ("crowding", "outliers")),
-    "segregation": _Rule("different"),
-    "copying": _Rule("copies"),
-}
-
-
 def diagnose(
-    real: FloatArray | None, fake: FloatArray | None, train: FloatArray | None, seed: int
+    real: Samples,
+    fake: Samples,
+    train: Samples | None,
+    seed: int,
+    scores: Mapping[str, Score] | None = None,
+    metrics: Iterable[Metric] = (),
 ) -> Diagnosis:
-    """Name the faults of ``fake``. The arrays are already checked; None means there are no rows."""
-    if real is None or fake is None:
+    """Name the faults of ``fake``. The sets are already matched to one another.
+
+    ``scores``, with the ``metrics`` that declare them, are consulted before any all-clear.
+    """
+    if real.features is None or fake.features is None:
         return not_diagnosed("It needs real and generated rows, not only their statistics.")
-    rows = min(len(real), len(fake), MAX_ROWS)
-    if rows < MIN_ROWS:
+    if min(len(real.features), len(fake.features)) < MIN_ROWS:
         return not_diagnosed(f"It needs at least {MIN_ROWS} rows a side.")
-    generator = np.random.default_rng([seed, _STREAM])
-    pool = np.vstack([side[generator.permutation(len(side))[:rows]] for side in (real, fake)])
+    sets = {"real": real, "fake": fake}
+    if train is not None and train.features is not None:
+        sets["train"] = train
     try:
-        caveats = list(repeat_notes(PointSet.of(pool), rows))
-        # Ties are broken by position, which must not give a row's set away.
-        order = generator.permutation(2 * rows)
-        pool, labels = pool[order], _labellings(np.where(order < rows, -1.0, 1.0), generator)
-        signs = signs_of_mismatch(pool, labels, generator)
-        if train is None:
-            caveats.append("Copying was not checked: that needs the training rows.")
-        else:
-            signs["copying"], exact = sign_of_copying(pool, labels, train)
-            if leaked := np.count_nonzero(order[exact] < rows):
-                caveats.append(
-                    f"Copying may be hidden: {leaked:,} of {rows:,} real rows are also in train."
-                )
+        return _read(_tables(sets), real, fake, seed, scores or {}, metrics)
     except InputError as error:
         return not_diagnosed(str(error))
-    findings, side_effects = _with_second_look(signs, pool, labels[:, 0], generator)
-    reading = [str(finding) for finding in findings] or [
-        "No fault was found. That does not prove that there is none: a small one needs more rows, "
-        "and the scores may show one of another kind."
-    ]
-    if side_effects:
-        weaker = "; ".join(HEADLINES[fault].lower() for fault in side_effects)
-        reading.append(f"Weaker signs, which may be side effects: {weaker}.")
-    if rows < max(len(real), len(fake)):
-        caveats.append(f"The diagnosis used {rows:,} rows of each set; the scores use them all.")
-    return Diagnosis(findings, [*reading, *caveats])
 
 
 def not_diagnosed(reason: str) -> Diagnosis:
@@ -99,56 +64,66 @@ def not_diagnosed(reason: str) -> Diagnosis:
     return Diagnosis((), [f"No diagnosis was made. {reason}"])
 
 
-def _labellings(true: FloatArray, generator: np.random.Generator) -> FloatArray:
-    shuffled = generator.permuted(np.tile(true, (_SHUFFLES, 1)), axis=1)
-    return np.column_stack([true, shuffled.T])
+def _read(
+    tables: list[Table],
+    real: Samples,
+    fake: Samples,
+    seed: int,
+    scores: Mapping[str, Score],
+    metrics: Iterable[Metric],
+) -> Diagnosis:
+    real_table, fake_table, *train = tables
+    streams = np.random.default_rng([seed, _STREAM]).spawn(3)
+    mismatch = find_mismatch(real_table, fake_table, real.is_table, streams[0])
+    copying = find_copies(real_table, fake_table, train[0] if train else None, streams[1])
+    findings = mismatch.findings
+    if copying.findings:
+        gross = [finding for finding in findings if finding not in mismatch.slight]
+        # The noise that hides a copy is no fault of its own.
+        slight = [each for each in mismatch.slight if each.columns or each.fault not in _OF_NOISE]
+        findings = [*gross, *copying.findings, *slight]
+    if real.labels is not None:
+        scarce = scarce_classes(real_table, fake_table, real.labels, fake.labels, streams[2])
+        findings = _with_classes(findings, scarce)
+    doubts = list(copying.doubts)
+    if not findings:
+        findings, of_scores = read_scores(scores, metrics)
+        doubts += of_scores
+    remarks = list(mismatch.remarks)
+    for oddity in sorted(mismatch.oddities, key=lambda each: not each.is_glaring)[:_ODDITIES_SHOWN]:
+        text = words.sentence(f"{oddity.text}, and in no real row")
+        if oddity.is_glaring:
+            doubts.append(text)
+        elif not findings:
+            remarks.append(f"{text} So few may be chance.")
+    reading = [str(finding) for finding in findings]
+    if doubts:
+        reading.append(f"Possibly a fault, though chance is not ruled out. {' '.join(doubts)}")
+    opening = reading or [
+        "No fault was found. That does not prove that there is none: a small one needs more rows."
+    ]
+    return Diagnosis(tuple(findings), [*opening, *remarks, *copying.caveats, *mismatch.caveats])
 
 
-def _with_second_look(
-    signs: dict[str, Sign], pool: FloatArray, true: FloatArray, generator: np.random.Generator
-) -> tuple[tuple[Finding, ...], list[str]]:
-    """Name the faults, and where the first is confined to some regions, seek the rest outside them.
-
-    Losing or inventing a large mode leaves the two sets out of balance everywhere else, which
-    raises other signs until the sets are evened up again.
-    """
-    findings, side_effects = _name_faults(signs)
-    mismatches = [finding for finding in findings if finding.fault != "copies"]
-    if not mismatches or len(mismatches) + len(side_effects) == 1:
-        return findings, side_effects
-    first = mismatches[0]
-    region = next(sign.region for sign in signs.values() if sign.evidence == first.evidence)
-    if region is None:
-        return findings, side_effects
-    sides = [np.flatnonzero(~region & (true == label)) for label in (-1, 1)]
-    if (rows := min(map(len, sides))) < MIN_ROWS:
-        return findings, side_effects
-    kept = np.sort(np.concatenate([side[:rows] for side in sides]))  # the pool is shuffled
-    outside = signs_of_mismatch(pool[kept], _labellings(true[kept], generator), generator)
-    del outside["segregation"]
-    further, side_effects = _name_faults(outside)
-    return (
-        *(finding for finding in findings if finding not in mismatches[1:]),
-        *(
-            replace(each, evidence=f"Elsewhere, {each.evidence[0].lower()}{each.evidence[1:]}")
-            for each in further
-            if each.fault != first.fault
-        ),
-    ), [fault for fault in side_effects if fault != first.fault]
+def _tables(sets: Mapping[str, Samples]) -> list[Table]:
+    real = sets["real"]
+    if real.is_table:
+        return code_tables(min_rows=1, **{role: side.to_frame() for role, side in sets.items()})
+    names = real.column_names or [""] * real.width
+    columns = tuple(Column(name or str(place), "number") for place, name in enumerate(names))
+    return [Table(columns, np.asarray(side).T) for side in sets.values()]  # no copy
 
 
-def _name_faults(signs: dict[str, Sign]) -> tuple[tuple[Finding, ...], list[str]]:
-    """Return the findings, and the other faults whose signs those could explain."""
-    strongest = np.max([sign.strengths for sign in signs.values()], axis=0)
-    ranked = sorted(signs, key=lambda name: -signs[name].strengths[0])
-    pvalues = {name: float(np.mean(strongest >= signs[name].strengths[0])) for name in ranked}
-    seen = [name for name in ranked if pvalues[name] <= LEVEL]
-    if "segregation" in seen and set(seen) - {"segregation", "copying"}:
-        seen.remove("segregation")  # any mismatch raises it, so it is the last resort
-    findings: dict[str, Finding] = {}
-    for place, name in enumerate(seen):
-        fault, causes = _RULES[name]
-        if not set(causes) & set(seen[:place]):
-            findings.setdefault(fault, Finding(fault, signs[name].evidence, pvalues[name]))
-    suspected = dict.fromkeys(_RULES[name].fault for name in seen)
-    return tuple(findings.values()), [fault for fault in suspected if fault not in findings]
+def _with_classes(findings: list[Finding], scarce: ClassFinding | None) -> list[Finding]:
+    """Put the classes in the place of unnamed modes. Distorted rows can be misclassified."""
+    if scarce is None:
+        return findings
+    rest = [each for each in findings if each.columns or each.fault not in ("missing", "different")]
+    if (
+        scarce.is_inferred
+        and rest
+        and rest[0] is findings[0]
+        and rest[0].fault in ("distorted", "shifted", "scaled")
+    ):
+        return [*rest, scarce.finding]
+    return [scarce.finding, *rest]

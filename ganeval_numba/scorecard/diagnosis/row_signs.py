@@ -1,4 +1,4 @@
-"""The signs of a fault that the diagnosis looks for, each under many labellings of the rows.
+"""The signs of a fault in whole rows, each under many labellings of the rows.
 
 Real and generated rows are pooled, and all geometry is worked out without knowing which is which.
 Only then is it set against the labels. So if the model is perfect, the true labelling is just one
@@ -11,23 +11,28 @@ import numpy as np
 from scipy import sparse
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.pairwise.neighbours import nearest, nearest_others
+from ganeval_numba.pairwise.neighbours import nearest_others
+from ganeval_numba.scorecard.diagnosis.chance import ratio
+from ganeval_numba.scorecard.diagnosis.embedding import main_axes
 
 # A region belongs to one set if that has all, or all but one, of a row's 12 nearest neighbours.
 _REGION = 12
 # Slopes are read over a fixed share of the rows, or they would fade as rows are added.
 _ROWS_PER_NEIGHBOUR = 40
-# Isolation and closeness to a training row are both measured by this many neighbours.
+# Isolation is measured by this many neighbours.
 _FEW = 5
-# The largest shares of the pooled rows in which outliers and copies are sought.
-_OUTLIER_SHARE, _COPY_SHARE = 0.05, 0.25
+# The largest share of the pooled rows in which outliers are sought.
+_OUTLIER_SHARE = 0.05
+# Among very many features all rows are about equally far apart, so regions are sought along the
+# main axes only.
+_REGION_AXES = 16
 # Displacements are measured along this many directions, and may vary along this many.
 _SKETCH_WIDTH, _TREND_AXES = 128, 3
 # The cosine from which they count as a contraction. Shrinking one axis of two gives 0.71.
 _ALIGNED = 0.85
 
 
-class Sign(NamedTuple):
+class RowSign(NamedTuple):
     """A sign's strength under each labelling, in standard errors, and what the true one shows.
 
     ``region`` marks the rows that the sign is confined to, if it is.
@@ -40,7 +45,7 @@ class Sign(NamedTuple):
 
 def signs_of_mismatch(
     pool: FloatArray, labels: FloatArray, generator: np.random.Generator
-) -> dict[str, Sign]:
+) -> dict[str, RowSign]:
     """Look for the ways in which the generated rows can be distributed wrongly.
 
     ``labels`` has a column for each labelling, the true one first. Half its entries are 1, for
@@ -48,9 +53,13 @@ def signs_of_mismatch(
     """
     distances, neighbours = nearest_others(pool, max(_REGION, len(pool) // _ROWS_PER_NEIGHBOUR))
     around, radii = _averaging(neighbours), distances[:, -1]
+    points = pool - pool.mean(axis=0)
+    if points.shape[1] > _SKETCH_WIDTH:
+        points = main_axes(points, _SKETCH_WIDTH, generator)
+        neighbours = nearest_others(points[:, :_REGION_AXES], _REGION)[1]
     balance = _averaging(neighbours[:, :_REGION]) @ labels
     # Relative to the neighbours', so that losing or adding a whole mode leaves it unchanged.
-    sparseness = np.argsort(_ratio(radii, around @ radii), kind="stable")
+    sparseness = np.argsort(ratio(radii, around @ radii), kind="stable")
     outwardness = _standardised(np.arange(len(pool)) @ labels[sparseness])
     core_share = np.mean(labels[sparseness[: len(pool) // 2], 0] > 0)
     isolation = np.argsort(-distances[:, _FEW - 1], kind="stable")
@@ -59,18 +68,18 @@ def signs_of_mismatch(
         "empty regions": _one_sided_regions(-labels, -balance, "real", "generated"),
         "foreign regions": _one_sided_regions(labels, balance, "generated", "real"),
         "outliers": _excess_at_the_top(labels[isolation], _OUTLIER_SHARE, "most isolated rows"),
-        "crowding": Sign(
+        "crowding": RowSign(
             -outwardness,
             f"Generated rows make up {100 * core_share:.0f} % of the rows in the cores of the "
             "modes, not half.",
         ),
-        "scatter": Sign(
+        "scatter": RowSign(
             outwardness,
             f"Generated rows make up {100 * (1 - core_share):.0f} % of the rows on the fringes of "
             "the modes, not half, as if noise had been added.",
         ),
-        **_displacement(pool, around, radii, labels, generator),
-        "segregation": Sign(
+        **_displacement(points, around, radii, labels),
+        "segregation": RowSign(
             _standardised(agreement.sum(axis=0)),
             f"Of a row's neighbours, {50 + 50 * agreement[:, 0].mean():.0f} % come from its own "
             "set, not half. The modes may have the wrong shares.",
@@ -78,32 +87,16 @@ def signs_of_mismatch(
     }
 
 
-def sign_of_copying(
-    pool: FloatArray, labels: FloatArray, train: FloatArray
-) -> tuple[Sign, IntArray]:
-    """Look for rows much nearer to one training row than to the next few.
-
-    Plain distance would not do: a model that keeps to dense regions is near to all of them. Also
-    returns the positions of the rows that equal a training row.
-    """
-    distances = nearest(pool, train, min(_FEW, len(train)))[0]
-    order = np.argsort(_ratio(distances[:, 0], distances[:, 1:].mean(axis=1)), kind="stable")
-    sign = _excess_at_the_top(
-        labels[order], _COPY_SHARE, "rows that most resemble one training row"
-    )
-    return sign, np.flatnonzero(distances[:, 0] == 0)
-
-
-def _one_sided_regions(labels: FloatArray, balance: FloatArray, own: str, other: str) -> Sign:
+def _one_sided_regions(labels: FloatArray, balance: FloatArray, own: str, other: str) -> RowSign:
     """Ask whether the rows whose neighbours are nearly all labelled 1 are labelled 1 too."""
     inside = balance > 1 - 3 / _REGION
     excess = np.sum(labels, axis=0, where=inside) / np.sqrt(np.maximum(inside.sum(axis=0), 1))
     share = np.mean(inside[labels[:, 0] > 0, 0])
     evidence = f"{100 * share:.3g} % of the {own} rows lie where hardly any {other} ones do."
-    return Sign(excess, evidence, inside[:, 0])
+    return RowSign(excess, evidence, inside[:, 0])
 
 
-def _excess_at_the_top(ranked: FloatArray, share: float, described: str) -> Sign:
+def _excess_at_the_top(ranked: FloatArray, share: float, described: str) -> RowSign:
     """Find the greatest excess of generated rows in the first ``share``, half of it, and so on."""
     most = max(_REGION, int(share * len(ranked)))
     sizes = most >> np.arange((most // _REGION).bit_length())
@@ -111,33 +104,23 @@ def _excess_at_the_top(ranked: FloatArray, share: float, described: str) -> Sign
     excess = sums / np.sqrt(sizes)[:, np.newaxis]
     best = excess[:, 0].argmax()
     generated = int(sizes[best] + sums[best, 0]) // 2
-    return Sign(
+    return RowSign(
         excess.max(axis=0),
         f"Of the {sizes[best]:,} {described}, {generated:,} are generated, not half.",
     )
 
 
 def _displacement(
-    pool: FloatArray,
-    around: sparse.csr_array,
-    radii: FloatArray,
-    labels: FloatArray,
-    generator: np.random.Generator,
-) -> dict[str, Sign]:
+    points: FloatArray, around: sparse.csr_array, radii: FloatArray, labels: FloatArray
+) -> dict[str, RowSign]:
     """Measure how far the labels follow each row's offset from the mean of its neighbours.
 
     A shift gives one direction everywhere. A blur's depends on the row, so the direction may also
     change linearly along the data's main axes. If it points evenly inward, the same sign is
     named a contraction.
     """
-    rows, features = pool.shape
-    points = pool - pool.mean(axis=0, dtype=np.float64)
-    points = _ratio(points, np.abs(points).max())
-    if features > _SKETCH_WIDTH:
-        # One step of the power method, which favours the directions in which the rows spread.
-        sketch = points @ generator.standard_normal((features, _SKETCH_WIDTH))
-        points = points @ np.linalg.qr(points.T @ sketch)[0]
-    offsets = _ratio(points - around @ points, _ratio(radii, radii.max())[:, np.newaxis])
+    rows = len(points)
+    offsets = ratio(points - around @ points, ratio(radii, radii.max())[:, np.newaxis])
     axes = np.linalg.eigh(points.T @ points)[1][:, -_TREND_AXES:]
     trends = np.linalg.qr(np.column_stack([np.ones(rows), points @ axes]))[0]
     sums = labels.T @ np.hstack([offsets * trend[:, np.newaxis] for trend in trends.T])
@@ -146,9 +129,9 @@ def _displacement(
     inward = -(np.sign(trends.T @ points @ axes) * np.eye(len(axes.T) + 1)[:, 1:] @ axes.T).ravel()
     if sums[0] @ inward > _ALIGNED * lengths[0] * np.linalg.norm(inward):
         evidence = "Generated rows lie nearer the centre of the data than their real neighbours."
-        return {"contraction": Sign(_standardised(lengths), evidence)}
+        return {"contraction": RowSign(_standardised(lengths), evidence)}
     evidence = "Generated rows lie to one side of their real neighbours, as after a shift or blur."
-    return {"displacement": Sign(_standardised(lengths), evidence)}
+    return {"displacement": RowSign(_standardised(lengths), evidence)}
 
 
 def _averaging(neighbours: IntArray) -> sparse.csr_array:
@@ -168,9 +151,4 @@ def _standardised(values: FloatArray) -> FloatArray:
     count, centred = len(values), values - values.mean()
     gaps = centred * count / (count - 1)
     others = np.maximum(centred @ centred - gaps * centred, 0) / (count - 2)
-    return _ratio(gaps, np.sqrt(others))
-
-
-def _ratio(above: FloatArray, below: FloatArray) -> FloatArray:
-    """Divide, with 0 where repeated rows leave nothing to divide by."""
-    return np.divide(above, below, out=np.zeros(above.shape), where=below > 0)
+    return ratio(gaps, np.sqrt(others))

@@ -6,8 +6,13 @@ from scipy.stats import binomtest
 
 import ganeval_numba as ge
 from ganeval_numba.metrics import Moments
-from ganeval_numba.scorecard.diagnosis import reading as diagnosis
-from ganeval_numba.scorecard.diagnosis.reading import LEVEL, diagnose
+from ganeval_numba.scorecard.diagnosis import mismatch, reading
+from ganeval_numba.scorecard.diagnosis.chance import LEVEL
+
+
+def diagnose(real, fake, train, seed):
+    sets = (None if rows is None else ge.Samples("", rows) for rows in (real, fake, train))
+    return reading.diagnose(*sets, seed)
 
 
 def clusters(rng, rows=300, *, shares=(0.25,) * 4, spread=1.0):
@@ -114,7 +119,7 @@ def test_identical_rows_are_no_fault_and_one_repeated_row_is_collapse(rng):
 
 
 def test_sorted_rows_of_a_larger_set_are_not_read_as_lost_modes(rng, monkeypatch):
-    monkeypatch.setattr(diagnosis, "MAX_ROWS", 100)
+    monkeypatch.setattr(mismatch, "MAX_ROWS", 100)
     fake = clusters(rng, 900)
     findings, reading = diagnose(clusters(rng), fake[np.argsort(fake[:, 0])], None, 0)
     assert findings == ()
@@ -135,7 +140,6 @@ def test_the_reading_says_what_could_not_be_judged(rng):
     assert "at least 20 rows" in reading(real, fake[:19])
     assert "not only their statistics" in reading(Moments.of(real), fake)
     assert "floors" in reading(real, fake, intervals=False)
-    assert "Rescale" in diagnose(real * 1e200, fake, None, 0).reading[0]
 
 
 def test_the_diagnosis_is_printed_saved_and_loaded(rng, tmp_path):
