@@ -12,8 +12,8 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_to_all
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.results import Score
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
 from ganeval_numba.inputs.loading import Source, load_samples

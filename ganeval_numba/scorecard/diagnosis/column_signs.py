@@ -119,7 +119,7 @@ def _bin_strengths(
 
 
 def _bin_codes(values: FloatArray, *, is_category: bool) -> IntArray:
-    """Number the levels, or bins of about equal counts. A heavily tied value is its own bin."""
+    """Return each row's level, or its bin among some of about equal counts. Ties share a bin."""
     if not is_category:
         values = np.floor(_BINS * (stats.rankdata(values) - 0.5) / max(len(values), 1))
     return np.unique(values, return_inverse=True)[1]

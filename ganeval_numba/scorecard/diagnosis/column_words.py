@@ -180,7 +180,8 @@ def _heap(column: Column, real: FloatArray, fake: FloatArray) -> str:
     if abs(excess[place]) < _NOTABLE or abs(strength) < _CLEAR + 1:
         return ""
     heap = levels[place]
-    return f"is exactly {words.value(column, heap, beside=np.ptp(real) / 100)} in {_both(real == heap, fake == heap)}"
+    shown = words.value(column, heap, beside=np.ptp(real) / 100)
+    return f"is exactly {shown} in {_both(real == heap, fake == heap)}"
 
 
 def _rounding(real: FloatArray, fake: FloatArray) -> str:

@@ -89,9 +89,11 @@ def find_copies(
     exact_pvalue = 2 * _pvalue(copied, chance, is_held_out)
     near_pvalue = tests * _pvalue(near, near_chance, is_held_out)
     control = "held-out real rows do" if is_held_out else f"{source} rows do, each against the rest"
+    is_one = copied.count in (1, len(fake))
+    verb = f"is an exact copy of a {source} row" if is_one else f"are exact copies of {source} rows"
     exact = (
-        f"{words.rows(*copied, 'generated')} {'is an exact copy' if copied.count in (1, len(fake)) else 'are exact copies'} "
-        f"of {source} rows. By chance {words.percent(chance.share)} would match, as {control}"
+        f"{words.rows(*copied, 'generated')} {verb}. By chance {words.percent(chance.share)} "
+        f"would match, as {control}"
     )
     sentences = [exact] if exact_pvalue <= COPIES_LEVEL else []
     if near_pvalue <= COPIES_LEVEL and (

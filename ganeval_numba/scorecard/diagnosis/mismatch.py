@@ -9,7 +9,7 @@ from ganeval_numba.metrics.tabular.coding import Table
 from ganeval_numba.pairwise.permutation import repeat_notes
 from ganeval_numba.pairwise.tiles import PointSet
 from ganeval_numba.scorecard.diagnosis import columns, words
-from ganeval_numba.scorecard.diagnosis.census import Oddity, most_suspect, take_census
+from ganeval_numba.scorecard.diagnosis.census import Alarm, Oddity, most_suspect, take_census
 from ganeval_numba.scorecard.diagnosis.chance import PermutationTest, labellings
 from ganeval_numba.scorecard.diagnosis.column_signs import column_signs
 from ganeval_numba.scorecard.diagnosis.columns import Suspect
@@ -27,6 +27,8 @@ MAX_WIDTH, _SUSPECTS = 48, 12
 
 # The findings about columns, and about pairs, that are spelt out.
 _SPELT_OUT = 8
+# A fault in more of an array's columns than this, and in most of them, is one of whole rows.
+_FEW_COLUMNS = 4
 # The faults of an array's column that say more than any fault of whole rows.
 _PLAIN = {"shifted", "scaled", "narrow", "wide", "constant", "out of range"}
 
@@ -142,7 +144,7 @@ def find_mismatch(
 
 
 def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Relation]]:
-    """Return the faulty columns and relations, also where a column's fault shows only indirectly."""
+    """Return the faulty columns and relations, even a column whose fault shows only indirectly."""
     pool, is_fake, test = look.pool, look.is_fake, look.test
     faulty = {
         each.place: columns.distance(
@@ -185,7 +187,7 @@ def _without_followers(
         return suspects, relations, set()
     rows = np.sort(kept)
     again = _Look(pool.take_rows(rows), is_fake[rows], look.is_table, look.generator)
-    counted: dict[int, list] = {place: [] for place in range(len(pool.columns))}
+    counted: dict[int, list[Alarm]] = {place: [] for place in range(len(pool.columns))}
     still = {each.place for each in columns.suspects(counted, again.columns, again.test)}
     still |= {each.place for each in suspects if any(a.aspect == "foreign" for a in each.alarms)}
     pairs = {pair for pair, own in again.pairs.items() if any(map(again.test.shows, own))}
@@ -225,6 +227,11 @@ def _says_more(look: _Look, local: list[Finding], of_rows: Finding, blamed: set[
         return False
     if first.fault == "constant" and len(blamed) < len(look.pool.columns):
         return True
+    is_all_over = len(blamed) > max(_FEW_COLUMNS, len(look.pool.columns) / 2)
+    if is_all_over and of_rows.fault in ("distorted", "narrow"):
+        return False
+    if first.fault == "out of range" and len(blamed) > 1 and of_rows.fault == "unrealistic":
+        return False
     elsewhere = look.row_faults_without(blamed)
     if elsewhere is not None:
         return not elsewhere

@@ -144,7 +144,8 @@ def _evidence(
             return f"{opening} has a median of {fake} in generated rows, and {real} in real ones."
     elif all(map(np.any, where)):
         fake, real = (words.percent(_holds(values[rows], meaning).mean()) for rows in where)
-        return f"{opening} is {_level(column, meaning)} in {fake} of generated rows and {real} of real ones."
+        shares = f"{fake} of generated rows and {real} of real ones"
+        return f"{opening} is {_level(column, meaning)} in {shares}."
     return _of_ties(given, column, ties)
 
 

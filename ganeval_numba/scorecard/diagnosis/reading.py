@@ -11,7 +11,7 @@ import numpy as np
 
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Score
-from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.coding import Column, Table, code_tables
 from ganeval_numba.scorecard.diagnosis import words
@@ -46,12 +46,12 @@ def diagnose(
 
     ``scores``, with the ``metrics`` that declare them, are consulted before any all-clear.
     """
-    if real.features is None or fake.features is None:
+    if real.statistics is not None or fake.statistics is not None:
         return not_diagnosed("It needs real and generated rows, not only their statistics.")
-    if min(len(real.features), len(fake.features)) < MIN_ROWS:
+    if min(real.rows or 0, fake.rows or 0) < MIN_ROWS:
         return not_diagnosed(f"It needs at least {MIN_ROWS} rows a side.")
     sets = {"real": real, "fake": fake}
-    if train is not None and train.features is not None:
+    if train is not None and train.statistics is None:
         sets["train"] = train
     try:
         return _read(_tables(sets), real, fake, seed, scores or {}, metrics)

@@ -79,6 +79,10 @@ def signs_of_mismatch(
             "the modes, not half, as if noise had been added.",
         ),
         **_displacement(points, around, radii, labels),
+        "imbalance": RowSign(
+            _standardised(np.linalg.norm(labels.T @ points, axis=1)),
+            "The two sets have different centres. The modes may have the wrong shares.",
+        ),
         "segregation": RowSign(
             _standardised(agreement.sum(axis=0)),
             f"Of a row's neighbours, {50 + 50 * agreement[:, 0].mean():.0f} % come from its own "

@@ -48,6 +48,7 @@ _RULES = {
     "contraction": _Rule("narrow"),
     "scatter": _Rule("distorted", ("outliers",)),
     "displacement": _Rule("distorted", ("crowding", "outliers")),
+    "imbalance": _Rule("different"),
     "segregation": _Rule("different"),
 }
 
@@ -88,7 +89,7 @@ def name_row_faults(
     kept = np.sort(np.concatenate([side[:rows] for side in sides]))  # the pool is shuffled
     labels = labellings(2.0 * is_fake[kept] - 1, generator)
     outside = signs_of_mismatch(points[kept], labels, generator)
-    del outside["segregation"]
+    outside = {name: sign for name, sign in outside.items() if _RULES[name].fault != "different"}
     further, side_effects = _name_faults(outside, PermutationTest(weighed(outside).values()))
     elsewhere = [
         replace(each, evidence=f"Elsewhere, {each.evidence[0].lower()}{each.evidence[1:]}")
@@ -102,8 +103,8 @@ def _name_faults(signs: Mapping[str, RowSign], test: PermutationTest) -> RowFaul
     tested = weighed(signs)
     ranked = sorted(signs, key=lambda name: -signs[name].strengths[0])
     seen = [name for name in ranked if test.shows(tested[name])]
-    if "segregation" in seen and len(seen) > 1:
-        seen.remove("segregation")  # any mismatch raises it, so it is the last resort
+    # Any mismatch raises the signs that name no fault, so they are the last resort.
+    seen = [name for name in seen if _RULES[name].fault != "different"] or seen
     findings: dict[str, Finding] = {}
     for place, name in enumerate(seen):
         fault, causes = _RULES[name]

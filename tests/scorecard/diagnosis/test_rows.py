@@ -5,13 +5,14 @@ import pytest
 from scipy.stats import binomtest
 
 import ganeval_numba as ge
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics import Moments
 from ganeval_numba.scorecard.diagnosis import mismatch, reading
 from ganeval_numba.scorecard.diagnosis.chance import LEVEL
 
 
 def diagnose(real, fake, train, seed):
-    sets = (None if rows is None else ge.Samples("", rows) for rows in (real, fake, train))
+    sets = (None if rows is None else Samples("", rows) for rows in (real, fake, train))
     return reading.diagnose(*sets, seed)
 
 
@@ -93,10 +94,10 @@ def test_the_evidence_counts_the_rows_of_the_lost_mode(rng):
     assert finding.pvalue == 1 / 500
 
 
-def test_sets_that_do_not_meet_lack_modes_and_realism_alike(rng):
-    reading = diagnose(clusters(rng, 50), clusters(rng, 50) + 99, None, 0).reading
-    assert any(line.startswith("Modes are missing. 100 % of the real") for line in reading)
-    assert any("100 % of the generated rows" in line for line in reading)
+def test_sets_that_do_not_meet_are_shifted_in_every_column(rng):
+    findings, reading = diagnose(clusters(rng, 50), clusters(rng, 50) + 99, None, 0)
+    assert {finding.fault for finding in findings} == {"shifted"}
+    assert reading[len(findings)].startswith("There are faults in column")
 
 
 @pytest.mark.parametrize("scale", [2.0**-100, 2.0**100])
