@@ -41,6 +41,11 @@ _SCORING = [
         help="A column of a table, to score how useful the generated rows are for predicting it.",
     ),
     click.option(
+        "--scale",
+        type=click.Choice(["standard"]),
+        help="Standardise every column by the real one, as is always done for mixed tables.",
+    ),
+    click.option(
         "-k",
         "--k",
         type=click.IntRange(min=1),
@@ -70,11 +75,22 @@ _SCORING = [
 _TABLES = [
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
     click.option(
+        "--type",
+        "--types",
+        "types",
+        metavar="COLUMN=KIND",
+        multiple=True,
+        callback=lambda _context, _option, given: _kinds(given),
+        help="Read a column as number, category, boolean or date, or as a dmy, mdy or ymd date.",
+    ),
+    click.option(
         "--header/--no-header", default=None, help="Whether tables have a header, if in doubt."
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
     click.option("--keep-index", is_flag=True, help="Score even a column that numbers the rows."),
-    click.option("--key", metavar="ENTRY", help="The entry of an npz file that holds the samples."),
+    click.option(
+        "--key", metavar="ENTRY", help="The npz entry or xlsx sheet that holds the samples."
+    ),
 ]
 _READING = [
     click.option(
@@ -120,13 +136,16 @@ def table_options(command: _Command) -> _Command:
 def load_inputs(
     paths: Iterable[str | None], *, extractor: str | None, **options: Any
 ) -> dict[str | None, "Samples"]:
-    """Load each path once, all through one extractor. None stands for an option left out."""
+    """Load each path once, after the first, which is real. None stands for an option left out."""
     from ganeval_numba.inputs.extractors.choice import load_extractor
     from ganeval_numba.inputs.loading import load_samples
 
     shared = None if extractor is None else load_extractor(extractor)
-    given = [path for path in dict.fromkeys(paths) if path is not None]
-    return {path: load_samples(path, extractor=shared, **options) for path in given}
+    loaded: dict[str | None, Samples] = {}
+    for path in filter(None, dict.fromkeys(paths)):
+        real = next(iter(loaded.values()), None)
+        loaded[path] = load_samples(path, extractor=shared, like=real, **options)
+    return loaded
 
 
 def present(
@@ -150,6 +169,12 @@ def _html_path(path: str | None) -> str | None:
 
         check_html_path(path)  # before any file is read
     return path
+
+
+def _kinds(given: tuple[str, ...]) -> dict[str, str]:
+    if odd := [pair for pair in given if "=" not in pair]:
+        raise click.BadParameter(f"{odd[0]!r} is not COLUMN=KIND, such as zip=category.")
+    return {column: kind for column, _, kind in (pair.rpartition("=") for pair in given)}
 
 
 def _metric_names(given: tuple[str, ...]) -> str | None:

@@ -28,6 +28,8 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     try:
         # A tensor that tracks gradients refuses to convert.
         return np.asarray(values.detach() if hasattr(values, "detach") else values)
+    except InputError:
+        raise
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{name} is not a rectangular array: {error}") from error
 
@@ -43,7 +45,8 @@ def as_numbers(values: ArrayLike, name: str, *, keep_float32: bool = False) -> F
             (item for item in array.flat if not isinstance(item, numbers.Real | np.bool_)), 0
         )
         if not isinstance(odd, int):
-            raise InputError(f"{name} must hold only numbers, but it holds {odd!r:.60}.")
+            mixed = " Drop such columns; evaluate scores mixed tables." * hasattr(values, "columns")
+            raise InputError(f"{name} must hold only numbers, but it holds {odd!r:.60}.{mixed}")
     elif array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers, but its type is {array.dtype}.")
     narrow = keep_float32 and np.can_cast(array.dtype, np.float32)

@@ -12,19 +12,23 @@ from ganeval_numba.core.checks import as_samples, check_same_columns
 from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.samples import Samples, is_frame
+from ganeval_numba.core.swamping import swamping_note
 from ganeval_numba.core.tables.columns import TableOptions
+from ganeval_numba.core.tables.encoding import Encoding
 
 # Labels that are numbers, or pandas' tuples, may have been made up by a program.
 _NUMERAL = re.compile(r"[\d.]*|\(.*\)")
+_BY_POSITION = "so columns are matched by position."
 _OPTIONS = "Options for reading go to ganeval_numba.inputs.load_samples, whose result is accepted."
 
 
 def make_comparable(reference: Samples, other: Samples) -> Samples:
-    """Return ``other`` with its columns in the order of ``reference``, or refuse the pair.
+    """Return ``other`` with its columns in the order and kinds of ``reference``, if it can be.
 
     Sets from different extractors, with different column names or of different widths are
     refused. Where only one side records its extractor or names its columns, a note says so.
     """
+    other = _without_texts(reference, other)
     order, notes = _match(reference, other)
     if order is not None:
         other = other.take_columns(order)
@@ -35,6 +39,8 @@ def make_comparable(reference: Samples, other: Samples) -> Samples:
             f"{' '.join([*reference.notes, *other.notes])}".strip()
         )
     other = replace(other, headings=reference.frame_columns, is_table=reference.is_table)
+    if other.statistics is None and not (reference.table is None and other.table is None):
+        other = _in_kinds_of(reference, other, notes)
     return other.noted(*notes)
 
 
@@ -45,41 +51,45 @@ def match_to_all(earlier: Sequence[Samples], new: Samples) -> Samples:
     """
     named = [side for side in earlier if side.column_names and new.column_names]
     extracted = [side for side in earlier if side.fingerprint and new.fingerprint]
-    for standard in dict.fromkeys([*earlier[:1], *named[:1], *extracted[:1]]):
+    for standard in reversed(dict.fromkeys([*earlier[:1], *named[:1], *extracted[:1]])):
         new = make_comparable(standard, new)
     return new
 
 
-def match_sets(*sources: tuple[str, Any]) -> list[Samples]:
+def match_sets(*sources: tuple[str, Any], encode: bool = True) -> list[Samples]:
     """Read the named arguments of a direct call as ``evaluate`` does, and match them to the first.
 
-    Such a call has no card for notes, so what is left out of a DataFrame is told in a warning.
+    Such a call has no card for notes, so what it assumes about a table is told in a warning.
     """
+    sets: list[Samples] = []
     try:
-        first, *others = read = [as_set(source, name) for name, source in sources]
-        matched = [first]
-        for other in others:
-            matched.append(match_to_all(matched, other))
+        for name, source in sources:
+            sets.append(match_to_all(sets, as_set(source, name, like=next(iter(sets), None))))
+        encoding = Encoding(sets[0])
+        sets = [encoding.apply(side) if encode else side for side in sets]
     except InputError as error:
         if any(is_frame(source) for _, source in sources):
             raise InputError(f"{error} {_OPTIONS}") from error
         raise
-    frames = [side for side, (_, source) in zip(read, sources, strict=True) if is_frame(source)]
-    if notes := [note for side in frames for note in side.notes]:
-        warnings.warn(" ".join([*notes, _OPTIONS]), GanevalWarning, stacklevel=4)
-    return matched
+    frames = [side for side, (_, source) in zip(sets, sources, strict=True) if is_frame(source)]
+    notes = [note for side in frames for note in side.notes if not note.endswith(_BY_POSITION)]
+    notes += [_OPTIONS] * bool(notes)
+    notes += filter(None, [swamping_note(sets[0])] if encode and sets[0].is_table else [])
+    if notes:
+        warnings.warn(" ".join(notes), GanevalWarning, stacklevel=4)
+    return sets
 
 
-def as_set(source: Any, name: str) -> Samples:
-    """Return a DataFrame, ``Moments`` or an array of features as ``Samples``."""
+def as_set(source: Any, name: str, like: Samples | None = None) -> Samples:
+    """Return a DataFrame, ``Moments`` or an array of features as ``Samples``, not yet encoded."""
     if isinstance(source, Samples):
-        return source
+        return source.take_columns(range(source.width)) if source.is_encoded else source
     if isinstance(source, Moments):
         return Samples(name, statistics=source)
     if is_frame(source):
         from ganeval_numba.core.tables.frames import from_frame  # pandas is slow to import
 
-        return from_frame(source, name, TableOptions())
+        return from_frame(source, name, TableOptions(like=like))
     return Samples(name, as_samples(source, name, min_rows=0, keep_float32=True))
 
 
@@ -100,6 +110,39 @@ def outline(source: Any, name: str) -> Samples:
     )
 
 
+def _without_texts(reference: Samples, other: Samples) -> Samples:
+    """Leave out of ``other`` the columns that ``reference`` leaves out as text, and no others."""
+    if whole := other.with_texts:
+        retracted = whole.leaving_out(other.left_out).notes[-1]
+        notes = tuple(note for note in other.notes if note != retracted)
+        kept = {"labels": other.labels, "probabilities": other.probabilities, "notes": notes}
+        other = replace(whole, **kept)
+    if (every := reference.with_texts) is None:
+        return other
+    by_position = not (reference.column_names and other.column_names) and every.width == other.width
+    names = (every if by_position else other).frame_columns
+    unwanted = {name.casefold() for name in reference.left_out}
+    return other.take_columns(
+        [n for n, name in enumerate(names) if name.casefold() not in unwanted]
+    )
+
+
+def _in_kinds_of(reference: Samples, other: Samples, notes: list[str]) -> Samples:
+    from ganeval_numba.core.tables.kinds import conform  # pandas is slow to import
+
+    if reference.statistics is not None:
+        return other
+    wanted, given, names = reference.to_frame(), other.to_frame(), (reference.name, other.name)
+    conformed = other.with_columns(
+        [conform(wanted[key], given[key], names, notes) for key in wanted]
+    )
+    # Numbers keep their values, also where the real column is true or false.
+    are_numbers = reference.features is not None and not reference.is_encoded
+    if are_numbers and other.features is not None:
+        return replace(conformed, features=other.features)
+    return conformed
+
+
 def _match(reference: Samples, other: Samples) -> tuple[list[int] | None, list[str]]:
     """Return where ``other`` has each column of ``reference``, if not in its place, and notes."""
     notes = _check_extractors(reference, other)
@@ -114,7 +157,7 @@ def _match(reference: Samples, other: Samples) -> tuple[list[int] | None, list[s
     overlap = set(wanted) & set(found) and (any(in_words) or len(named) == 2)
     if not (all(in_words) or overlap or set(wanted) == set(found)):
         unknown = f"Only {named[0]} names its columns" if len(named) == 1 else "No name is shared"
-        return None, notes + [f"{unknown}, so columns are matched by position."] * bool(named)
+        return None, notes + [f"{unknown}, {_BY_POSITION}"] * bool(named)
     remedy = "Rename them, or leave them out with ignore (--ignore)."
     check_same_columns(wanted, found, (reference.name, other.name), remedy=remedy)
     position = {name: index for index, name in enumerate(found)}

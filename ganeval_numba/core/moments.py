@@ -74,7 +74,7 @@ class Moments:
         """Compute the moments in float64, a block of rows at a time."""
         from ganeval_numba.core.matching import match_sets  # which builds on this module
 
-        (known,) = match_sets((name, samples))
+        (known,) = match_sets((name, samples), encode=False)
         array = as_samples(known, name, min_rows=2, keep_float32=True)
         return replace(
             next(growing_moments(array, np.arange(len(array)), [len(array)], name)),

@@ -41,7 +41,8 @@ class Samples(ShowsAsText):
     name
         The path as it was given, or the name given for data in memory.
     features
-        Finite values of shape (rows, features); None if the file holds only statistics.
+        Finite values of shape (rows, features). None if the file holds only statistics, and for a
+        table with categories, dates or gaps, which is encoded when it meets the real set.
     statistics
         The saved mean and covariance, which ``fid`` accepts; None whenever there are ``features``.
     extractor
@@ -65,6 +66,10 @@ class Samples(ShowsAsText):
         and those of an array, of pixels or of an embedding need not.
     headings
         What to call each column: its name, its number in a file, or its match in the real set.
+    table, is_encoded
+        The columns, where ``features`` does not hold them as they are, and whether it encodes them.
+    with_texts
+        The same set with its identifiers and free text, if any were left out.
     """
 
     name: str
@@ -80,6 +85,9 @@ class Samples(ShowsAsText):
     notes: tuple[str, ...] = ()
     is_table: bool = field(default=False, repr=False)
     headings: tuple[str, ...] | None = field(default=None, repr=False)
+    table: "pd.DataFrame | None" = field(default=None, repr=False)
+    is_encoded: bool = field(default=False, repr=False)
+    with_texts: "Samples | None" = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for known in ("column_names", "extractor", "fingerprint") if self.statistics else ():
@@ -88,12 +96,27 @@ class Samples(ShowsAsText):
     @property
     def rows(self) -> int | None:
         """The number of samples; None for statistics that do not record it."""
+        if self.table is not None:
+            return len(self.table)
         return len(np.asarray(self)) if self.statistics is None else self.statistics.rows
 
     @property
     def width(self) -> int:
-        """The number of features."""
+        """The number of features, or of a table's columns."""
+        if self.table is not None:
+            return self.table.shape[1]
         return np.asarray(self).shape[1] if self.statistics is None else len(self.statistics.mean)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether it is a table with categories, dates or gaps that has yet to be encoded."""
+        return self.features is None and self.table is not None
+
+    @property
+    def left_out(self) -> list[str]:
+        """The columns that were taken for identifiers or free text."""
+        every = self.with_texts.frame_columns if self.with_texts else ()
+        return [name for name in every if name not in self.frame_columns]
 
     @property
     def texts(self) -> Sequence[str] | None:
@@ -120,8 +143,53 @@ class Samples(ShowsAsText):
         """
         import pandas as pd  # slow to import
 
+        if self.table is not None:
+            return self.table.set_axis(list(self.frame_columns), axis=1)
         values = np.asarray(self, dtype=np.float64)
         return pd.DataFrame(values, columns=list(self.frame_columns), copy=False)
+
+    def with_columns(self, columns: Sequence[Any]) -> "Samples":
+        """Return the set with these values, which are its ``features`` too if they can be."""
+        import pandas as pd  # slow to import
+
+        features = table = None
+        if all(each.dtype.kind in "fb" and not pd.isna(each).any() for each in columns):
+            rows = [each if each.dtype.kind == "f" else each.astype("f4") for each in columns]
+            features = np.ascontiguousarray(np.array(rows).T)
+        if features is None or any(each.dtype.kind == "b" for each in columns):
+            wide = (np.asarray(each, "f8") if each.dtype.kind == "f" else each for each in columns)
+            table = pd.DataFrame(dict(enumerate(wide)), copy=False)
+        return replace(self, features=features, table=table, is_encoded=False)
+
+    def leaving_out(self, names: Sequence[str]) -> "Samples":
+        """Return the set without these columns of text, and with a note that names them."""
+        if not names:
+            return self
+        kept = [n for n, name in enumerate(self.frame_columns) if name not in names]
+        note = (
+            f"Left out of {self.name}, as identifiers or free text: {', '.join(map(repr, names))}. "
+            f"To score one, pass types={{{names[0]!r}: 'category'}} (--type COLUMN=category)."
+        )
+        if not kept:
+            raise InputError(f"No column is left to score. {note}")
+        return replace(self.take_columns(kept), with_texts=self).noted(note)
+
+    def take_rows(self, rows: NDArray[np.integer[Any]]) -> "Samples":
+        """Return these rows, each under the name that it has here."""
+        picture, names = (
+            self.picture,
+            self.row_names or Numbered("row {}", np.arange(self.rows or 0)),
+        )
+        return replace(
+            self,
+            features=None if self.features is None else self.features[rows],
+            table=None if self.table is None else self.table.iloc[rows].reset_index(drop=True),
+            labels=None if self.labels is None else self.labels[rows],
+            probabilities=None if self.probabilities is None else self.probabilities[rows],
+            row_names=names[rows] if isinstance(names, Numbered) else [names[row] for row in rows],
+            picture=picture and (lambda row: picture(int(rows[row]))),
+            with_texts=self.with_texts and self.with_texts.take_rows(rows),
+        )
 
     def take_columns(self, order: Sequence[int]) -> "Samples":
         """Return the set with the columns at these positions."""
@@ -129,6 +197,8 @@ class Samples(ShowsAsText):
             each and tuple(each[n] for n in order) for each in (self.column_names, self.headings)
         )
         taken = replace(self, column_names=names, headings=headings)
+        if self.table is not None:
+            return taken.with_columns([values_of(self.table.iloc[:, n]) for n in order])
         if (saved := self.statistics) is None:
             return replace(taken, features=np.take(np.asarray(self), order, axis=1))
         mean, covariance = np.take(saved.mean, order), saved.covariance[np.ix_(order, order)]
@@ -140,6 +210,14 @@ class Samples(ShowsAsText):
         return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
+        if self.is_mixed:
+            frame = self.to_frame()
+            mixed = [key for key in frame if frame[key].dtype.kind in "OM" or frame[key].hasnans]
+            raise InputError(
+                f"{self.name} has categories, dates or gaps in {mixed[:5]}, and only numbers will "
+                "do here. Leave those columns out with ignore (--ignore), or score the table as it "
+                "is with evaluate (ganeval score)."
+            )
         if self.features is None:
             raise InputError(
                 f"{self.name} holds only a mean and a covariance. Give the samples themselves."
@@ -150,8 +228,14 @@ class Samples(ShowsAsText):
         rows = "an unknown number of" if self.rows is None else f"{self.rows:,}"
         kind = "" if self.statistics is None else "statistics of "
         origin = f" from {self.extractor}" if self.extractor else ""
-        headline = f"{self.name}: {kind}{rows} rows of {self.width:,} features{origin}"
+        unit = "features" if self.table is None else "columns"
+        headline = f"{self.name}: {kind}{rows} rows of {self.width:,} {unit}{origin}"
         return "\n".join([headline, *(f"Note: {note}" for note in self.notes)])
+
+
+def values_of(column: "pd.Series") -> Any:
+    """Return a column without its index: as NumPy holds it, unless only pandas can."""
+    return column.to_numpy() if column.dtype.kind in "fM" else column.array
 
 
 def is_frame(source: Any) -> bool:

@@ -1,7 +1,7 @@
 """From whatever holds a set of samples to its features."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,14 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.core.checks import as_labels, as_samples
+from ganeval_numba.core.checks import as_choice, as_labels, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import ValueRange, stack_images
 from ganeval_numba.core.matching import as_set
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.samples import Samples, is_frame
 from ganeval_numba.core.storage import PathLike, existing_path
-from ganeval_numba.core.tables.columns import TableOptions
+from ganeval_numba.core.tables.columns import KINDS, TableOptions
 from ganeval_numba.inputs.arrays import (
     LABEL_KEYS,
     PROBABILITY_KEYS,
@@ -60,6 +60,8 @@ def load_samples(
     extractor: ExtractorLike | None = None,
     labels: str | None = None,
     ignore: Iterable[str] | None = (),
+    types: Mapping[Any, str] | None = None,
+    like: Samples | None = None,
     header: bool | None = None,
     decimal: str | None = None,
     keep_index: bool = False,
@@ -86,6 +88,11 @@ def load_samples(
         The column of a table, or the entry of an npz file, that holds class labels.
     ignore
         Columns to leave out. A table without a header calls its columns ``"1"``, ``"2"``, ….
+    types
+        The kinds of columns that would be read otherwise: ``"number"``, ``"category"``,
+        ``"boolean"``, ``"date"``, or for dates such as 01/02/03, ``"dmy"``, ``"mdy"`` or ``"ymd"``.
+    like
+        The real set, which decides what is a category here and what text is left out.
     header, decimal
         Whether delimited text has a header, and its decimal mark, where the file leaves it open.
     keep_index
@@ -100,22 +107,26 @@ def load_samples(
     progress
         Show a progress bar during extraction.
     """
-    if isinstance(source, Samples | Moments):
-        return as_set(source, name or "samples")
     ignored = () if ignore is None else [ignore] if isinstance(ignore, str | int) else ignore
-    table = TableOptions(
-        None if labels is None else str(labels),
-        tuple(map(str, ignored)),
-        header,
-        decimal,
-        keep_index,
-    )
+    if not isinstance(types or {}, Mapping):
+        raise InputError(
+            f"types must map columns to kinds, as {{'zip': 'category'}} does: {types!r}."
+        )
+    kinds = {str(n): as_choice(kind, f"types[{n!r}]", KINDS) for n, kind in (types or {}).items()}
+    labels = None if labels is None else str(labels)
+    table = TableOptions(labels, tuple(map(str, ignored)), header, decimal, keep_index, kinds, like)
+    if isinstance(source, Samples | Moments):
+        return _revised(as_set(source, name or "samples"), table)
     from_file = isinstance(source, str | os.PathLike)
     loader = _Loader(extractor, table, key, value_range, cache and from_file, progress)
     if isinstance(source, str | os.PathLike):
         samples = loader.from_path(source)
     else:
         samples = loader.from_memory(source, name or "samples")
+    if (
+        samples.headings is None and kinds and not (like and like.column_names)
+    ):  # an array's columns count from 0
+        samples = _revised(samples, table)
     if extractor is not None and samples.statistics is not None and samples.fingerprint:
         # Refused now, and not after the other set's long extraction.
         chosen = load_extractor(extractor)
@@ -129,6 +140,15 @@ def load_samples(
         note = f"{samples.name} holds features already, so the extractor was not applied to it."
         return samples.noted(note)
     return samples
+
+
+def _revised(samples: Samples, options: TableOptions) -> Samples:
+    """Apply ``ignore`` and ``types`` to a set that has been read without them."""
+    if not (options.ignore or options.types) or samples.extractor or samples.statistics:
+        return samples
+    from ganeval_numba.core.tables.frames import revise  # pandas is slow to import
+
+    return revise(samples, options)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def write_statistics(samples: Samples | ArrayLike, path: PathLike) -> None:
         The file to write. Its name must end in ``.npz``.
     """
     check_statistics_path(path)
-    (samples,) = match_sets(("samples", samples))
+    (samples,) = match_sets(("samples", samples), encode=False)
     moments = samples.statistics or Moments.of(samples, samples.name)
     known: dict[str, Any] = {
         "rows": samples.rows,

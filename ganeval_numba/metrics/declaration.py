@@ -73,6 +73,8 @@ class Metric:
         Where it stands in its group.
     detail
         The key under which ``card.details`` keeps the function's whole result.
+    unit_free
+        Whether its value stays the same when a column of both sets is given other units.
     floor_is_bias
         Whether a perfect model's score is all bias, which falls as 1 / rows.
 
@@ -102,6 +104,7 @@ class Metric:
     detail: str = ""
     floor_is_bias: bool = False
     default_for_tables: bool = False
+    unit_free: bool = False
     #: The function; for one of ours, ``"module:name"``, so that listing it imports nothing.
     source: Callable[..., Any] | str = field(default="", repr=False, compare=False)
     #: Further keyword arguments for the function.
@@ -139,6 +142,14 @@ class Metric:
     def is_builtin(self) -> bool:
         """Whether it comes with this package."""
         return isinstance(self.source, str) and bool(self.source)
+
+    @property
+    def has_units(self) -> bool:
+        """Whether it is known to weigh the columns by their units."""
+        takes = {NEEDS[need].attribute for need in self.needs}
+        return (
+            self.is_builtin and not self.unit_free and bool(takes & {"features", "rows_or_moments"})
+        )
 
     @property
     def stands_alone(self) -> bool:

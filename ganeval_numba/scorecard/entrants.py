@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,25 +64,16 @@ def at_equal_sizes(models: list[Samples], seed: int) -> list[Samples]:
 def _thinned(model: Samples, rows: int, seed: int) -> Samples:
     if model.rows == rows:
         return model
-    if model.features is None:
+    if model.statistics is not None:
         note = "Statistics cannot be thinned to the other models' size, and FID falls with size."
-        return replace(model, notes=(*model.notes, note))
+        return model.noted(note)
     note = (
         f"Scored on a random {rows:,} of its {model.rows:,} rows, as many as the smallest set has."
     )
-    return replace(thinned(model, rows, seed), notes=(*model.notes, note))
+    return thinned(model, rows, seed).noted(note)
 
 
 def thinned(model: Samples, rows: int, seed: int) -> Samples:
     """Return so many random rows of a set, which keep their names."""
-    features = np.asarray(model)
-    kept = np.sort(np.random.default_rng(seed).choice(len(features), rows, replace=False))
-    picture = model.picture
-    return replace(
-        model,
-        features=features[kept],
-        labels=None if model.labels is None else model.labels[kept],
-        probabilities=None if model.probabilities is None else model.probabilities[kept],
-        row_names=[model.row_name(row) for row in kept],
-        picture=picture and (lambda row: picture(int(kept[row]))),
-    )
+    kept = np.random.default_rng(seed).choice(model.rows or 0, rows, replace=False)
+    return model.take_rows(np.sort(kept))

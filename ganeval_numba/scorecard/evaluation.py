@@ -1,6 +1,6 @@
 """``evaluate`` and ``compare``: an ``Evaluator`` that is used once."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -25,12 +25,16 @@ def evaluate(
     fake_labels: ArrayLike | None = None,
     probabilities: ArrayLike | None = None,
     target: Hashable = None,
+    types: Mapping[Any, str] | None = None,
+    ignore: Iterable[str] | None = None,
+    scale: str | None = None,
     extractor: ExtractorLike | None = None,
     k: int = 5,
     intervals: bool = True,
     floors: bool | None = None,
     rng: Seed = 0,
     progress: bool = False,
+    **reading: Any,
 ) -> Scorecard:
     """Score generated samples against real ones, with intervals and real-against-real floors.
 
@@ -53,10 +57,14 @@ def evaluate(
         floors=floors,
         real_labels=real_labels,
         target=target,
+        types=types,
+        ignore=ignore,
+        scale=scale,
         extractor=extractor,
         k=k,
         rng=rng,
         progress=progress,
+        **reading,
     )
     return evaluator.score(fake, fake_labels=fake_labels, probabilities=probabilities)
 
@@ -71,6 +79,9 @@ def compare(
     fake_labels: ArrayLike | Mapping[Any, ArrayLike] | None = None,
     probabilities: Mapping[Any, ArrayLike] | None = None,
     target: Hashable = None,
+    types: Mapping[Any, str] | None = None,
+    ignore: Iterable[str] | None = None,
+    scale: str | None = None,
     extractor: ExtractorLike | None = None,
     k: int = 5,
     intervals: bool = True,
@@ -80,6 +91,7 @@ def compare(
     jobs: int | None = 1,
     scheduler: str | None = None,
     progress: bool = False,
+    **reading: Any,
 ) -> Comparison:
     """Rank models on each metric, and give the interval of each difference between two of them.
 
@@ -102,10 +114,14 @@ def compare(
         floors=floors,
         real_labels=real_labels,
         target=target,
+        types=types,
+        ignore=ignore,
+        scale=scale,
         extractor=extractor,
         k=k,
         rng=rng,
         progress=progress,
+        **reading,
     )
     return evaluator.compare(
         models,

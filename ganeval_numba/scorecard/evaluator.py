@@ -1,19 +1,29 @@
 """``Evaluator``: the one way from samples to a scorecard or a comparison."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import Seed, as_count, as_labels, as_number, as_rng, as_samples
+from ganeval_numba.core.checks import (
+    Seed,
+    as_choice,
+    as_count,
+    as_labels,
+    as_number,
+    as_rng,
+    as_samples,
+)
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_to_all
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Score
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.swamping import swamping_note
+from ganeval_numba.core.tables.encoding import Encoding
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
 from ganeval_numba.inputs.loading import Source, load_samples
@@ -60,10 +70,18 @@ class Evaluator:
         Each real row's class, for the class-conditional metrics.
     target
         A column of a table, for the usefulness of the generated rows in predicting it.
+    types, ignore
+        The kinds of a table's columns, such as ``{"zip": "category"}``, where they would be read
+        otherwise, and the columns to leave out.
+    scale
+        ``"standard"`` centres and scales every column by the real one. A real table with
+        categories, dates or gaps is always scaled; other samples keep their units by default.
     extractor
         What turns images or texts into features.
     k
         The neighbour that the metrics based on neighbours measure to.
+    **reading
+        Other options of ``load_samples``, such as ``header``, ``decimal`` or ``keep_index``.
 
     Examples
     --------
@@ -85,10 +103,14 @@ class Evaluator:
         floors: bool | None = None,
         real_labels: ArrayLike | None = None,
         target: Hashable = None,
+        types: Mapping[Any, str] | None = None,
+        ignore: Iterable[str] | None = None,
+        scale: str | None = None,
         extractor: ExtractorLike | None = None,
         k: int = 5,
         rng: Seed = 0,
         progress: bool = False,
+        **reading: Any,
     ) -> None:
         # One integer seeds everything, so that a card can record it.
         generator = as_rng(rng)
@@ -97,6 +119,9 @@ class Evaluator:
         self._plan = Plan(tuple(select(metrics)), as_count(k, "k"), seed, progress, target)
         self._has_floors = bool(intervals if floors is None else floors)
         self._extractor = None if extractor is None else load_extractor(extractor)
+        as_choice(scale, "scale", (None, "standard"))
+        ignore = list(ignore) if isinstance(ignore, Iterator) else ignore
+        self._reading = {"types": types, "ignore": ignore, **reading}
         self._sets: dict[str, Samples] = {}
         self._sets["real"] = _annotated(self._load(real, "real"), real_labels, "real_labels")
         if target is not None:
@@ -105,6 +130,9 @@ class Evaluator:
             self._plan = self._plan.only(select(metrics, for_table=True))
         if train is not None:
             self._sets["train"] = self._load(train, "train")
+        self._encoding = Encoding(self._sets["real"], self._sets.get("train"), bool(scale))
+        self._sets = {role: self._encoding.apply(each) for role, each in self._sets.items()}
+        self._swamping = "" if scale else swamping_note(self._sets["real"])
         sides = {role: Side(_portable(samples)) for role, samples in self._sets.items()}
         parts = sides["real"], sides.get("train"), self._plan, bool(intervals)
         self._reference = (
@@ -136,7 +164,7 @@ class Evaluator:
         InputError
             If the samples cannot be used, or none of the metrics can run on them.
         """
-        samples = self._load(fake, "fake", fake_labels, probabilities)
+        samples = self._encoding.apply(self._load(fake, "fake", fake_labels, probabilities))
         return self._card(samples, self._reference.score(samples))
 
     def compare(
@@ -178,7 +206,7 @@ class Evaluator:
         fakes: list[Samples] = []
         for name, source in named.items():
             fakes.append(self._load(source, name, labels.get(name), tables.get(name), fakes))
-        fakes = at_equal_sizes(fakes, self._plan.seed)
+        fakes = list(map(self._encoding.apply, at_equal_sizes(fakes, self._plan.seed)))
         outcomes = dict(zip(named, self._score_all(fakes, jobs, scheduler), strict=True))
         cards = dict(zip(named, map(self._card, fakes, outcomes.values()), strict=True))
 
@@ -203,7 +231,14 @@ class Evaluator:
     ) -> Samples:
         """Load a set of samples, and match it to the real set and to any others ``beside`` it."""
         progress = self._plan.progress
-        samples = load_samples(source, name=name, extractor=self._extractor, progress=progress)
+        samples = load_samples(
+            source,
+            name=name,
+            extractor=self._extractor,
+            like=self._sets.get("real"),
+            progress=progress,
+            **self._reading,
+        )
         if samples.rows is not None and samples.rows < 2:
             raise InputError(f"{samples.name} has only {samples.rows} row: at least 2 are needed.")
         samples = match_to_all([*self._sets.values(), *beside], samples)
@@ -235,7 +270,14 @@ class Evaluator:
             notes.append(
                 f"Features from {extractor}: values from different extractors do not compare."
             )
-        scores, floor_notes = outcome.scores, list[str]()
+        if self._encoding.scales:
+            notes.append("For distances between rows, each column is scaled by the real one.")
+        swamped = [row.name for row in self._plan.metrics if self._swamping and row.has_units]
+        scores = {
+            name: score.noted(self._swamping, status="unreliable") if name in swamped else score
+            for name, score in outcome.scores.items()
+        }
+        floor_notes = list[str]()
         if self._has_floors:
             scores, floor_notes = self._reference.floors.beside(scores, fake.rows)
         else:
@@ -247,6 +289,7 @@ class Evaluator:
             "intervals": self._reference.intervals,
             "floors": self._has_floors,
             "rng": self._plan.seed,
+            **({"scale": "standard"} if self._encoding.scales else {}),
             **({} if self._plan.target is None else {"target": str(self._plan.target)}),
         }
         return Scorecard(
@@ -279,9 +322,9 @@ class Evaluator:
 def _check_target(target: Hashable, real: Samples) -> None:
     from ganeval_numba.metrics.tabular.coding import place_of_target  # slow to import
 
-    if (table := Side(real).table) is None:
+    if real.statistics is not None or real.extractor:
         raise InputError(f"target names a column of a table, but {real.name} is not one.")
-    place_of_target(target, table.columns)
+    place_of_target(target, real.frame_columns)
 
 
 def _annotated(
@@ -289,9 +332,9 @@ def _annotated(
 ) -> Samples:
     if labels is None and probabilities is None:
         return samples
-    if samples.features is None:
+    if samples.statistics is not None:
         raise InputError(f"{samples.name} holds only statistics, so it has no rows to label.")
-    rows = len(samples.features)
+    rows = samples.rows or 0
     if labels is not None:
         samples = replace(samples, labels=as_labels(labels, name, size=rows))
     if probabilities is not None:
@@ -304,4 +347,4 @@ def _annotated(
 
 def _portable(samples: Samples) -> Samples:
     """Leave out what only a page needs: a picture is read from this machine's disk."""
-    return replace(samples, picture=None, row_names=None)
+    return replace(samples, picture=None, row_names=None, with_texts=None)

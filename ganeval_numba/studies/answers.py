@@ -86,7 +86,10 @@ def _read_file(path: Path) -> pd.DataFrame:
     for position, name in enumerate(names):
         read = Cells(text.frame.iloc[:, position], text.decimal, partial(place, name))
         if name in NUMBER_COLUMNS:
-            columns.append(pd.Series(read.numbers(), name=name))
+            numbers, words = read.parse_numbers()
+            if words.any():
+                read.refuse(words, f"is not a number with the decimal mark {text.decimal!r}.")
+            columns.append(pd.Series(numbers, name=name))
         elif name:
             cells = pd.Series(read.texts(), name=name, dtype=str)
             # The page puts an apostrophe before names that a spreadsheet would interpret.

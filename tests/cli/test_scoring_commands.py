@@ -132,13 +132,13 @@ def test_a_terminal_that_lacks_a_character_still_gets_the_table():
         ("score real.npy missing.npy", "does not exist"),
         ("score real.npy wide.npy", "3 features per row but wide.npy has 4"),
         ("score real.npy one.npy", "only 1 row"),
-        ("score real.npy gap.csv", "line 2, column 2"),
-        ("score real.npy gap.csv --metrics fdi", "no metric 'fdi'"),
+        ("score real.npy inf.csv", "line 2, column 2"),
+        ("score real.npy inf.csv --metrics fdi", "no metric 'fdi'"),
         ("score real.npy far.npy --extractor dino", "no extractor"),
         ("stats real.npy --out stats.txt", "end in .npz"),
-        ("stats gap.csv --out real.npy/stats.npz", "Cannot write"),
-        ("score real.npy gap.csv --html real.npy/page.html", "Cannot write"),
-        ("compare real.npy far.npy gap.csv --html near.npy", "must end in .html"),
+        ("stats inf.csv --out real.npy/stats.npz", "Cannot write"),
+        ("score real.npy inf.csv --html real.npy/page.html", "Cannot write"),
+        ("compare real.npy far.npy inf.csv --html near.npy", "must end in .html"),
         ("compare real.npy far.npy", "at least two"),
         ("compare real.npy far.npy far.npy", "more than once"),
         ("metrics fdi", "no metric 'fdi'"),
@@ -147,7 +147,7 @@ def test_a_terminal_that_lacks_a_character_still_gets_the_table():
 def test_bad_input_gets_a_short_message_and_status_two(tmp_path, command, message):
     np.save("wide", np.eye(4))
     np.save("one", REAL[:1])
-    (tmp_path / "gap.csv").write_text("0.5,1,2\n0.5,nan,2\n")
+    (tmp_path / "inf.csv").write_text("0.5,1,2\n0.5,inf,2\n")
     result = run(command, status=2)
     assert message in result.stderr.splitlines()[-1]
     assert result.stdout == ""

@@ -26,7 +26,7 @@ def test_float32_is_kept_without_a_copy_only_on_request():
         ([[1, 2], [3]], "rectangular"),
         (["1", "2"], "real numbers"),
         ([1j], "real numbers"),
-        (pd.DataFrame({"a": [1], "b": ["cat"]}), "'cat'"),
+        (pd.DataFrame({"a": [1], "b": ["cat"]}), "'cat'.*evaluate"),
         ([1, None], "None"),
         (np.ma.masked_equal([1, 2], 2), "masked"),
         (np.ones((2, 2, 2)), "Flatten"),

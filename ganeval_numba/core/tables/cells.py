@@ -1,6 +1,7 @@
 """What the cells of one column hold, whether they come as text or already typed."""
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,21 +21,27 @@ NUMBER = re.compile(
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "null", "none")
 #: How they write no and yes.
 BOOLEANS = ("false", "true")
-_GROUPED = re.compile(r"[-−(]?\d[\d.,'’\s]*\)?")
 
 
 @dataclass(frozen=True)
 class Cells:
-    """One column, with the decimal mark of its text, and ``place``, which says where a row is."""
+    """One column, the decimal mark of its text, and what messages call its cells and itself."""
 
     values: pd.Series
     decimal: str
     place: Callable[[int], str]
+    handle: str = ""
 
     @cached_property
     def distinct(self) -> tuple[IntArray, pd.Series]:
         """Each row's position among the distinct texts, and those. The last stands for NA."""
-        codes, found = pd.factorize(self.values)
+        try:
+            codes, found = pd.factorize(self.values)
+        except TypeError as error:
+            raise InputError(
+                f"{self.place(0)}: the column holds lists or the like, which cannot be scored. "
+                "Leave it out with ignore (--ignore)."
+            ) from error
         texts = found if isinstance(found.dtype, pd.StringDtype) else map(spell, found)
         texts = pd.concat([pd.Series(part, dtype="string[pyarrow]") for part in (texts, [""])])
         return codes, texts.str.strip().reset_index(drop=True)
@@ -59,17 +66,15 @@ class Cells:
         words = ~is_number & ~texts.isin(MISSING)
         return numbers.to_numpy("f8", na_value=np.nan)[codes], words.to_numpy(bool)[codes]
 
-    def numbers(self, remedy: str = "") -> FloatArray:
-        """Return the numbers, with NaN in gaps, and refuse any other text."""
-        numbers, words = self.parse_numbers()
-        if words.any():
-            if _GROUPED.fullmatch(str(self.values.iloc[words.argmax()]).strip()):
-                remedy = (
-                    "Write plain numbers with no thousands separators; the decimal mark was taken "
-                    f"to be {self.decimal!r}. {remedy}"
-                )
-            self.refuse(words, f"is not a number. {remedy}")
-        return numbers
+    def option(self, kind: str) -> str:
+        """Spell out the option that gives the column this kind."""
+        return (
+            f"types={{{self.handle!r}: {kind!r}}} (--type {shlex.quote(f'{self.handle}={kind}')})"
+        )
+
+    def remedy(self, kind: str) -> str:
+        """Say how to read the column as this kind, or to leave it out."""
+        return f"If the column is a {kind}, pass {self.option(kind)}; or else ignore it (--ignore)."
 
     def refuse(self, faulty: BoolArray, fault: str) -> NoReturn:
         """Raise an error about the first of the ``faulty`` cells."""

@@ -1,15 +1,18 @@
 """Which of a table's columns are scored, which holds labels, and which only name the rows."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 import numpy as np
 
 from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.samples import Samples
 
+#: What ``types`` may ask for. The last three are dates with that order of day, month and year.
+KINDS = ("number", "category", "boolean", "date", "dmy", "mdy", "ymd")
 # What pandas, R, readr and people call a column of row numbers.
 _INDEX_NAME = re.compile(
     r"unnamed: 0(\.\d+)?|index|idx|id|row_?(id|names?)?|level_\d|__index_level_\d+__|\.\.\.1|#",
@@ -28,6 +31,24 @@ class TableOptions:
     header: bool | None = None
     decimal: str | None = None
     keep_index: bool = False
+    types: Mapping[str, str] = field(default_factory=dict)
+    like: Samples | None = field(default=None, compare=False)
+
+    def kinds_for(self, name: str, names: Sequence[str]) -> dict[int, str]:
+        """Return the kinds that ``types`` asks for, or that the real set's columns of text imply.
+
+        A column that the real set leaves out has the kind ``"text"``.
+        """
+        implied = {}
+        if self.like is not None and self.like.table is not None and self.like.column_names:
+            dtypes = self.like.to_frame().dtypes
+            implied = dict.fromkeys(dtypes.index[dtypes == "category"], "category")
+        implied |= dict.fromkeys(self.like.left_out if self.like else (), "text")
+        for wanted in self.types if self.like is None else ():
+            if not find_columns(names, wanted):
+                raise InputError(f"types names {wanted!r}, but {name} has only {list(names[:12])}.")
+        kinds = implied | dict(self.types)
+        return {n: kind for key, kind in kinds.items() for n in find_columns(names, key)}
 
 
 def assign_roles(
@@ -46,7 +67,8 @@ def assign_roles(
     # pandas leaves a blank heading for each level of its index.
     levels = len(list(takewhile(lambda heading: not heading, names))) * any(names)
     indexes = [n for n in left if n < levels or _INDEX_NAME.fullmatch(names[n])]
-    indexes *= not options.keep_index
+    typed = {n for wanted in options.types for n in find_columns(names, wanted)}
+    indexes = [n for n in indexes if n not in typed and not options.keep_index]
     return [n for n in left if n not in indexes], labels[0] if labels else None, indexes, notes
 
 

@@ -62,7 +62,11 @@ def read_delimited(
         raise InputError(f"{name} is empty.")
     names, body, header_notes = layout.find_header(name, rows, options.header)
     decimal = options.decimal or layout.find_decimal(name, body, separator)
-    as_text = {n for key in filter(None, [options.labels]) for n in find_columns(names, key)}
+    as_text = {
+        n
+        for key in filter(None, [options.labels, *options.types])
+        for n in find_columns(names, key)
+    }
     columns = zip(*(row.padded(len(names)) for row in body if row.fits(len(names))), strict=False)
     numeric = [
         n not in as_text and all(NUMBER.fullmatch(c) and not _CODE.fullmatch(c) for c in cells if c)

@@ -80,6 +80,7 @@ class ClassInceptionScores(ShowsAsText):
     uncertainty="real share",
     needs=("real", "fake", "real_labels", "fake_labels"),
     place=90,
+    unit_free=True,
 )
 def gan_train(
     real: ArrayLike,
@@ -127,6 +128,7 @@ def gan_train(
     uncertainty="fake share",
     needs=("real", "fake", "real_labels", "fake_labels"),
     place=60,
+    unit_free=True,
 )
 def gan_test(
     real: ArrayLike,

@@ -130,6 +130,7 @@ def js_divergence(
     part="js_divergence",
     family="divergences",
     place=40,
+    unit_free=True,
 )
 @Metric(
     "reverse_kl",
@@ -141,6 +142,7 @@ def js_divergence(
     part="reverse_kl",
     family="divergences",
     place=50,
+    unit_free=True,
 )
 @Metric(
     "forward_kl",
@@ -152,6 +154,7 @@ def js_divergence(
     part="forward_kl",
     family="divergences",
     place=50,
+    unit_free=True,
 )
 def estimate_divergences(
     real: ArrayLike, fake: ArrayLike, *, method: str = "auto", rng: Seed = 0

@@ -211,7 +211,8 @@ def data_copying(
     Meehan, Chaudhuri and Dasgupta (2020), A non-parametric test to detect data-copying in
     generative models.
     """
-    train, held_out, fake = match_sets(("train", train), ("held_out", held_out), ("fake", fake))
+    sets = match_sets(("train", train), ("held_out", held_out), ("fake", fake))
+    train, held_out, fake = map(np.asarray, sets)
     held_out = _as_pair(train, held_out, "held_out", min_rows=1)[1]
     train, fake = _as_pair(train, fake, "fake", min_rows=1)
     centres = fit_cells(train, as_count(cells, "cells", maximum=len(train)), as_rng(rng))

@@ -45,6 +45,7 @@ class AccuracyTest(HypothesisTest):
     uncertainty="parts",
     takes=("rng",),
     place=120,
+    unit_free=True,
 )
 def classifier_test(
     real: ArrayLike, fake: ArrayLike, *, classifier: Any = None, rng: Seed = 0

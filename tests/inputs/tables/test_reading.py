@@ -160,15 +160,10 @@ def test_doubtful_forms_follow_the_evidence_or_the_option(load, content, options
         ("", "is empty"),
         ("\n ,\n", "is empty"),
         ("x,y\n", "no rows of data"),
-        (CLEAN.replace("4.0", "nan"), "line 3, column 'y': the value is missing"),
-        (CLEAN.replace("4.0", ""), "line 3, column 'y': the value is missing"),
-        (CLEAN.replace("4.0", "NA"), "line 3, column 'y': the value is missing"),
-        (BARE.replace("1.5", "NA"), "line 1, column 1: the value is missing"),
         (BARE.replace("4.0", "-Inf"), "line 2, column 2: the value is infinite"),
         (BARE.replace("1.5", "about 1.5"), "line 1, column 1: 'about 1.5' is not a number"),
         pytest.param(CLEAN.replace("4.0", "4" * 100_000 + "x"), "not a number", id="long cell"),
         (CLEAN.replace("4.0", "4_0"), "'4_0' is not a number"),
-        (FRAME.assign(kind="cat").to_csv(index=False), "column 'kind': 'cat' .* labels"),
         (CLEAN[:-10], "line 5 .* cut off"),
         (CLEAN + "1,2,3,4\n" + BARE, "line 6 .* 3 fields .* but 4"),
         (CLEAN + CLEAN, "line 6, column 'x': 'x' is not a number"),
@@ -191,7 +186,6 @@ def test_doubtful_forms_follow_the_evidence_or_the_option(load, content, options
         ("1,2,3,4,5,6,7,8\n" + "9,0,4,4,1,0,9,2\n0,8,1,7,9,9,2,9\n" * 3, "names or a row"),
         ("a,a,b\n0,1,0\n" + BARE, "line 1 .* line 2 .* both look like headers"),
         ("a\tb\n14.036\t7\n512\t9\n", "fraction or a number of thousands"),
-        ("2020-01-01,0.5\n2020-01-02,0.7\n", "'2020-01-01' is not a number. If the column"),
         (CLEAN.replace("x", "größe").encode("cp1252"), "UTF-8"),
     ],
 )
@@ -260,10 +254,17 @@ def test_a_wide_table_of_whole_numbers_needs_no_option(load, header):
     np.testing.assert_array_equal(load(content).features, pixels)
 
 
-@pytest.mark.parametrize("content", ["x,kind\n0.5,cat\n1.5,dog\n", str(VALUES[:, :2])])
-def test_a_txt_file_of_numbers_is_never_embedded_as_sentences(load, content):
+def test_a_txt_file_of_numbers_is_never_embedded_as_sentences(load):
+    assert load("x,kind\n0.5,cat\n1.5,dog\n", "table.txt").column_names == ("x", "kind")
     with pytest.raises(InputError, match=r"not a number|fields"):
-        load(content, "table.txt")
+        load(str(VALUES[:, :2]), "table.txt")
+
+
+@pytest.mark.parametrize("gap", ["", "nan", "NA", "#N/A"])
+@pytest.mark.parametrize("content", [CLEAN, BARE, GERMAN])
+def test_a_missing_value_is_a_gap(load, content, gap):
+    frame = load(content.replace("4.0", gap).replace("4,0;", f"{gap};")).to_frame()
+    np.testing.assert_array_equal(frame, np.where(VALUES == 4, np.nan, VALUES))
 
 
 def test_labels_come_from_the_named_column(load):
@@ -350,8 +351,6 @@ def test_parquet_keeps_its_index_out_of_the_features(tmp_path):
     samples = load_samples(tmp_path / "a.parquet", labels="kind")
     np.testing.assert_array_equal(samples.features, VALUES)
     assert (samples.labels.tolist(), samples.row_name(2)) == (list("abab"), "90")
-    with pytest.raises(InputError, match=r"column 'kind'.*labels"):
-        load_samples(tmp_path / "a.parquet")
 
 
 def test_parquet_may_hold_a_column_of_vectors(tmp_path):
@@ -375,9 +374,8 @@ def test_truncated_parquet_is_refused(load):
 
 def test_a_dataframe_follows_the_same_rules():
     np.testing.assert_array_equal(load_samples(pd.read_csv(io.StringIO(FRAME.to_csv()))), VALUES)
-    gaps = FRAME.assign(y=pd.array([1, 1, None, 2], dtype="Int64"))
     with pytest.raises(InputError, match=r"fake, row 2 .* column 'y'"):
-        load_samples(gaps, name="fake")
+        load_samples(FRAME.assign(y=[1, 1, np.inf, 2]), name="fake")
 
 
 @given(
