@@ -24,6 +24,7 @@ dependencies:
   - psutil>=5.9
   - pyarrow>=16
   - pyyaml>=6
+  - regex>=2023.10
   - scikit-image>=0.24
   - scikit-learn>=1.6
   - scipy>=1.14

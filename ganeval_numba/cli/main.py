@@ -1,5 +1,7 @@
 """The ``ganeval`` command group."""
 
+import io
+import sys
 import warnings
 from typing import Any
 
@@ -18,6 +20,12 @@ from ganeval_numba.core.version import __version__
 
 class _Commands(click.Group):
     """Reports this package's errors in a line or two: status 2 for bad input, otherwise 1."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows, redirected output is cp1252, which lacks signs such as ≥ and most scripts.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -155,7 +155,7 @@ def present(
     if as_json:  # always UTF-8, whatever the terminal's encoding
         click.echo(result.to_json().encode(errors="replace"), nl=False)
     else:
-        click.echo(str(result).encode(sys.stdout.encoding, errors="replace"))
+        click.echo(str(result))
     if html is not None:
         from ganeval_numba.scorecard.export.page.writing import write_html
 

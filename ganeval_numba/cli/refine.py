@@ -1,7 +1,6 @@
 """``ganeval refine``."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +76,7 @@ def refine(
     if as_json:
         click.echo(to_json(result.to_dict()).encode(errors="replace"), nl=False)
     else:
-        click.echo(str(result).encode(sys.stdout.encoding, errors="replace"))
+        click.echo(str(result))
     if out is None:
         click.echo("No rows were written; name a file with --out.", err=True)
     else:

@@ -1,7 +1,8 @@
-"""Checks for arrays of images, whose layout and value range are never guessed from the values."""
+"""The one rule for arrays of images, which metrics, plots, studies and extractors share."""
 
 import os
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from ganeval_numba.core.checks import FloatArray, as_array, as_numbers, as_vector
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.errors import GanevalWarning, InputError
 
 ValueRange: TypeAlias = tuple[float, float] | None
 
@@ -36,27 +37,52 @@ class ImageBatch:
         shifted = self.pixels[index].astype(np.float64) - self.black
         return np.clip(shifted / (self.white - self.black), 0, 1)
 
+    def in_rgb(self) -> "ImageBatch":
+        """Return the images with three channels: grey is repeated, transparency lies on white."""
+        pixels = self.pixels
+        if pixels.shape[3] == 4:
+            wide = pixels.astype(np.result_type(pixels, np.float32))
+            opacity = (wide[..., 3:] - self.black) / (self.white - self.black)
+            blend = self.white + (wide[..., :3] - self.white) * opacity
+            pixels = blend if pixels.dtype.kind == "f" else np.rint(blend).astype(pixels.dtype)
+        return replace(self, pixels=np.broadcast_to(pixels, (*pixels.shape[:3], 3)))
+
     def blocks(self) -> list[slice]:
         """Return slices that cover the images, each small enough to scale at once."""
         step = max(1, _VALUES_PER_BLOCK // self.pixels[0].size)
         return [slice(start, start + step) for start in range(0, len(self), step)]
 
 
-def as_images(values: ArrayLike, name: str, *, value_range: ValueRange = None) -> ImageBatch:
-    """Check images of shape (n, height, width) or (n, height, width, 1, 3 or 4 channels).
+def as_images(
+    values: ArrayLike | ImageBatch, name: str, *, value_range: ValueRange = None
+) -> ImageBatch:
+    """Check images in any layout that :func:`has_channels_first` accepts.
 
     ``value_range`` is the pair (black, white). By default it is the whole range of uint8 or
     uint16, and (0, 1) for any other type. A value outside it is an error.
     """
+    if isinstance(values, ImageBatch):
+        return values
     pixels = stack_images(values, name)
+    if has_channels_first(pixels.shape, name):
+        pixels = np.moveaxis(pixels, 1, -1)
+    return with_value_range(pixels if pixels.ndim == 4 else pixels[..., None], name, value_range)
+
+
+def with_value_range(pixels: NDArray[Any], name: str, value_range: ValueRange) -> ImageBatch:
+    """Check the values of images whose shape is known to be (n, height, width, channels)."""
     whole_range = _TYPE_RANGES.get(pixels.dtype.name)
     # Integer images stay as they are: as floats they would take four times the memory.
     if whole_range is None:
         pixels = as_numbers(pixels, name, keep_float32=True)
-    pixels = _with_channel_axis(pixels, name)
-    black, white = as_value_range(value_range) or whole_range or (0.0, 1.0)
-
     darkest, brightest = float(pixels.min()), float(pixels.max())
+    declared = as_value_range(value_range)
+    # One range serves a whole call, and a range of floats was not meant for its 8-bit images.
+    for_floats = declared and (declared[0] < 0 or declared[1] == 1 < brightest)
+    if for_floats and pixels.dtype == np.uint8:
+        declared = None
+    black, white = declared or whole_range or (0.0, 1.0)
+
     if not np.isfinite([darkest, brightest]).all():
         first = next(index for index, image in enumerate(pixels) if not np.isfinite(image).all())
         raise InputError(f"{name} holds NaN or infinity in image {first} (counted from 0).")
@@ -71,20 +97,22 @@ def as_images(values: ArrayLike, name: str, *, value_range: ValueRange = None) -
 
 
 def as_image_pair(
-    first: ArrayLike,
-    second: ArrayLike,
+    first: ArrayLike | ImageBatch,
+    second: ArrayLike | ImageBatch,
     *,
     value_range: ValueRange = None,
     names: tuple[str, str] = ("real", "fake"),
 ) -> tuple[ImageBatch, ImageBatch]:
-    """Check two sets of images of one size and one number of channels."""
+    """Check two sets of images of one size. If their channels differ, both become RGB."""
     one = as_images(first, names[0], value_range=value_range)
     other = as_images(second, names[1], value_range=value_range)
-    if one.pixels.shape[1:] != other.pixels.shape[1:]:
+    if one.pixels.shape[1:3] != other.pixels.shape[1:3]:
         raise InputError(
-            f"{names[0]} has images of (height, width, channels) {one.pixels.shape[1:]} but "
-            f"{names[1]} has {other.pixels.shape[1:]}. Resize or convert one set."
+            f"{names[0]} has images of (height, width) {one.pixels.shape[1:3]} but "
+            f"{names[1]} has {other.pixels.shape[1:3]}. Resize one set."
         )
+    if one.pixels.shape[3] != other.pixels.shape[3]:
+        return one.in_rgb(), other.in_rgb()
     return one, other
 
 
@@ -111,21 +139,26 @@ def stack_images(values: Any, name: str) -> NDArray[Any]:
     return as_array(values, name)
 
 
-def _with_channel_axis(pixels: NDArray[Any], name: str) -> NDArray[Any]:
-    shape = pixels.shape
-    if pixels.ndim not in (3, 4) or pixels.size == 0:
+def has_channels_first(shape: tuple[int, ...], name: str) -> bool:
+    """Check the shape of a batch of images, and tell PyTorch's order from NumPy's."""
+    layouts = "(N, H, W), (N, H, W, C) or (N, C, H, W), with 1, 3 or 4 channels"
+    if len(shape) not in (3, 4):
         raise InputError(
-            f"{name} must have shape (images, height, width) or (images, height, width, "
-            f"channels), not {shape}. Reshape flat rows; put a single image in a list."
+            f"{name} has shape {shape}, but images must have shape {layouts}. Reshape flat rows; "
+            "put a single image in a list."
         )
-    if pixels.ndim == 3 and shape[2] in CHANNELS:
-        raise InputError(
-            f"{name} has shape {shape}, which may be one image with its channels. If so, pass "
-            "image[None]; if it is a batch of narrow grey images, pass images[..., None]."
-        )
-    if pixels.ndim == 4 and shape[3] not in CHANNELS:
-        raise InputError(
-            f"{name} must have 1, 3 or 4 channels on its last axis, but its shape is {shape}. "
-            "If the channels come first, pass np.moveaxis(images, 1, -1)."
-        )
-    return pixels if pixels.ndim == 4 else pixels[..., np.newaxis]
+    if 0 in shape:
+        raise InputError(f"{name} holds no images: its shape is {shape}.")
+    if len(shape) == 4:
+        if shape[3] not in CHANNELS and shape[1] not in CHANNELS:
+            raise InputError(f"{name} has shape {shape}, but images must have shape {layouts}.")
+        return shape[3] not in CHANNELS or (shape[1] in (1, 3) and shape[2:] == (4, 4))
+    doubt = (
+        f"{name} has shape {shape}, which may be one image with its channels. If so, pass "
+        "image[None]; if it is a batch of narrow grey images, pass images[..., None]."
+    )
+    if shape[2] in (1, 3):
+        raise InputError(doubt)
+    if shape[2] == 4 and shape[1] > 4:
+        warnings.warn(f"{doubt} It was read as a batch.", GanevalWarning, stacklevel=2)
+    return False

@@ -4,11 +4,18 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 from scipy.stats import binomtest
 
 from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.results import Estimate
+
+
+def deviation(values: ArrayLike, *, ddof: int = 0) -> float:
+    """Return the standard deviation, also of values whose squares overflow or vanish."""
+    exponent = np.frexp(np.abs(values).max())[1]  # a power of two changes no digit
+    return float(np.ldexp(np.std(np.ldexp(values, -exponent), ddof=ddof), exponent))
 
 
 def mean_estimate(
@@ -18,10 +25,10 @@ def mean_estimate(
     notes: Iterable[str] = (),
 ) -> Estimate:
     """Return the mean and its 95 % t interval, cut to ``bounds``; one value has no interval."""
-    mean = float(np.mean(values))
+    mean = float(np.clip(np.mean(values), *bounds))  # rounding can step outside
     if len(values) < 2:
         return Estimate(mean, None, tuple(notes))
-    margin = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values))
+    margin = stdtrit(len(values) - 1, 0.975) * deviation(values, ddof=1) / math.sqrt(len(values))
     low, high = np.clip([mean - margin, mean + margin], *bounds)
     return Estimate(mean, (low, high), tuple(notes))
 
@@ -39,10 +46,10 @@ def skewed_mean(values: FloatArray, notes: tuple[str, ...]) -> Estimate:
     The stretch is the first term of the Cornish-Fisher expansion.
     """
     mean = mean_estimate(values, notes=notes)
-    deviation = float(values.std())
-    if mean.interval is None or deviation == 0:
+    spread = deviation(values)
+    if mean.interval is None or spread == 0:
         return mean
-    skewness = float(np.mean(((values - mean.value) / deviation) ** 3))
-    shift = deviation * skewness * (2 * ndtri(0.975) ** 2 + 1) / (6 * len(values))
+    skewness = float(np.mean(((values - mean.value) / spread) ** 3))
+    shift = spread * skewness * (2 * ndtri(0.975) ** 2 + 1) / (6 * len(values))
     low, high = mean.interval
     return Estimate(mean.value, (max(low + min(shift, 0), 0), high + max(shift, 0)), notes)

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import blas, issymmetric, lapack
 
-from ganeval_numba.core.checks import FloatArray, IntArray, as_count, as_samples, as_vector
+from ganeval_numba.core.checks import (
+    FloatArray,
+    IntArray,
+    as_count,
+    as_samples,
+    as_vector,
+    check_squares,
+)
 from ganeval_numba.core.errors import InputError
 
 #: A covariance of this width takes 800 MB, and a distance holds about six such matrices.
@@ -20,6 +27,7 @@ _STRIP = 64
 _STORAGE_TOLERANCE = 1e-4
 # A feature with a smaller share of its variance left unexplained by the others may be rounding.
 _LEAST_PIVOT = 1e-8
+_NEAR_UNDERFLOW = 1e-280
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +137,8 @@ def growing_moments(
             scatter = blas.dsyrk(1.0, block.T, beta=1.0, c=scatter, overwrite_c=True)
         if not np.isfinite(scatter.diagonal().max()):
             raise InputError(f"{name} holds values whose squares overflow. Rescale the features.")
+        if scatter.diagonal().max() < _NEAR_UNDERFLOW:
+            check_squares(samples)
         done = size
         upper = blas.dsyr(-1 / size, total, a=scatter)
         upper /= size - 1

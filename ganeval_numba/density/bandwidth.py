@@ -27,12 +27,17 @@ def covariance_roots(centred: FloatArray, weights: FloatArray) -> tuple[FloatArr
     matrix, so the units of a column do not matter.
     """
     correction = 1 - weights @ weights  # Bessel's, for weighted samples
+    # Each column in a power of two near its size, so that no square overflows or vanishes.
+    units = np.ldexp(1.0, np.frexp(np.abs(centred).max(axis=0))[1] - 1)
+    centred = centred / units
     covariance = (centred.T * weights) @ centred / (correction if correction > 0 else 1)
     if not np.isfinite(covariance).all():
         raise InputError("The variance of samples overflows. Rescale them.")
-    scales = np.sqrt(np.diag(covariance))
+    deviations = np.sqrt(np.diag(covariance))
+    scales = deviations * units
     scales = np.where(scales > 0, scales, scales.max() or 1.0)
-    variances, axes = np.linalg.eigh(covariance / np.outer(scales, scales))
+    deviations = np.where(deviations > 0, deviations, 1.0)
+    variances, axes = np.linalg.eigh(covariance / np.outer(deviations, deviations))
     if (flat := variances < _NO_SPREAD).any():
         warnings.warn(
             f"The samples have no spread in {flat.sum()} of {len(flat)} directions, so the "

@@ -212,6 +212,11 @@ class _Loader:
     def _from_array(self, array: NDArray[Any] | StoredArray, name: str) -> Samples:
         # Pooled activations are often saved with their two spatial axes of length 1.
         pooled = len(array.shape) == 4 and (1, 1) in (array.shape[1:3], array.shape[2:])
+        if len(array.shape) == 3 and 1 in array.shape[1:]:
+            raise InputError(
+                f"{name} has shape {array.shape}. Features need (rows, features): drop the axis "
+                "of length 1. Images need (N, H, W), (N, H, W, C) or (N, C, H, W)."
+            )
         if len(array.shape) > 2 and not pooled:
             return self._extract(ImageArray(array, name, self.value_range), name)
         values = array.load() if isinstance(array, StoredArray) else array

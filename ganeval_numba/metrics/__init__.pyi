@@ -1,3 +1,8 @@
+from ganeval_numba.inputs.images.scores import mse as mse
+from ganeval_numba.inputs.images.scores import power_spectrum as power_spectrum
+from ganeval_numba.inputs.images.scores import psnr as psnr
+from ganeval_numba.inputs.images.scores import spectral_distance as spectral_distance
+from ganeval_numba.inputs.images.scores import ssim as ssim
 from ganeval_numba.metrics.conditional.class_scores import (
     ClassInceptionScores as ClassInceptionScores,
 )
@@ -44,14 +49,9 @@ from ganeval_numba.metrics.divergence.logit_divergences import (
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences as ReportDivergences
 from ganeval_numba.metrics.divergence.report_metric import report_divergences as report_divergences
 from ganeval_numba.metrics.image.inception_score import inception_score as inception_score
-from ganeval_numba.metrics.image.pixels import mse as mse
-from ganeval_numba.metrics.image.pixels import psnr as psnr
-from ganeval_numba.metrics.image.pixels import ssim as ssim
 from ganeval_numba.metrics.image.segmentation import FCNScore as FCNScore
 from ganeval_numba.metrics.image.segmentation import fcn_score as fcn_score
 from ganeval_numba.metrics.image.spectrum import PowerSpectrum as PowerSpectrum
-from ganeval_numba.metrics.image.spectrum import power_spectrum as power_spectrum
-from ganeval_numba.metrics.image.spectrum import spectral_distance as spectral_distance
 from ganeval_numba.metrics.latent.disentanglement import DCI as DCI
 from ganeval_numba.metrics.latent.disentanglement import dci as dci
 from ganeval_numba.metrics.latent.disentanglement import linear_separability as linear_separability

@@ -19,16 +19,21 @@ def as_permutations(permutations: int) -> int:
     return as_count(permutations, "permutations", maximum=MAX_PERMUTATIONS)
 
 
-def relabellings(
-    real_rows: int, fake_rows: int, permutations: int, generator: np.random.Generator
-) -> BoolArray:
-    """Return which pooled rows are real, (permutations + 1, rows), with the true labels first."""
-    rows = real_rows + fake_rows
+def check_labellings(rows: int, permutations: int) -> None:
+    """Refuse more labels than fit in memory."""
     if as_permutations(permutations) * rows > MAX_LABELS:
         raise InputError(
             f"permutations times rows must be at most {MAX_LABELS:,}, not {permutations * rows:,}. "
             "Use fewer of either."
         )
+
+
+def relabellings(
+    real_rows: int, fake_rows: int, permutations: int, generator: np.random.Generator
+) -> BoolArray:
+    """Return which pooled rows are real, (permutations + 1, rows), with the true labels first."""
+    rows = real_rows + fake_rows
+    check_labellings(rows, permutations)
     is_real = np.zeros((permutations + 1, rows), dtype=bool)
     is_real[0, :real_rows] = True
     for labels in is_real[1:]:

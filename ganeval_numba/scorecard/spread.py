@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import PARTS
@@ -70,6 +71,10 @@ def from_parts(
     metric: Metric, value: float, on_parts: FloatArray, rows: tuple[int, int]
 ) -> tuple[tuple[float, float], Spread]:
     """Return the interval and error of a ``value`` from so many real and generated ``rows``."""
+    if metric.is_builtin and (0 < abs(value) < 1e-150 or 1e150 < abs(value) < math.inf):
+        raise InputError(
+            f"{metric.name} is {value:.3g}, so its variance escapes float64. Rescale the features."
+        )
     if metric.uncertainty in ("real share", "fake share"):
         ends, spread = share_error(value, rows[metric.uncertainty == "fake share"], on_parts)
     elif metric.uncertainty == "squares":

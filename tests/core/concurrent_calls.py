@@ -9,6 +9,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_info
 
@@ -18,6 +19,7 @@ REAL, FAKE = np.random.default_rng(0).normal(size=(2, 400, 16))
 POINTS = np.random.default_rng(1).normal(size=(4000, 2))
 CLASSES = (REAL[:, 0] > 0).astype(int)
 IMAGES = np.random.default_rng(2).integers(256, size=(8, 64, 64, 3), dtype=np.uint8)
+TABLE = pd.DataFrame({"size": REAL[:300, 1], "kind": np.where(CLASSES[:300], "a", "b")})
 TREES = HistGradientBoostingClassifier(max_iter=3, random_state=0)
 
 
@@ -37,6 +39,8 @@ def figure():
 CALLS = {
     "kde": lambda: ge.GaussianKDE(POINTS).logpdf(POINTS),
     "evaluate": lambda: ge.evaluate(REAL, FAKE).to_frame().to_csv(),
+    "table": lambda: ge.evaluate(TABLE[:150], TABLE[150:]).to_frame().to_csv(),
+    "refine": lambda: ge.refine(POINTS[:300], 1.3 * POINTS[300:600]).samples,
     "k-means": lambda: ge.metrics.ndb_test(REAL, FAKE, bins=5).statistic,
     "neighbours": lambda: ge.metrics.reverse_kl(REAL, FAKE, method="knn").value,
     "network": lambda: ge.metrics.classifier_test(REAL, FAKE).statistic,

@@ -123,3 +123,55 @@ def test_the_engine_names_no_metric():
         nodes = ast.walk(ast.parse(path.read_text("utf-8")))
         strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
         assert path.name == "monitor.py" or not strings & names, path
+
+
+def scaled_inputs(scale):
+    inputs = make_inputs()
+    return inputs | {name: scale * inputs[name] for name in ("real", "fake", "train")}
+
+
+def value_of(metric, inputs):
+    result = directly(metric, inputs)
+    part = getattr(result, metric.part) if metric.part else result
+    return float(getattr(part, "statistic", part))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", list(families()))
+def test_an_extreme_scale_gives_the_right_value_or_a_refusal(family):
+    metric = select(family)[0]
+    on_card(family, make_inputs(), intervals=False)  # skips without an extra
+    usual = value_of(metric, make_inputs())
+    for exponent in (495, -565):  # about 1e149 and 1e-170, and no digit changes
+        try:
+            value = value_of(metric, scaled_inputs(2.0**exponent))
+        except ge.InputError as error:
+            assert "Rescale" in str(error)  # noqa: PT017
+            continue
+        # A score is free of units, a length, its square, or the log of a volume.
+        right = [np.ldexp(usual, power * exponent) for power in range(3) if power * exponent > -1e3]
+        right.append(usual + MEANS.shape[1] * exponent * np.log(2))
+        assert any(value == pytest.approx(each, rel=1e-3, abs=0) for each in right)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e100, 1e-100])
+def test_a_card_refuses_an_interval_that_float64_cannot_hold(scale):
+    card = ge.evaluate(**scaled_inputs(scale), metrics=["fid", "sliced_wasserstein"])
+    assert list(card.scores) == ["sliced_wasserstein"]
+    with pytest.raises(ge.InputError, match="Rescale"):
+        ge.evaluate(**scaled_inputs(scale), metrics="per_class_fid")
+
+
+@pytest.mark.parametrize("family", list(families()))
+@pytest.mark.parametrize("model", ["copy", "far"])
+def test_a_perfect_or_hopeless_model_stays_in_range(family, model):
+    inputs = make_inputs()
+    inputs |= {"fake_labels": inputs["real_labels"], "train": inputs["real"]}
+    inputs["fake"] = inputs["real"] + (0 if model == "copy" else 1e3)
+    inputs["probabilities"] = (
+        np.eye(3)[inputs["real_labels"]] if model == "copy" else np.full((150, 3), 1 / 3)
+    )
+    on_card(family, make_inputs(), intervals=False)  # skips without an extra
+    for metric in select(family):
+        assert metric.bounds[0] <= value_of(metric, inputs) <= metric.bounds[1], metric.name

@@ -3,6 +3,8 @@
 Only safetensors weights are read, and code that comes with a model is never run.
 """
 
+import unicodedata
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ganeval_numba.core.concurrency import exclusive
-from ganeval_numba.core.errors import InputError, MissingExtraError
+from ganeval_numba.core.errors import GanevalWarning, InputError, MissingExtraError
 from ganeval_numba.core.extras import require
 from ganeval_numba.inputs.extractors.extraction import Extracted, Extractor
 from ganeval_numba.inputs.extractors.weights import best_device, fingerprint, first_line, in_passes
@@ -28,6 +30,8 @@ _MODEL_FILES = (
     "[0-9]_*/*.safetensors",
 )
 _OTHER_FORMATS = ("onnx/*", "openvino/*", "coreml/*")
+# French loses about 3 % to a tokeniser that strips accents, and Hindi or Vietnamese over 15 %.
+_LEAST_SHARE_READ = 0.9
 
 
 def hugging_face_extractor(model: str) -> Extractor:
@@ -102,7 +106,31 @@ def _sentence_forward(model: str, folder: Path) -> Callable[[list[str]], list[Ex
                 str(folder), trust_remote_code=False, model_kwargs={"use_safetensors": True}
             )
 
-    return lambda texts: [Extracted(encoder().encode(texts, show_progress_bar=False))]
+    def forward(texts: list[str]) -> list[Extracted]:
+        if _loses_letters(encoder().tokenizer, texts):
+            warnings.warn(
+                f"The tokeniser of {model} does not suit these texts: it drops many of their "
+                "letters or marks, so different texts can look the same. Use a multilingual model, "
+                "such as sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2.",
+                GanevalWarning,
+                stacklevel=1,
+            )
+        return [Extracted(encoder().encode(texts, show_progress_bar=False))]
+
+    return forward
+
+
+def _loses_letters(tokenizer: Any, texts: list[str]) -> bool:
+    def letters(parts: list[str]) -> int:
+        characters = unicodedata.normalize("NFD", "".join(parts))
+        return sum(unicodedata.category(character)[0] in "LM" for character in characters)
+
+    # Models of static embeddings have a bare tokeniser, with another interface.
+    if all(map(str.isascii, texts)) or not hasattr(tokenizer, "batch_decode"):
+        return False
+    tokens = tokenizer(texts, verbose=False)["input_ids"]
+    read = tokenizer.batch_decode(tokens, skip_special_tokens=True)
+    return letters(read) < _LEAST_SHARE_READ * letters(texts)
 
 
 class _VisionModel:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.image_checks import CHANNELS, ValueRange, as_images
+from ganeval_numba.core.image_checks import ImageBatch, ValueRange, with_value_range
 from ganeval_numba.inputs.limits import MAX_IMAGE_PIXELS, check_limit
 
 Pixels: TypeAlias = NDArray[np.uint8]
@@ -41,26 +41,10 @@ def decode(content: bytes, name: str, value_range: ValueRange) -> Pixels:
     return to_rgb(values, name, value_range)
 
 
-def has_channels_first(shape: tuple[int, ...], name: str) -> bool:
-    """Check the shape of a batch of images, and tell PyTorch's order from NumPy's."""
-    # A last axis of 3 would be one colour image, and an axis of 1 a row of features.
-    if len(shape) == 3 and shape[2] != 3 and min(shape[1:]) > 1:
-        return False
-    if len(shape) == 4 and 0 not in shape[1:] and (shape[3] in CHANNELS or shape[1] in CHANNELS):
-        return shape[3] not in CHANNELS or (shape[3] == 4 and shape[1] in (1, 3) and shape[2] == 4)
-    raise InputError(
-        f"{name} has shape {shape}. Features need (rows, features); images need (N, H, W), "
-        "(N, H, W, C) or (N, C, H, W), with 1, 3 or 4 channels."
-    )
-
-
 def to_rgb(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
     """Convert (H, W) or (H, W, C) values: grey is repeated, and transparency lies on white."""
     pixels = _to_bytes(np.atleast_3d(values), name, value_range)
-    if pixels.shape[2] == 4:
-        alpha = pixels[..., 3:].astype(np.uint16)
-        return ((pixels[..., :3] * alpha + 255 * (255 - alpha) + 127) // 255).astype(np.uint8)
-    return np.repeat(pixels, 3 // pixels.shape[2], axis=2)
+    return ImageBatch(pixels[np.newaxis], 0, 255).in_rgb().pixels[0].copy()
 
 
 def resize(pixels: Pixels, height: int, width: int) -> Pixels:
@@ -71,5 +55,5 @@ def resize(pixels: Pixels, height: int, width: int) -> Pixels:
 def _to_bytes(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
     if values.dtype == np.uint8:
         return values
-    scaled = as_images(values[np.newaxis], name, value_range=value_range).scaled(0)
+    scaled = with_value_range(values[np.newaxis], name, value_range).scaled(0)
     return np.rint(255 * scaled).astype(np.uint8)

@@ -15,15 +15,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from ganeval_numba.core.checks import as_count
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.image_checks import ValueRange, as_value_range, stack_images
+from ganeval_numba.core.image_checks import (
+    ValueRange,
+    as_value_range,
+    has_channels_first,
+    stack_images,
+)
 from ganeval_numba.core.labels import parse_labels
 from ganeval_numba.core.storage import PathLike, existing_path
 from ganeval_numba.inputs.arrays import StoredArray, choose_key, list_keys, reading
+from ganeval_numba.inputs.images.names import in_alphabetical_order, in_order
 from ganeval_numba.inputs.images.pictures import (
     IMAGE_SUFFIXES,
     Pixels,
     decode,
-    has_channels_first,
     resize,
     to_rgb,
 )
@@ -67,10 +72,7 @@ class ImageFiles(ImageSet):
         self._root = Path(path).absolute()
         with reading(path):
             found = list(_walk(self._root) if self._root.is_dir() else _zip_members(self._root))
-        files = sorted(
-            (PurePosixPath(name) for name in found if _is_image(name)), key=lambda file: file.parts
-        )
-        self._members = [str(file) for file in files]
+        self._members = files = in_order([name for name in found if _is_image(name)])
         # A name that is not valid UTF-8 can be opened but not printed.
         self.row_names = [name.encode(errors="replace").decode() for name in self._members]
         skipped = _describe_skipped([name for name in found if not _is_image(name)])
@@ -80,6 +82,8 @@ class ImageFiles(ImageSet):
                 f"These count as images: {' '.join(IMAGE_SUFFIXES)}."
             )
         self.labels, notes = _folder_labels(self.row_names, self.name)
+        if files != in_alphabetical_order(files):
+            notes.append(f"The images of {path} are in the order of their numbers: 2 before 10.")
         self.notes = (*notes, *([f"Skipped in {path}: {skipped}."] if skipped else []))
 
     def __len__(self) -> int:
@@ -117,8 +121,6 @@ class ImageArray(ImageSet):
         self._channels_first = has_channels_first(array.shape, name)
         height, width = array.shape[2:] if self._channels_first else array.shape[1:3]
         check_limit(f"Each image of {name}", height * width, MAX_IMAGE_PIXELS, "pixels")
-        if not len(array):
-            raise InputError(f"{name} holds no images: its shape is {array.shape}.")
         self.notes = self._doubts_about_range()
 
     def __len__(self) -> int:
@@ -133,6 +135,10 @@ class ImageArray(ImageSet):
         """Convert one image's values."""
         values = np.moveaxis(content, 0, -1) if self._channels_first else content
         return to_rgb(values, f"Image {row} of {self.name}", self.value_range)
+
+    def load(self) -> NDArray[Any]:
+        """Return all the values as they are stored."""
+        return self._array.load() if isinstance(self._array, StoredArray) else self._array
 
     def _doubts_about_range(self) -> tuple[str, ...]:
         """Point out values from 0 to 1 that are read on another scale."""
@@ -161,7 +167,8 @@ def load_images(
     Parameters
     ----------
     source
-        A folder, a zip file, an npy or npz batch, or an array. Files are sorted by name.
+        A folder, a zip file, an npy or npz batch, or an array. Files are sorted by name, and
+        numbered ones by number.
     size
         The (height, width) to stretch every image to. Without it, all must have one size.
     value_range
@@ -176,7 +183,7 @@ def load_images(
         if np.shape(size) != (2,):
             raise InputError(f"size must be (height, width), not {size!r}.")
         size = as_count(size[0], "size"), as_count(size[1], "size")
-    images = _open_images(source, value_range)
+    images = open_images(source, value_range)
     stack = np.empty((len(images), *(size or images.picture(0).shape[:2]), 3), np.uint8)
     for row, content in enumerate(images.contents()):
         pixels = images.decode(content, row)
@@ -196,7 +203,8 @@ def holds_images(path: Path) -> bool:
         return any(map(_is_image, _zip_members(path)))
 
 
-def _open_images(source: PathLike | ArrayLike, value_range: ValueRange) -> ImageSet:
+def open_images(source: PathLike | ArrayLike, value_range: ValueRange) -> ImageSet:
+    """Open a folder, a zip, npy or npz file, or an array, without decoding any image."""
     if not isinstance(source, str | os.PathLike):
         return ImageArray(stack_images(source, "images"), "images", value_range)
     path = existing_path(source)

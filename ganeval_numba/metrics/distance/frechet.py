@@ -241,6 +241,11 @@ def _influences(sides: tuple[_Side, _Side], first: Moments, second: Moments) -> 
 
 
 def _margin(influences: list[FloatArray]) -> float:
+    largest = max(np.abs(side).max(initial=0) for side in influences)
+    if largest and not 1e-140 < largest < 1e140:
+        raise InputError(
+            "The variance of FID is beyond float64 at this scale. Rescale the features."
+        )
     variances = [side.var(ddof=1) / len(side) for side in influences if len(side)]
     if not variances:
         raise InputError("An interval needs the rows of real or fake, but both are statistics.")

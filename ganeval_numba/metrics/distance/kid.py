@@ -15,6 +15,9 @@ from ganeval_numba.pairwise.cubic_sums import CubicSums
 from ganeval_numba.pairwise.pair_pass import Survey, read_tiles, survey
 from ganeval_numba.pairwise.tiles import PointSet, Tile
 
+# The kernel adds 1 to each product of two rows, which leaves smaller ones hardly a digit.
+_LEAST_MAGNITUDE = 1e-6
+
 
 @Metric(
     "kid",
@@ -76,6 +79,8 @@ class KIDReader:
         n, m = len(self._real), len(self._fake)
         if not all(np.abs(sums).max() < 1e150 for sums in (self._real, self._fake, real_cross)):
             raise InputError("KID's cubic kernel overflows on these values. Rescale the features.")
+        if 0 < max(self._cross.first.magnitude, self._cross.second.magnitude) < _LEAST_MAGNITUDE:
+            raise InputError("KID's kernel rounds values this small to 0. Rescale the features.")
         within = self._real.mean() / (n - 1) + self._fake.mean() / (m - 1)
         value = within - 2 * real_cross.mean() / m
         if min(n, m) < 3:

@@ -22,6 +22,7 @@ from ganeval_numba.core.checks import (
     as_sample_pair,
     as_samples,
     as_vector,
+    check_squares,
 )
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import mean_estimate
@@ -143,6 +144,7 @@ def _validated_bandwidth(
         return float(candidates[best]), notes if at_edge else []
 
     # At the optimum σ² is a weighted mean of squared differences, which favours the small ones.
+    check_squares(held_out, centres)
     offsets = held_out.mean(axis=0) - centres.mean(axis=0)
     widest = math.sqrt(np.mean(held_out.var(axis=0) + centres.var(axis=0) + offsets**2))
     grid = np.log((widest or 1.0) * _SEARCH_GRID)

@@ -5,22 +5,27 @@ variety or meaning, they punish a shift of one pixel, and they are meaningless o
 """
 
 import math
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from skimage.metrics import structural_similarity
 
-from ganeval_numba.core.checks import FloatArray, as_count
+from ganeval_numba.core.checks import FloatArray, as_count, check_squares
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.image_checks import ImageBatch, ValueRange, as_image_pair
+from ganeval_numba.core.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
 
+#: One batch, or a list of images that may differ in size.
+Images: TypeAlias = ArrayLike | ImageBatch | list[ImageBatch]
+
 _GAUSSIAN_WINDOW = 11
 
 
-def mse(real: ArrayLike, fake: ArrayLike, *, value_range: ValueRange = None) -> Estimate:
+def mse(real: Images, fake: Images, *, value_range: ValueRange = None) -> Estimate:
     """Mean squared error between paired images, in their own units. From 0 up; lower is better.
 
     MSE = mean (x − y)² over pixels, channels and pairs. It favours a blurred average over any one
@@ -30,8 +35,9 @@ def mse(real: ArrayLike, fake: ArrayLike, *, value_range: ValueRange = None) -> 
     Parameters
     ----------
     real, fake
-        Shape (images, height, width) or (images, height, width, channels); ``fake[i]`` is compared
-        with ``real[i]``, and every channel counts equally.
+        Arrays of shape (N, H, W), (N, H, W, C) or (N, C, H, W), or lists of images of any sizes:
+        ``fake[i]`` is compared with ``real[i]``, and every channel counts equally. Or folders, zip
+        files or npy files; two sets of image files are paired by name.
     value_range
         The values of (black, white): by default those of uint8 or uint16, or else (0, 1).
 
@@ -40,23 +46,25 @@ def mse(real: ArrayLike, fake: ArrayLike, *, value_range: ValueRange = None) -> 
     Estimate
         The mean over pairs, with an interval when there are at least two.
     """
-    targets, images = _as_pairs(real, fake, value_range)
-    if (targets.black, targets.white) != (images.black, images.white):
-        raise InputError(
-            f"real runs up to {targets.white:g} but fake up to {images.white:g}, so their error "
-            "has no one unit. Convert them to one type."
-        )
-    errors = _unit_errors(targets, images) * (targets.white - targets.black) ** 2
-    return mean_estimate(errors, bounds=(0, math.inf))
+    errors = []
+    for targets, images in _as_pairs(real, fake, value_range):
+        if (targets.black, targets.white) != (images.black, images.white):
+            raise InputError(
+                f"real runs up to {targets.white:g} but fake up to {images.white:g}, so their "
+                "error has no one unit. Convert them to one type, or use psnr."
+            )
+        span = check_squares(np.array([targets.white - targets.black]))
+        errors.append(_unit_errors(targets, images) * span**2)
+    return mean_estimate(np.concatenate(errors), bounds=(0, math.inf))
 
 
-def psnr(real: ArrayLike, fake: ArrayLike, *, value_range: ValueRange = None) -> Estimate:
+def psnr(real: Images, fake: Images, *, value_range: ValueRange = None) -> Estimate:
     """Peak signal-to-noise ratio in decibels: the mean over pairs of 10 log₁₀(range² / MSE).
 
     From 0 up; higher is better, and an identical pair makes it infinite. It shares the blind spots,
     the source and the arguments of :func:`mse`.
     """
-    errors = _unit_errors(*_as_pairs(real, fake, value_range))
+    errors = np.concatenate([_unit_errors(*pair) for pair in _as_pairs(real, fake, value_range)])
     if errors.all():
         return mean_estimate(-10 * np.log10(errors), bounds=(0, math.inf))
     note = f"{np.count_nonzero(errors == 0)} of the {len(errors)} pairs are identical."
@@ -66,8 +74,8 @@ def psnr(real: ArrayLike, fake: ArrayLike, *, value_range: ValueRange = None) ->
 
 
 def ssim(
-    real: ArrayLike,
-    fake: ArrayLike,
+    real: Images,
+    fake: Images,
     *,
     value_range: ValueRange = None,
     window: int | None = None,
@@ -92,14 +100,15 @@ def ssim(
     progress
         Show a progress bar.
     """
-    targets, images = _as_pairs(real, fake, value_range)
+    pairs = _as_pairs(real, fake, value_range)
     side = _GAUSSIAN_WINDOW if window is None else as_count(window, "window", minimum=3)
-    height, width = targets.pixels.shape[1:3]
+    height, width = min((targets.pixels.shape[1:3] for targets, _ in pairs), key=min)
     if side % 2 == 0 or side > min(height, width):
         raise InputError(
             f"A window of {side} pixels cannot be centred in images of {height} × {width}. "
             "Pass an odd window that is no larger than the images."
         )
+    each = [(*pair, index) for pair in pairs for index in range(len(pair[0]))]
     similarities = [
         structural_similarity(
             targets.scaled(index),
@@ -110,21 +119,52 @@ def ssim(
             data_range=1,
             channel_axis=-1,
         )
-        for index in progress_bar(range(len(targets)), label="SSIM", enabled=progress)
+        for targets, images, index in progress_bar(each, label="SSIM", enabled=progress)
     ]
     return mean_estimate(np.array(similarities), bounds=(-1, 1))
 
 
-def _as_pairs(
-    real: ArrayLike, fake: ArrayLike, value_range: ValueRange
-) -> tuple[ImageBatch, ImageBatch]:
-    targets, images = as_image_pair(real, fake, value_range=value_range)
-    if len(targets) != len(images):
+def _as_pairs(real: Any, fake: Any, value_range: ValueRange) -> list[tuple[ImageBatch, ImageBatch]]:
+    """Return one pair of batches, or where the images come singly a pair for each."""
+    if not (_come_singly(real) or _come_singly(fake)):
+        targets, images = as_image_pair(real, fake, value_range=value_range)
+        _check_counts(len(targets), len(images))
+        return [(targets, images)]
+    real, fake = _singly(real, "real", value_range), _singly(fake, "fake", value_range)
+    _check_counts(len(real), len(fake))
+    return [
+        as_image_pair(*pair, names=(f"real[{row}]", f"fake[{row}]"))
+        for row, pair in enumerate(zip(real, fake, strict=True))
+    ]
+
+
+def _come_singly(images: Any) -> bool:
+    if not isinstance(images, list | tuple):
+        return False
+    return (
+        any(isinstance(image, ImageBatch) for image in images)
+        or len({getattr(image, "shape", getattr(image, "size", None)) for image in images}) > 1
+    )
+
+
+def _singly(images: Any, name: str, value_range: ValueRange) -> list[ImageBatch]:
+    if not _come_singly(images):
+        batch = as_images(images, name, value_range=value_range)
+        return [replace(batch, pixels=image[np.newaxis]) for image in batch.pixels]
+    return [
+        image
+        if isinstance(image, ImageBatch)
+        else as_images([image], f"{name}[{row}]", value_range=value_range)
+        for row, image in enumerate(images)
+    ]
+
+
+def _check_counts(real: int, fake: int) -> None:
+    if real != fake:
         raise InputError(
-            f"real has {len(targets)} images but fake has {len(images)}. Pixel metrics need "
-            "pairs; for unpaired sets use fid or spectral_distance."
+            f"real has {real} images but fake has {fake}. Pixel metrics need pairs; for unpaired "
+            "sets use fid or spectral_distance."
         )
-    return targets, images
 
 
 def _unit_errors(targets: ImageBatch, images: ImageBatch) -> FloatArray:

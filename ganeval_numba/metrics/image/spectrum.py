@@ -47,7 +47,7 @@ class PowerSpectrum(ShowsAsText):
 
 
 def power_spectrum(
-    images: ArrayLike, *, value_range: ValueRange = None, floor: float = -60.0
+    images: ArrayLike | ImageBatch, *, value_range: ValueRange = None, floor: float = -60.0
 ) -> PowerSpectrum:
     """Average each image's Fourier power over rings of equal frequency.
 
@@ -60,7 +60,7 @@ def power_spectrum(
     Parameters
     ----------
     images
-        Shape (images, height, width) or (images, height, width, channels), at least 4 × 4.
+        Shape (N, H, W), (N, H, W, C) or (N, C, H, W), at least 4 × 4; or a folder, zip or npy file.
     value_range
         The values of (black, white): by default those of uint8 or uint16, or else (0, 1).
     floor
@@ -75,7 +75,11 @@ def power_spectrum(
 
 
 def spectral_distance(
-    real: ArrayLike, fake: ArrayLike, *, value_range: ValueRange = None, floor: float = -60.0
+    real: ArrayLike | ImageBatch,
+    fake: ArrayLike | ImageBatch,
+    *,
+    value_range: ValueRange = None,
+    floor: float = -60.0,
 ) -> Estimate:
     """Root mean square, over rings, of the gap between two power spectra, in decibels.
 

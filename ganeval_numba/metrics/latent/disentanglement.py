@@ -1,8 +1,9 @@
 """Disentanglement: does each known property of the data have a place of its own in the latents.
 
 ``codes`` are latent vectors, (rows, dimensions). ``factors`` are the properties of the same rows,
-(rows, factors), each a whole number that names a level. For a GAN, draw the latents, generate, and
-measure or classify the outputs. None of these scores says whether the samples are any good.
+(rows, factors): each names a level, or is a continuous measurement. For a GAN, draw the latents,
+generate, and measure or classify the outputs. None of these scores says whether the samples are any
+good.
 """
 
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr
-from sklearn.base import clone
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.base import clone, is_regressor
+from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.svm import LinearSVC
 
 from ganeval_numba.core.checks import (
@@ -30,9 +31,15 @@ from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.conditional.labelled import check_classifier
+from ganeval_numba.metrics.latent.factors import (
+    MAX_LEVELS,
+    MIN_ROWS,
+    Factor,
+    as_codes_and_factors,
+    as_columns_for,
+    in_ordinary_units,
+)
 
-_MIN_ROWS = 10
-_MAX_BINS = 1000
 _RESAMPLES = 200
 _ROWS_PER_DIMENSION = 10
 
@@ -48,9 +55,9 @@ class DCI(ShowsAsText):
     completeness
         How far each factor depends on one code only.
     informativeness
-        The classifiers' mean accuracy on held-out rows.
+        The mean over factors, on held-out rows, of accuracy or, for a continuous factor, R².
     importance
-        Shape (codes, factors): how much each code matters to each factor's classifier.
+        Shape (codes, factors): how much each code matters to each factor's model.
     """
 
     disentanglement: Estimate
@@ -70,19 +77,27 @@ def mig(
 ) -> Estimate:
     """Mutual information gap: the mean over factors of (best code's MI - second's) / entropy.
 
-    From 0 to 1; higher is better. Each code is cut into ``bins`` bins of equal width. A factor
+    From 0 to 1; higher is better. Each code is cut into ``bins`` bins of equal width. For a
+    continuous factor, both it and the codes are cut into bins of equal count instead, so that a
+    code which only rises with the factor holds all of it. A factor
     that lies along a slanted direction scores low however simple it is, and one code that holds
     several factors is not penalised. The interval, a bootstrap over rows drawn with ``rng``, errs
     on the wide side. Origin: Chen, Li, Grosse and Duvenaud (2018).
     """
-    points, levels = _as_codes_and_factors(codes, factors)
-    bins = as_count(bins, "bins", minimum=2, maximum=_MAX_BINS)
+    points, columns = as_codes_and_factors(codes, factors)
+    bins = as_count(bins, "bins", minimum=2, maximum=MAX_LEVELS)
     generator = as_rng(rng)
-    binned = np.array(
-        [np.digitize(code, np.histogram_bin_edges(code, bins)[1:-1]) for code in points.T]
-    )
     rows = len(points)
-    information = _relative_information(binned, levels, np.ones(rows))
+    by_width = [np.digitize(code, np.histogram_bin_edges(code, bins)[1:-1]) for code in points.T]
+    by_count = [_equal_counts(code, bins) for code in points.T]
+    levels = [factor.values for factor in columns if not factor.is_continuous]
+    ranks = [_equal_counts(factor.values, bins) for factor in columns if factor.is_continuous]
+    tables = [(np.array(a), np.array(b)) for a, b in ((by_width, levels), (by_count, ranks)) if b]
+
+    def measure(weights: ArrayLike) -> FloatArray:
+        return np.concatenate([_relative_information(*table, weights) for table in tables])
+
+    information = measure(np.ones(rows))
     second, best = np.sort(information, axis=1)[:, -2:].T
     value = min(float(np.mean(best - second)), 1.0)
 
@@ -91,10 +106,11 @@ def mig(
     spreads = []
     for _ in progress_bar(range(_RESAMPLES), label="MIG", enabled=progress):
         times = np.bincount(generator.integers(rows, size=rows), minlength=rows)
-        errors = _relative_information(binned, levels, times) - information
+        errors = measure(times) - information
         spreads.append(np.ptp(errors, axis=1).mean())
     margin = float(np.quantile(spreads, 0.95))
-    return Estimate(value, (max(value - margin, 0), min(value + margin, 1)))
+    notes = _continuous_notes(columns, f"cut into {bins} bins, and the score falls with more")
+    return Estimate(value, (max(value - margin, 0), min(value + margin, 1)), notes)
 
 
 @fork_safe()
@@ -103,10 +119,11 @@ def dci(
     factors: ArrayLike,
     *,
     classifier: Any = None,
+    regressor: Any = None,
     rng: Seed = 0,
     progress: bool = False,
 ) -> DCI:
-    """Fit a classifier per factor, and read disentanglement from the codes that it relies on.
+    """Fit a model per factor, and read disentanglement from the codes that it relies on.
 
     With R the matrix of importances, disentanglement is 1 minus the entropy of each code's row,
     and completeness 1 minus the entropy of each factor's column, as shares of the largest possible
@@ -117,38 +134,47 @@ def dci(
     Parameters
     ----------
     codes, factors
-        At least two of each. Two thirds of the rows train the classifiers.
+        At least two of each. Two thirds of the rows train the models.
     classifier
         A scikit-learn classifier with ``feature_importances_``. The default is gradient boosting,
         as in disentanglement_lib; a random forest is much faster on factors of many levels.
+    regressor
+        The same for continuous factors, and by default also gradient boosting.
     rng
-        For the split, and for the default classifier.
+        For the split, and for the default models.
     progress
         Show a progress bar.
     """
-    points, levels = _as_codes_and_factors(codes, factors)
-    if len(levels) < 2:
+    points, columns = as_codes_and_factors(codes, factors)
+    if len(columns) < 2:
         raise InputError("factors needs at least two columns: one factor cannot be entangled.")
     generator = as_rng(rng)
     held_out, training = np.split(generator.permutation(len(points)), [len(points) // 3])
-    if classifier is None:
-        classifier = GradientBoostingClassifier(random_state=int(generator.integers(2**32)))
+    seed = int(generator.integers(2**32))
+    classifier = GradientBoostingClassifier(random_state=seed) if classifier is None else classifier
+    regressor = GradientBoostingRegressor(random_state=seed) if regressor is None else regressor
     check_classifier(classifier)
+    if not (hasattr(regressor, "__sklearn_tags__") and is_regressor(regressor)):
+        raise InputError(f"regressor must be a scikit-learn regressor, not {regressor!r:.60}.")
 
     importances, right = [], []
-    for column, factor in enumerate(progress_bar(levels, label="DCI", enabled=progress)):
-        if np.ptp(factor[training]) == 0:
+    for column, factor in enumerate(progress_bar(columns, label="DCI", enabled=progress)):
+        values, is_continuous = factor
+        if np.ptp(values[training]) == 0:
             raise InputError(f"Column {column} of factors varies too rarely. Pass more rows.")
-        model = clone(classifier).fit(points[training], factor[training])
+        kind, model = ("regressor", regressor) if is_continuous else ("classifier", classifier)
+        model = clone(model).fit(points[training], values[training])
         if not hasattr(model, "feature_importances_"):
-            raise InputError("classifier must have feature_importances_, as tree ensembles do.")
+            raise InputError(f"{kind} must have feature_importances_, as tree ensembles do.")
         importances.append(np.abs(model.feature_importances_))
-        right.append(model.predict(points[held_out]) == factor[held_out])
+        found, truth = model.predict(points[held_out]), values[held_out]
+        right.append(_explained(found, truth, values.var()) if is_continuous else found == truth)
+    notes = _continuous_notes(columns, "R² stands in for accuracy")
     importance = np.transpose(importances)
     return DCI(
         disentanglement=Estimate(_concentration(importance)),
         completeness=Estimate(_concentration(importance.T)),
-        informativeness=mean_estimate(np.mean(right, axis=0), bounds=(0, 1)),
+        informativeness=mean_estimate(np.mean(right, axis=0), bounds=(0, 1), notes=notes),
         importance=importance,
     )
 
@@ -178,8 +204,8 @@ def linear_separability(
     progress
         Show a progress bar.
     """
-    points = as_samples(codes, "codes", min_rows=_MIN_ROWS)
-    odds = _as_columns_for(points, logits, "logits")
+    points = in_ordinary_units(as_samples(codes, "codes", min_rows=MIN_ROWS))
+    odds = as_columns_for(points, logits, "logits")
     if odds.min() >= 0 and odds.max() <= 1:
         raise InputError(
             "logits all lie between 0 and 1, like probabilities or labels. Pass log-odds, or for "
@@ -212,33 +238,12 @@ def linear_separability(
             f"With {kept} rows in {points.shape[1]} dimensions a hyperplane can fit noise, which "
             "flatters the score. Pass more rows."
         )
-    return Estimate(np.exp(nats), notes=tuple(notes))
+    return Estimate(np.clip(np.exp(nats), 1, 2.0 ** min(odds.shape[1], 1023)), notes=tuple(notes))
 
 
-def _as_columns_for(points: FloatArray, values: ArrayLike, name: str) -> FloatArray:
-    columns = as_samples(values, name)
-    if len(columns) != len(points):
-        raise InputError(
-            f"codes has {len(points)} rows but {name} has {len(columns)}. "
-            "Both need one row per sample."
-        )
-    return columns
-
-
-def _as_codes_and_factors(codes: ArrayLike, factors: ArrayLike) -> tuple[FloatArray, IntArray]:
-    """Return the codes, and each factor's levels numbered from 0, as (factors, rows)."""
-    points = as_samples(codes, "codes", min_rows=_MIN_ROWS)
-    if points.shape[1] < 2:
-        raise InputError("codes needs at least two dimensions: one code cannot be entangled.")
-    columns = _as_columns_for(points, factors, "factors").T
-    levels = np.array([np.unique(column, return_inverse=True)[1] for column in columns])
-    for column, count in enumerate(levels.max(axis=1) + 1):
-        if not 2 <= count <= min(len(points) // 2, _MAX_BINS):
-            remedy = "Drop it." if count == 1 else "Cut it into a few levels, as pandas.qcut does."
-            raise InputError(
-                f"Column {column} of factors has {count} level(s) in {len(points)} rows. {remedy}"
-            )
-    return points, levels
+def _equal_counts(values: FloatArray, bins: int) -> IntArray:
+    """Return each value's bin by its rank; equal values share a bin."""
+    return np.searchsorted(np.sort(values), values) * bins // len(values)
 
 
 def _relative_information(binned: IntArray, levels: IntArray, weights: ArrayLike) -> FloatArray:
@@ -257,6 +262,17 @@ def _relative_information(binned: IntArray, levels: IntArray, weights: ArrayLike
     return information
 
 
+def _explained(predicted: FloatArray, truth: FloatArray, variance: float) -> FloatArray:
+    """Return a term for each row, such that their mean is R², or 0 if that is negative."""
+    terms = 1 - (predicted - truth) ** 2 / variance
+    return terms - min(terms.mean(), 0)
+
+
+def _continuous_notes(factors: list[Factor], treatment: str) -> tuple[str, ...]:
+    columns = [column for column, factor in enumerate(factors) if factor.is_continuous]
+    return (f"Factors {columns} (counted from 0) are continuous: {treatment}.",) if columns else ()
+
+
 def _concentration(importance: FloatArray) -> float:
     """Return the mean over rows, weighted by their totals, of 1 - the row's relative entropy."""
     rows = importance[importance.any(axis=1)]
@@ -264,4 +280,4 @@ def _concentration(importance: FloatArray) -> float:
         return 0.0
     totals = rows.sum(axis=1)
     entropies = entr(rows / totals[:, np.newaxis]).sum(axis=1) / np.log(rows.shape[1])
-    return max(float(np.average(1 - entropies, weights=totals)), 0.0)
+    return float(np.clip(np.average(1 - entropies, weights=totals), 0, 1))

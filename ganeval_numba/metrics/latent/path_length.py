@@ -18,8 +18,10 @@ from ganeval_numba.core.checks import (
     as_samples,
     as_vector,
     check_functions,
+    check_squares,
 )
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.intervals import deviation
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
 
@@ -149,6 +151,8 @@ def _squared_euclidean(first: ArrayLike, second: ArrayLike) -> FloatArray:
             "Return float32 or float64 values, before any rounding."
         )
     gaps = as_numbers(first, "generate's output") - as_numbers(second, "generate's output")
+    if np.isfinite(gaps).all():  # the caller names a NaN
+        check_squares(gaps)
     return np.sum(gaps.reshape(len(gaps), -1) ** 2, axis=1)
 
 
@@ -160,6 +164,6 @@ def _trimmed_mean(values: FloatArray, trim: float) -> Estimate:
     mean = kept.mean()
     if len(kept) < 2:
         return Estimate(mean)
-    error = stats.sem(np.clip(values, low, high)) * len(values) / len(kept)
+    error = deviation(np.clip(values, low, high), ddof=1) * len(values) ** 0.5 / len(kept)
     margin = stats.t.ppf(0.975, len(kept) - 1) * error
     return Estimate(mean, (max(mean - margin, 0), mean + margin))

@@ -1,6 +1,8 @@
 """BLEU: how many of a text's n-grams its references hold. Needs the "text" extra."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from ganeval_numba.metrics.text.checks import (
     as_references,
     as_texts,
 )
+from ganeval_numba.metrics.text.words import has_uncut_clauses, is_only_chinese
 
 # sacreBLEU's other tokenisers download a model or need more packages.
 _TOKENIZERS = ("13a", "intl", "zh", "char", "none")
@@ -28,7 +31,7 @@ def bleu(
     references: References,
     candidates: Iterable[str],
     *,
-    tokenize: str = "13a",
+    tokenize: str | None = None,
     lowercase: bool = False,
     rng: Seed = 0,
 ) -> Estimate:
@@ -46,7 +49,9 @@ def bleu(
     candidates
         The generated texts.
     tokenize
-        sacreBLEU's tokeniser: "13a", "intl", "zh" for Chinese, "char" or "none".
+        sacreBLEU's tokeniser: "13a", "intl", "zh" for Chinese, "char" or "none". By default it
+        is "13a", or for a script without spaces "zh" or "char". One that leaves whole clauses as
+        tokens makes the result unreliable.
     lowercase
         Ignore letter case.
     rng
@@ -60,7 +65,8 @@ def bleu(
     candidates = as_texts(candidates, "candidates")
     wanted = as_references(references, candidates)
     rng = as_rng(rng)
-    metric = bleu_metric(tokenize, lowercase)
+    scorer = Scorer.suiting([*candidates, *chain(*wanted)], tokenize, lowercase)
+    metric = scorer.metric
     scores = [
         metric.corpus_score([text], [[reference] for reference in options])
         for text, options in zip(candidates, wanted, strict=True)
@@ -69,9 +75,7 @@ def bleu(
 
     def pooled(weights: ArrayLike) -> float:
         length, reference_length, *ngrams = (weights @ counts).astype(int).tolist()
-        return metric.compute_bleu(
-            ngrams[:4], ngrams[4:], length, reference_length, metric.smooth_method
-        ).score
+        return scorer.score(ngrams[:4], ngrams[4:], length, reference_length)
 
     size = len(candidates)
     interval = None
@@ -85,14 +89,51 @@ def bleu(
         signature.update("nrefs", "var")
     notes = [f"sacreBLEU signature: {signature}"]
     if counts[:, -1].sum() == 0:
-        notes.append(
-            "No candidate has four tokens, so BLEU is 0. For a script without spaces, use "
-            "tokenize='zh' or 'char'."
+        notes.append("No candidate has four tokens, so BLEU is 0. Use rouge for texts so short.")
+    return scorer.qualified(Estimate(pooled(np.ones(size)), interval, tuple(notes)))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """sacreBLEU's ``metric``, and what a reader must know about its tokeniser."""
+
+    metric: Any
+    notes: tuple[str, ...] = ()
+    suits: bool = True
+
+    @classmethod
+    def suiting(cls, texts: list[str], tokenize: str | None, lowercase: bool) -> "Scorer":
+        """Take the tokeniser that is asked for and check it, or choose one for these texts."""
+        needed = "13a"
+        if has_uncut_clauses(texts):
+            needed = "zh" if is_only_chinese(texts) else "char"
+        chosen = needed if tokenize is None else as_choice(tokenize, "tokenize", _TOKENIZERS)
+        metric = require("sacrebleu", "text").BLEU(tokenize=chosen, lowercase=lowercase)
+        if needed == "13a":
+            return cls(metric)
+        cause = "The texts have no spaces between their words, so"
+        if tokenize is None:
+            return cls(metric, (f"{cause} tokenize={chosen!r} was used: tokens are characters.",))
+        if has_uncut_clauses(map(metric.tokenizer, texts)):
+            note = f"{cause} the tokeniser {chosen!r} does not suit them. Use tokenize={needed!r}."
+            return cls(metric, (note,), suits=False)
+        return cls(metric)
+
+    def score(
+        self, found: list[int], totals: list[int], length: int, wanted: int, *, short: bool = False
+    ) -> float:
+        """Return BLEU from counts of n-grams; with ``short``, only of the orders that occur."""
+        result = self.metric.compute_bleu(
+            found,
+            totals,
+            length,
+            wanted,
+            self.metric.smooth_method,
+            effective_order=short,
+            max_ngram_order=len(totals),
         )
-    return Estimate(pooled(np.ones(size)), interval, tuple(notes))
+        return min(result.score, 100.0)  # exp(log(100)) rounds up
 
-
-def bleu_metric(tokenize: str, lowercase: bool) -> Any:
-    """Return sacreBLEU's scorer, with one of the tokenisers that need no download."""
-    as_choice(tokenize, "tokenize", _TOKENIZERS)
-    return require("sacrebleu", "text").BLEU(tokenize=tokenize, lowercase=lowercase)
+    def qualified(self, estimate: Estimate) -> Estimate:
+        """Add the notes on the tokeniser to a result."""
+        return estimate.noted(*self.notes, status="ok" if self.suits else "unreliable")

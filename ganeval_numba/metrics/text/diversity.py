@@ -12,13 +12,17 @@ from ganeval_numba.core.checks import (
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.extras import require
 from ganeval_numba.core.results import Estimate
-from ganeval_numba.metrics.text.bleu import bleu_metric
+from ganeval_numba.metrics.text.bleu import Scorer
 from ganeval_numba.metrics.text.checks import (
     as_texts,
 )
 
+_LONGEST_NGRAM = 100
 
-def self_bleu(texts: Iterable[str], *, tokenize: str = "13a", lowercase: bool = False) -> Estimate:
+
+def self_bleu(
+    texts: Iterable[str], *, n: int = 4, tokenize: str | None = None, lowercase: bool = False
+) -> Estimate:
     """Measure how much generated texts repeat one another.
 
     This is the mean sentence BLEU of each text, with all the others as its references. The range
@@ -31,12 +35,15 @@ def self_bleu(texts: Iterable[str], *, tokenize: str = "13a", lowercase: bool = 
     ----------
     texts
         At least two texts.
+    n
+        The longest n-grams that count, as in Self-BLEU-2 to Self-BLEU-5.
     tokenize, lowercase
         As in :func:`bleu`.
     """
     texts = as_texts(texts, "texts", minimum=2)
-    metric = bleu_metric(tokenize, lowercase)
-    ngrams, lengths = zip(*(_ngrams(metric, text, 1, 4) for text in texts), strict=True)
+    n = as_count(n, "n", maximum=_LONGEST_NGRAM)
+    scorer = Scorer.suiting(texts, tokenize, lowercase)
+    ngrams, lengths = zip(*(_ngrams(scorer.metric, text, 1, n) for text in texts), strict=True)
     # The most that any *other* text holds of an n-gram is its largest count or its second largest.
     largest: dict[tuple[str, ...], list[int]] = defaultdict(lambda: [0, 0])
     for counter in ngrams:
@@ -45,24 +52,20 @@ def self_bleu(texts: Iterable[str], *, tokenize: str = "13a", lowercase: bool = 
     by_length = sorted(lengths)
     scores = []
     for counter, length in zip(ngrams, lengths, strict=True):
-        found, totals = [0] * 4, [0] * 4
+        found, totals = [0] * n, [0] * n
         for ngram, count in counter.items():
             totals[len(ngram) - 1] += count
             found[len(ngram) - 1] += min(count, largest[ngram][0])
         own = bisect_left(by_length, length)
         neighbours = by_length[max(own - 1, 0) : own] + by_length[own + 1 : own + 2]
         closest = min((abs(other - length), other) for other in neighbours)[1]
-        scores.append(
-            metric.compute_bleu(
-                found, totals, length, closest, metric.smooth_method, effective_order=True
-            ).score
-        )
+        scores.append(scorer.score(found, totals, length, closest, short=True))
     note = f"Self-BLEU rises with the number of texts: compare only with sets of {len(texts):,}."
-    return Estimate(math.fsum(scores) / len(scores), notes=(note,))
+    return scorer.qualified(Estimate(math.fsum(scores) / len(scores), notes=(note,)))
 
 
 def distinct_n(
-    texts: Iterable[str], *, n: int = 2, tokenize: str = "13a", lowercase: bool = False
+    texts: Iterable[str], *, n: int = 2, tokenize: str | None = None, lowercase: bool = False
 ) -> Estimate:
     """Return the number of different n-grams in the texts over the number of all their n-grams.
 
@@ -79,14 +82,14 @@ def distinct_n(
         As in :func:`bleu`.
     """
     texts, n = as_texts(texts, "texts"), as_count(n, "n")
-    metric = bleu_metric(tokenize, lowercase)
+    scorer = Scorer.suiting(texts, tokenize, lowercase)
     ngrams: Counter[tuple[str, ...]] = Counter()
     for text in texts:
-        ngrams.update(_ngrams(metric, text, n, n)[0])
+        ngrams.update(_ngrams(scorer.metric, text, n, n)[0])
     if not ngrams:
         raise InputError(f"No text has {n} tokens. Lower n, or choose another tokenize.")
     note = f"Distinct-n falls with the amount of text; this is over {ngrams.total():,} n-grams."
-    return Estimate(len(ngrams) / ngrams.total(), notes=(note,))
+    return scorer.qualified(Estimate(len(ngrams) / ngrams.total(), notes=(note,)))
 
 
 def _ngrams(metric: Any, text: str, shortest: int, longest: int) -> tuple[Any, int]:

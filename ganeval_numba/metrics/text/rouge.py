@@ -15,11 +15,17 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.extras import require
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.core.results import Estimate, ShowsAsText, Status
 from ganeval_numba.metrics.text.checks import (
     References,
     as_references,
     as_texts,
+)
+from ganeval_numba.metrics.text.words import (
+    BY_CHARACTER,
+    has_uncut_clauses,
+    has_unspaced_script,
+    words,
 )
 
 #: ROUGE-L fills a table with one cell for each pair of words.
@@ -74,8 +80,9 @@ def rouge(
     stem
         Apply Porter's stemmer to English words.
     tokenize
-        A function from a text to its tokens, such as ``str.split``. rouge-score's own lowers the
-        case and keeps only a to z and digits, so other alphabets need this.
+        A function from a text to its tokens, such as ``str.split``. The default is rouge-score's
+        own for a to z and digits. That one drops other letters, so here words of any script are
+        kept whole, and a script without spaces is cut into characters.
     progress
         Show a progress bar.
 
@@ -89,9 +96,9 @@ def rouge(
     as_choice(measure, "measure", ("fmeasure", "precision", "recall"))
     if stem and tokenize is not None:
         raise InputError("stem applies only to the default tokeniser. Stem inside tokenize.")
-    notes: tuple[str, ...] = ()
+    notes = []
     if tokenize is None:
-        tokenize, notes = _default_tokenizer(chain(candidates, *wanted), stem)
+        tokenize, notes = _default_tokenizer(stem), _script_notes([*candidates, *chain(*wanted)])
     check_functions(tokenize=tokenize)
     kinds = ["rouge1", "rouge2", "rougeL"]
     # Texts are tokenised here, to check their size, so the scorer is handed lists of tokens.
@@ -99,6 +106,7 @@ def rouge(
         kinds, tokenizer=SimpleNamespace(tokenize=list)
     )
     values = np.empty((len(kinds), len(candidates)))
+    as_cut, wordless = [], 0
     for row, text in enumerate(progress_bar(candidates, label="ROUGE", enabled=progress)):
         tokens, options = tokenize(text), [tokenize(option) for option in wanted[row]]
         if len(tokens) * max(map(len, options)) > MAX_WORD_PAIRS:
@@ -106,23 +114,31 @@ def rouge(
                 f"candidates[{row}] and its reference are too long for ROUGE-L: their word counts "
                 f"multiply to over {MAX_WORD_PAIRS:,}. Score them in sections."
             )
+        as_cut += [" ".join(map(str, own)) for own in (tokens, *options)]
+        wordless += not any(map(len, options))
         best = scorer.score_multi(options, tokens)
         values[:, row] = [getattr(best[kind], measure) for kind in kinds]
-    return RougeScores(*(mean_estimate(row, bounds=(0, 1), notes=notes) for row in values))
+    if wordless:
+        notes.append(f"The tokeniser found no word in {wordless:,} references, which score 0.")
+    if uncut := has_uncut_clauses(as_cut):
+        notes.append("tokenize does not suit these texts: it leaves whole clauses as one token.")
+    status: Status = "unreliable" if uncut or 2 * wordless > len(wanted) else "ok"
+    means = (mean_estimate(row, bounds=(0, 1)) for row in values)
+    return RougeScores(*(mean.noted(*notes, status=status) for mean in means))
 
 
-def _default_tokenizer(
-    texts: Iterable[str], stem: bool
-) -> tuple[Callable[[str], list[str]], tuple[str, ...]]:
-    """Return rouge-score's tokeniser, and a note if it would drop letters from these texts."""
-    letters = foreign = 0
-    for text in texts:
-        own = [character for character in text if character.isalpha()]
-        letters += len(own)
-        foreign += sum(not letter.isascii() for letter in own)
-    remedy = "Pass tokenize, such as str.split, or list for a script without spaces."
-    if 2 * foreign > letters:
-        raise InputError(f"ROUGE's tokeniser keeps only a to z: most letters would go. {remedy}")
-    note = f"ROUGE's tokeniser dropped {foreign:,} letters outside a to z. {remedy}"
-    tokenizer = require("rouge_score.tokenizers", "text").DefaultTokenizer(use_stemmer=stem)
-    return tokenizer.tokenize, (note,) if foreign else ()
+def _default_tokenizer(stem: bool) -> Callable[[str], list[str]]:
+    english = require("rouge_score.tokenizers", "text").DefaultTokenizer(use_stemmer=stem).tokenize
+
+    def tokenize(text: str) -> list[str]:
+        pieces = [text] if text.isascii() else words(text)
+        return [*chain(*(english(piece) if piece.isascii() else [piece] for piece in pieces))]
+
+    return tokenize
+
+
+def _script_notes(texts: list[str]) -> list[str]:
+    if all(text.isascii() or "".join(words(text)).isascii() for text in texts):
+        return []
+    kept = "Letters outside a to z were kept. rouge-score drops them, and so gives other values."
+    return [kept, BY_CHARACTER] if has_unspaced_script(texts) else [kept]

@@ -1,6 +1,5 @@
 """Scores that put a text model, given as a function, to work."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -19,11 +18,12 @@ from ganeval_numba.metrics.text.checks import (
     as_texts,
     check_paired,
 )
+from ganeval_numba.metrics.text.words import BY_CHARACTER, has_unspaced_script, words
 
 
 def word_overlap(first: str, second: str) -> float:
     """Return the F-measure of two texts' words, in any case and order; 0 if either has none."""
-    ours, theirs = (Counter(re.findall(r"\w+", text.casefold())) for text in (first, second))
+    ours, theirs = Counter(words(first)), Counter(words(second))
     return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)
 
 
@@ -69,12 +69,12 @@ def summary_stability(
         for row, parts in enumerate(as_list(documents, "documents"))
     ]
     permutations, rng = as_count(permutations, "permutations"), as_rng(rng)
-    means = []
+    compared = []
     for parts in progress_bar(checked, label="Summaries", enabled=progress):
         orders = [parts, *(_reordered(parts, rng) for _ in range(permutations))]
         original, *others = as_texts((summarise(" ".join(order)) for order in orders), "summaries")
-        means.append(_mean_similarity([(original, other) for other in others], similarity))
-    return _over_documents(means, similarity)
+        compared.append([(original, other) for other in others])
+    return _over_documents(compared, similarity)
 
 
 def answer_agreement(
@@ -118,14 +118,14 @@ def answer_agreement(
         for row, own in enumerate(as_list(questions, "questions"))
     ]
     check_paired(sources=sources, summaries=summaries, questions=asked)
-    means = []
+    compared = []
     for row in progress_bar(range(len(sources)), label="Questions", enabled=progress):
         expected, found = (
             as_texts((answer(question, text) for question in asked[row]), "answers")
             for text in (sources[row], summaries[row])
         )
-        means.append(_mean_similarity(zip(expected, found, strict=True), similarity))
-    return _over_documents(means, similarity)
+        compared.append(list(zip(expected, found, strict=True)))
+    return _over_documents(compared, similarity)
 
 
 def captioning_bleu(
@@ -133,7 +133,7 @@ def captioning_bleu(
     images: Iterable[Any],
     caption: Callable[[Any], str],
     *,
-    tokenize: str = "13a",
+    tokenize: str | None = None,
     lowercase: bool = False,
     rng: Seed = 0,
     progress: bool = False,
@@ -174,12 +174,19 @@ def _reordered(parts: list[str], rng: np.random.Generator) -> list[str]:
             return [parts[index] for index in order]
 
 
-def _mean_similarity(
-    pairs: Iterable[tuple[str, str]], similarity: Callable[[str, str], float]
-) -> float:
-    return float(np.mean([as_number(similarity(*pair), "similarity's result") for pair in pairs]))
-
-
-def _over_documents(means: list[float], similarity: Callable[[str, str], float]) -> Estimate:
-    bounds = (0, 1) if similarity is word_overlap else (-np.inf, np.inf)
-    return mean_estimate(np.array(means), bounds=bounds)
+def _over_documents(
+    compared: list[list[tuple[str, str]]], similarity: Callable[[str, str], float]
+) -> Estimate:
+    """Average the similarity of pairs of texts within each document, and then over documents."""
+    scores = [
+        [as_number(similarity(*pair), "similarity's result") for pair in pairs]
+        for pairs in compared
+    ]
+    means = np.array(list(map(np.mean, scores)))
+    if similarity is not word_overlap:
+        return mean_estimate(means)
+    texts = [text for pairs in compared for pair in pairs for text in pair]
+    notes = [BY_CHARACTER] if has_unspaced_script(texts) else []
+    if wordless := sum(bool(text.strip()) and not words(text) for text in texts):
+        notes.append(f"{wordless:,} texts hold only symbols, and score 0. Pass a similarity.")
+    return mean_estimate(means, bounds=(0, 1), notes=notes)

@@ -13,7 +13,12 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import HypothesisTest
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.pairwise.permutation import permutation_pvalue, relabellings, repeat_notes
+from ganeval_numba.pairwise.permutation import (
+    check_labellings,
+    permutation_pvalue,
+    relabellings,
+    repeat_notes,
+)
 from ganeval_numba.pairwise.tiles import PointSet
 
 #: Real and generated rows together. Time grows with their square, and memory in proportion.
@@ -89,7 +94,7 @@ def mmd_test(
     >>> mmd_test(real, fake + 1).pvalue
     0.001
     """
-    pooled, n, m = _pool(real, fake)
+    pooled, n, m = _pool(real, fake, permutations)
     generator = as_rng(rng)
     if bandwidth is None:
         width = _median_distance(pooled, generator)
@@ -136,7 +141,7 @@ def energy_test(
     ----------
     Székely and Rizzo (2004), Testing for equal distributions in high dimension.
     """
-    pooled, n, m = _pool(real, fake)
+    pooled, n, m = _pool(real, fake, permutations)
     sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
     distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
     pvalue = permutation_pvalue(distances, sums.tolerance)
@@ -146,15 +151,21 @@ def energy_test(
     )
 
 
-def _pool(real: ArrayLike, fake: ArrayLike) -> tuple[PointSet, int, int]:
+def _pool(real: ArrayLike, fake: ArrayLike, permutations: int) -> tuple[PointSet, int, int]:
+    # Arrays state their size, so they are refused before they are scanned or copied.
+    _check_size(sum(sum(getattr(side, "shape", ())[:1]) for side in (real, fake)), permutations)
     real, fake = as_sample_pair(real, fake, keep_float32=True)
-    if len(real) + len(fake) > MAX_POOLED_ROWS:
-        raise InputError(
-            f"real and fake have {len(real) + len(fake):,} rows together, and this test compares "
-            f"every pair of at most {MAX_POOLED_ROWS:,}. Pass a random subset, or use "
-            "classifier_test."
-        )
+    _check_size(len(real) + len(fake), permutations)
     return PointSet.of(np.vstack([real, fake])), len(real), len(fake)
+
+
+def _check_size(rows: int, permutations: int) -> None:
+    if rows > MAX_POOLED_ROWS:
+        raise InputError(
+            f"real and fake have {rows:,} rows together, and this test compares every pair of at "
+            f"most {MAX_POOLED_ROWS:,}. Pass a random subset, or use classifier_test."
+        )
+    check_labellings(rows, permutations)
 
 
 def _squared_distances(pooled: PointSet, rows: slice, columns: slice) -> FloatArray:

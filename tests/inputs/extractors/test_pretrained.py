@@ -247,3 +247,12 @@ def test_a_weights_file_cannot_run_code(torch, tmp_path):
     torch.save({"weight": torch.zeros(3)}, file)
     with pytest.raises(ge.InputError, match="does not hold the weights"):
         load_samples(images, extractor=f"inception:{file}")
+
+
+def test_an_english_model_says_that_it_cannot_read_other_scripts():
+    pytest.importorskip("sentence_transformers", reason="needs the text extra")
+    embed = load_extractor("sentence-transformers/all-MiniLM-L6-v2")
+    embed(["The café’s crêpes were served on the terrace all afternoon."])
+    for text in ("วันนี้อากาศดีมาก", "बिल्ली आज घर के बाहर बैठी है"):
+        with pytest.warns(ge.GanevalWarning, match="does not suit"):
+            embed([text])

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ganeval_numba import InputError
 from ganeval_numba.metrics import dci, linear_separability, mig
@@ -66,6 +66,53 @@ def test_dci_weights_the_entropies_as_published():
         assert score.value == pytest.approx(purity @ matrix.sum(axis=1) / matrix.sum())
 
 
+def test_mig_of_a_continuous_factor_matches_the_gaussian_closed_form():
+    factor, noise, other = np.random.default_rng(2).normal(size=(3, 8000))
+    codes = np.column_stack([0.8 * factor + 0.6 * noise, other])
+    # Cut at the medians, two normals of correlation r agree with chance 1/2 + arcsin(r) / π.
+    agree = 0.5 + np.arcsin(0.8) / np.pi
+    score = mig(codes, factor, bins=2)
+    assert score.interval[0] < 1 - stats.entropy([agree, 1 - agree], base=2) < score.interval[1]
+    assert np.ptp(score.interval) < 0.06
+    assert "continuous" in score.notes[0]
+
+
+def test_mig_of_mixed_factors_is_the_mean_of_a_naive_twin_and_ignores_skew():
+    def gap(factor, cut):
+        second, best = sorted(mutual_info_score(factor, cut(code)) for code in NORMAL.T)[-2:]
+        return (best - second) / mutual_info_score(factor, factor)
+
+    def by_rank(values):
+        return (stats.rankdata(values, "min") - 1) * 5 // len(values)
+
+    def by_width(values):
+        return np.digitize(values, np.linspace(values.min(), values.max(), 6)[1:-1])
+
+    skewed, sign = np.exp(3 * NORMAL[:, 0]), NORMAL[:, 1] > 0
+    expected = (gap(by_rank(skewed), by_rank) + gap(sign, by_width)) / 2
+    assert mig(NORMAL, np.column_stack([skewed, sign]), bins=5).value == pytest.approx(expected)
+    assert gap(by_rank(skewed), by_rank) > 0.97
+
+
+def test_dci_of_continuous_factors_matches_the_closed_form_of_a_rotation():
+    codes = np.random.default_rng(3).normal(size=(1500, 2))
+    aligned = dci(codes, codes * [1e6, 1e-6])
+    turned = dci(codes, codes @ [[0.9**0.5, -(0.1**0.5)], [0.1**0.5, 0.9**0.5]])
+
+    assert min(aligned.disentanglement.value, aligned.informativeness.value) > 0.99
+    expected = 1 - stats.entropy([0.9, 0.1], base=2)  # importances are shares of the variance
+    assert turned.disentanglement.value == pytest.approx(expected, abs=0.05)
+    assert turned.completeness.value == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize("scale", [1e-170, 1, 1e150])
+def test_a_factor_that_no_code_holds_counts_as_zero_at_any_scale(scale):
+    factors = np.column_stack([NORMAL[:, 0] > 0, np.random.default_rng(4).normal(size=600)])
+    scores = dci(scale * NORMAL, factors, classifier=TREE, regressor=DecisionTreeRegressor())
+    assert scores.informativeness.value == pytest.approx(0.5, abs=0.01)
+    assert linear_separability(scale * NORMAL, NORMAL[:, 0]).value == pytest.approx(1)
+
+
 def test_informativeness_is_measured_on_unseen_rows():
     coins = np.random.default_rng(1).integers(2, size=(600, 2))
     assert dci(NORMAL, coins, classifier=TREE).informativeness.value == pytest.approx(0.5, abs=0.08)
@@ -94,7 +141,7 @@ def test_flattering_cases_are_noted():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: mig(NORMAL, NORMAL), "pandas.qcut"),
+        (lambda: dci(NORMAL, NORMAL, regressor=TREE), "scikit-learn regressor"),
         (lambda: mig(NORMAL, np.ones(600)), "Drop it"),
         (lambda: mig(NORMAL[:, 0], NORMAL > 0), "two dimensions"),
         (lambda: mig(NORMAL, FACTORS), "one row per sample"),

@@ -43,12 +43,6 @@ def test_bleus_interval_is_as_wide_as_sacrebleus():
     assert (high - low) / 2 == pytest.approx(peer._ci, rel=0.15)
 
 
-def test_unspaced_scripts_get_advice_and_a_tokeniser():
-    texts = ["今天天气很好"]
-    assert "tokenize='zh'" in str(bleu(texts, texts))
-    assert bleu(texts, texts, tokenize="zh").value == pytest.approx(100)
-
-
 @given(st.lists(TEXTS, min_size=2, max_size=6), st.booleans())
 def test_self_bleu_equals_sentence_bleu_against_all_other_texts(texts, lowercase):
     expected = [
@@ -56,6 +50,22 @@ def test_self_bleu_equals_sentence_bleu_against_all_other_texts(texts, lowercase
         for row, text in enumerate(texts)
     ]
     assert self_bleu(texts, lowercase=lowercase).value == pytest.approx(np.mean(expected))
+
+
+@given(st.lists(TEXTS, min_size=2, max_size=6), st.sampled_from([1, 2, 5]))
+def test_self_bleu_of_any_order_equals_sacrebleus(texts, n):
+    metric = sacrebleu.BLEU(max_ngram_order=n, effective_order=True)
+    expected = [
+        metric.sentence_score(text, texts[:row] + texts[row + 1 :]).score
+        for row, text in enumerate(texts)
+    ]
+    assert self_bleu(texts, n=n).value == pytest.approx(np.mean(expected))
+
+
+def test_equal_texts_score_exactly_100():
+    texts = ["the cat sat on the mat"] * 3
+    assert bleu(texts, texts).interval == (100, 100)
+    assert bleu(texts, texts).value == self_bleu(texts).value == 100
 
 
 def test_distinct_n_counts_within_texts_only():
@@ -70,14 +80,6 @@ def test_rouge_by_hand():
     assert scores.rouge_l.value == pytest.approx(4 / 7)
     assert rouge(["the cat sat down"], ["sat the cat"], measure="recall").rouge1.value == 3 / 4
     assert rouge([["a dog", "cats running"]], ["cat runs"], stem=True).rouge2.value == 1
-
-
-def test_rouge_never_drops_an_alphabet_silently():
-    greek = ["η γάτα κάθεται"]
-    with pytest.raises(InputError, match="Pass tokenize"):
-        rouge(greek, greek)
-    assert rouge(greek, greek, tokenize=str.split).rouge2.value == 1
-    assert "dropped 2 letters" in str(rouge(["a café here"], ["a café there"]))
 
 
 @given(st.integers(0, 99), st.sampled_from([1e-200, 1, 1e200]))

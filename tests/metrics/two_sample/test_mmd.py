@@ -87,3 +87,12 @@ def test_energy_matches_dcor():
     real, fake = pair(60, 45, 20)
     expected = dcor.homogeneity.energy_test_statistic(real, fake)
     assert energy_test(real, fake).statistic == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("test", [mmd_test, energy_test])
+def test_size_is_refused_before_any_value_is_read(test):
+    unread = np.broadcast_to(np.nan, (60_000, 100_000))
+    with pytest.raises(InputError, match="120,000 rows"):
+        test(unread, unread)
+    with pytest.raises(InputError, match="permutations times rows"):
+        test(unread[:40_000], unread[:40_000], permutations=99_999)
