@@ -6,19 +6,28 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mlp import MLP
-from ganeval_numba.plots.style import BLUE, GREY, RED, styled
+from ganeval_numba.plots.style import BLUE, GREY, RED, styled, title_text
 
 _MAX_UNITS_DRAWN = 40
+_EDGES_AT_FULL_WIDTH = 100  # more would merge into a block of colour
 
 
 @styled
-def architecture_figure(gan: GAN) -> Figure:
-    """Draw G and D from their actual weights: colour gives the sign, and width the size."""
-    figure = Figure(figsize=(9.4, 5.6))
-    left, right = figure.subplots(1, 2)
-    _draw_network(left, gan.generator, "G", "$z$", gan.generator.output_activation)
+def architecture_plot(gan: GAN, *, title: str = "") -> Figure:
+    """Draw G and D from their actual weights, as the report's Figure 2 does.
+
+    An edge's colour gives its weight's sign, and its width the size. Up to 40 units of each layer
+    are drawn.
+    """
+    check_gan(gan)
+    layers = [len(gan.generator.sizes), len(gan.discriminator.sizes)]
+    figure = Figure(figsize=(max(9.4, 1.25 * sum(layers)), 5.6))
+    left, right = figure.subplots(1, 2, width_ratios=layers)
+    output = gan.generator.output_activation if gan.prior is None else "added to $z$"
+    _draw_network(left, gan.generator, "G", "$z$", output)
     _draw_network(right, gan.discriminator, "D", "$x$", "sigmoid")
     left.set_title("Generator $G(z)$")
     right.set_title("Discriminator $D(x)$")
@@ -26,8 +35,14 @@ def architecture_figure(gan: GAN) -> Figure:
     figure.legend(
         signs, ["positive weight", "negative weight"], loc="outside lower center", ncols=2
     )
-    figure.suptitle("Figure 2: the two networks")
+    figure.suptitle(title_text(title))
     return figure
+
+
+def check_gan(gan: object) -> None:
+    """Refuse anything but one of this package's GANs."""
+    if not isinstance(gan, GAN):
+        raise InputError(f"gan must be a result of fit_gan or train_gan, not {type(gan).__name__}.")
 
 
 def _draw_network(axes: Axes, network: MLP, symbol: str, source: str, output: str) -> None:
@@ -37,6 +52,7 @@ def _draw_network(axes: Axes, network: MLP, symbol: str, source: str, output: st
         drawn = weights[: len(ends), : len(starts)].ravel()
         edges = [[(depth, start), (depth + 1, end)] for end in ends for start in starts]
         widths = 0.2 + 1.4 * np.abs(drawn) / (np.abs(drawn).max() or 1)
+        widths *= min(1, np.sqrt(_EDGES_AT_FULL_WIDTH / len(drawn)))
         colours = [BLUE if weight > 0 else RED for weight in drawn]
         axes.add_collection(LineCollection(edges, colors=colours, linewidths=widths, alpha=0.6))
         label = f"$W^{symbol}_{depth + 1}$\n{weights.shape[0]} × {weights.shape[1]}"

@@ -1,7 +1,8 @@
 """The look of every figure, and saving a figure with repeatable bytes."""
 
 import io
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ganeval_numba.core.checks import as_choice
 from ganeval_numba.core.concurrency import exclusive
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.storage import PathLike, atomic_path
 
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
@@ -26,6 +28,8 @@ _BLANK_METADATA: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
     "svg": {"Date": None, "Creator": None},
 }
+
+_MOST_NAMED = 12
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -53,6 +57,17 @@ def short_label(name: object, length: int = 28) -> str:
     text = str(name) if str(name).isprintable() else repr(str(name))[1:-1]
     half = length // 2
     return plain_text(text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}")
+
+
+def title_text(title: object) -> str:
+    """Keep a title as text, but for the report's two symbols, ``$p_r$`` and ``$p_g$``."""
+    return re.sub(r"\\\$(p_[rg])\\\$", r"$\1$", plain_text(str(title)))
+
+
+def check_named(values: object, name: str, example: str) -> None:
+    """Refuse anything but a mapping with as many entries as one figure has room for."""
+    if not isinstance(values, Mapping) or not 1 <= len(values) <= _MOST_NAMED:
+        raise InputError(f"{name} must be a dictionary of 1 to {_MOST_NAMED} entries: {example}.")
 
 
 @styled

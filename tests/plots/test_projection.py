@@ -21,3 +21,10 @@ def test_two_features_are_shown_as_they_are_and_one_as_a_histogram():
     assert axes.get_xlabel() == r"\$a\$"
     (axes,) = projection_plot(real[:, 0], real[:, 1]).axes
     assert np.isclose(sum(bar.get_height() * bar.get_width() for bar in axes.patches), 2)
+
+
+def test_each_set_stands_under_its_own_label():
+    real = RNG.normal(size=(30, 2))
+    (axes,) = projection_plot(real, real + 100).axes
+    centres = {dots.get_label(): dots.get_offsets().mean().round(-1) for dots in axes.collections}
+    assert centres == {"Real": 0, "Generated": 100}
