@@ -10,62 +10,85 @@
 # # Figure 1: the data
 #
 # What is the GAN asked to learn? Saxena, Mathur and Ranka, in *Evaluating GANs using Efficient
-# Real-World Estimate*, draw points from two equally likely Gaussians,
-#
-# $$p(x) = \tfrac12\,\mathcal N\big(x;\,(0.2, 0.8),\,0.01 I\big)
-#        + \tfrac12\,\mathcal N\big(x;\,(0.8, 0.2),\,0.01 I\big),$$
-#
-# and scale each column to $[0, 1]$. The scaling is affine, so the scaled data have a density $p_r$
-# that we know exactly. Later notebooks use it to check every estimate.
+# Real-World Estimate*, train a GAN, resample it with its own discriminator, estimate densities, and
+# read off a reverse KL divergence. Notebooks 01 to 07 follow those steps, on the report's data or,
+# if you set `data`, on a table of your own.
 
 # %% tags=["parameters"]
-seed = 0  # for the fresh sample that the data are checked against
-fresh_rows = 100000  # size of that sample
+data = ""  # the file of a table of your own; empty runs the report's experiment
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
+drop_gaps = False  # with data: leave out the rows that have gaps
+shown = []  # with data: the one or two columns to draw; empty chooses them
+seed = 0  # for the fresh sample, or the held-out rows, that the data are checked against
+fresh_rows = 100000  # without data: the size of that fresh sample
 output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
 # %%
 import numpy as np
+import pandas as pd
 
 import ganeval_numba as ge
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.plots.scatter import scatter_figure
 
 notebook = Notebook("01_dataset", globals())
+experiment = notebook.experiment()
+real, truth = experiment.data, experiment.truth  # truth is p_r, where it is known exactly
 
 # %% [markdown]
-# ## The authors' points
-#
-# `report_dataset` replays the authors' random draws, so these are their very points.
+# ## The points
 
 # %%
-data = ge.report_dataset()
-notebook.figure(scatter_figure(data, f"Figure 1: the {len(data):,} data points"), "dataset")
+title = f"Figure 1: the {len(real):,} data points"
+notebook.figure(ge.plots.scatter_plot(real, view=experiment.view, title=title), "dataset")
+notebook.record(rows=len(real), mean=real.mean(axis=0))
 
 # %%
-truth = ge.report_mixture()
-top_left = (truth.mahalanobis(data).argmin(axis=1) == 0).mean()
-centres = " and ".join(f"({x:.3f}, {y:.3f})" for x, y in truth.means)
-notebook.record(rows=len(data), mean=data.mean(axis=0), top_left_share=top_left)
-notebook.say(
-    f"There are two round clouds, and the top-left one holds {top_left:.1%} of the points. "
-    f"After scaling, their centres are {centres}."
-)
+if truth:
+    top_left = (truth.mahalanobis(real).argmin(axis=1) == 0).mean()
+    centres = " and ".join(f"({x:.3f}, {y:.3f})" for x, y in truth.means)
+    notebook.record(top_left_share=top_left)
+    notebook.say(
+        "The authors draw their points from two equally likely Gaussians,\n\n"
+        r"$$p(x) = \tfrac12\,\mathcal N\big(x;\,(0.2, 0.8),\,0.01 I\big)"
+        r"       + \tfrac12\,\mathcal N\big(x;\,(0.8, 0.2),\,0.01 I\big),$$"
+        "\n\nand scale each column to $[0, 1]$. `ge.report_dataset` replays their random draws, so "
+        f"these are their very points. The top-left cloud holds {top_left:.1%} of them. After "
+        f"scaling, the centres are {centres}."
+    )
 
 # %% [markdown]
-# ## Is the closed form right?
+# ## What will the estimates be checked against?
 #
-# If the data come from $p_r$, their average of $-\log p_r(x)$ estimates its entropy, and must
-# agree with the same average over a fresh sample from $p_r$.
+# Later notebooks estimate how far a generator is from the data's density $p_r$, and each estimate
+# needs a check. Where $p_r$ has a formula, that is the check. Otherwise it is real rows that the
+# GAN has never seen. Either must first agree with the data that the GAN learns from.
 
 # %%
-on_data = -truth.log_density(data)
-on_fresh = -truth.log_density(truth.sample(fresh_rows, rng=seed))
-error = np.sqrt(on_data.var() / len(on_data) + on_fresh.var() / len(on_fresh))
-gap = abs(on_data.mean() - on_fresh.mean()) / error
-
-notebook.record(entropy_on_data=on_data.mean(), entropy_on_fresh=on_fresh.mean())
-notebook.say(
-    f"The data give {on_data.mean():.3f} nats and the fresh sample {on_fresh.mean():.3f}. "
-    f"They are {gap:.1f} standard errors apart, so they {'agree' if gap < 3 else 'disagree'}."
-)
+if truth:
+    on_data = -truth.log_density(real)
+    on_fresh = -truth.log_density(truth.sample(fresh_rows, rng=seed))
+    error = np.sqrt(on_data.var() / len(on_data) + on_fresh.var() / len(on_fresh))
+    gap = abs(on_data.mean() - on_fresh.mean()) / error
+    notebook.record(entropy_on_data=on_data.mean(), entropy_on_fresh=on_fresh.mean())
+    notebook.say(
+        "The scaling is affine, so $p_r$ is known exactly. If the data come from it, their average "
+        r"of $-\log p_r(x)$ estimates its entropy, as does that of a fresh sample from $p_r$. "
+        f"The data give {on_data.mean():.3f} nats and the fresh sample {on_fresh.mean():.3f}. "
+        f"They are {gap:.1f} standard errors apart, so they {'agree' if gap < 3 else 'disagree'}."
+    )
+else:
+    training, held_out = experiment.training, experiment.held_out
+    summary = {
+        "training mean": training.mean(axis=0),
+        "held-out mean": held_out.mean(axis=0),
+        "training std": training.std(axis=0),
+        "held-out std": held_out.std(axis=0),
+    }
+    notebook.record(training_rows=len(training), held_out_rows=len(held_out))
+    notebook.table(pd.DataFrame(summary, pd.Index(experiment.view.names, name="column")), "split")
+    notebook.say(
+        "There is no formula for this table's density, so notebooks 06 and 07 compare with its "
+        f"{len(held_out):,} held-out rows. They were chosen at random, so they differ from the "
+        "training rows only by chance."
+    )

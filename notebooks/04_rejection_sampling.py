@@ -18,12 +18,16 @@
 # ideal, and G reaches everywhere that the data do, what is kept follows $p_r$.
 
 # %% tags=["parameters"]
-seed = 0  # training tries seeds from here upward, until a run converges
-max_tries = 40  # how many seeds it may try
-hidden_units = 30  # in the hidden layer of G and of D
-initialisation = "truncated_normal"  # or "normal", "uniform", "xavier"
-pretrain_steps = 10000  # steps that fit D to a histogram of the data
-steps = 15000  # adversarial steps
+data = ""  # the file of a table of your own; empty runs the report's experiment
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
+drop_gaps = False  # with data: leave out the rows that have gaps
+shown = []  # with data: the one or two columns to draw; empty chooses them
+seed = 0  # the report's training tries seeds from here upward, until a run converges
+max_tries = 40  # without data: how many seeds it may try
+hidden_units = 30  # without data: in the hidden layer of G and of D
+initialisation = "truncated_normal"  # without data: or "normal", "uniform", "xavier"
+pretrain_steps = 10000  # without data: steps that fit D to a histogram of the data
+steps = 15000  # without data: adversarial steps
 proposals = 5000  # points drawn from G
 output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
@@ -32,25 +36,11 @@ pdf = False  # also save figures as PDF
 import numpy as np
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.report_checks import NEAR, rejected_near_modes
-from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.plots.scatter import decisions_figure
 
 notebook = Notebook("04_rejection_sampling", globals())
-
-# %%
-config = ge.GANConfig(
-    generator_hidden=(hidden_units,),
-    discriminator_hidden=(hidden_units,),
-    initialisation=initialisation,
-    pretrain_steps=pretrain_steps,
-    steps=steps,
-)
-run = converged_gan(config, seed=seed, max_tries=max_tries)  # trained once, then cached
-gan = run.gan
-notebook.record(trained_seed=run.seed, tries=run.tries)
-notebook.say(str(run))
+experiment = notebook.experiment()
+gan = notebook.trained_gan(experiment)  # trained once, then cached
 
 # %% [markdown]
 # ## Accept or reject
@@ -66,18 +56,22 @@ draws = ge.rejection_sample(logits, rng)
 draws
 
 # %%
-notebook.figure(decisions_figure(fake, draws, "Figure 4: rejection sampling"), "rejection_sampling")
+title = "Figure 4: rejection sampling"
+figure = ge.plots.decisions_plot(fake, draws, view=experiment.view, title=title)
+notebook.figure(figure, "rejection_sampling")
 
 # %%
-near = rejected_near_modes(ge.report_mixture(), fake, draws)
-notebook.record(
-    rejections=draws.rejections, acceptance_rate=draws.acceptance_rate, rejected_near_modes=near
-)
+near = experiment.is_near(fake[~draws.accepted]).sum()
+notebook.record(rejections=draws.rejections, acceptance_rate=draws.acceptance_rate)
 notebook.say(
     f"{draws.rejections:,} of {proposals:,} proposals are rejected, so {draws.acceptance_rate:.1%} "
-    "are accepted. The report rejects 947 of 5,000 and accepts 81.1%. Of our rejections, "
-    f"{near:,} lie within {NEAR:g} standard deviations of a mode."
+    f"are accepted. Of the rejected ones, {near:,} lie {experiment.near_means}."
 )
+if experiment.truth:
+    notebook.record(rejected_near_modes=near)
+    notebook.say("The report rejects 947 of 5,000 and accepts 81.1%.")
+else:
+    notebook.record(rejected_near_real_rows=near)
 
 # %% [markdown]
 # ## Why good points are rejected too
@@ -90,7 +84,7 @@ notebook.say(
 chances = np.exp(logits - logits.max())
 notebook.record(expected_acceptance_rate=chances.mean())
 notebook.say(
-    f"The largest logit is {logits.max():.2f} and the median is {np.median(logits):.2f}, so even "
+    f"The largest logit is {logits.max():.2f} and the median is {np.median(logits):.2f}, so "
     f"a typical point is rejected {1 - np.median(chances):.0%} of the time. The expected "
     f"acceptance rate is {chances.mean():.1%}. Metropolis-Hastings, next, needs no maximum."
 )

@@ -7,7 +7,7 @@
 # ---
 
 # %% [markdown]
-# # The reverse KL: the report's estimate, and the truth
+# # The reverse KL: the report's estimate, and a check on it
 #
 # The report's aim is to measure how much a generator produces that the data would not:
 #
@@ -17,12 +17,15 @@
 # discriminator", and prints no value. What does that give, and how far is it from the true one?
 
 # %% tags=["parameters"]
-seed = 0  # training tries seeds from here upward, until a run converges
-max_tries = 40  # how many seeds it may try
-hidden_units = 30  # in the hidden layer of G and of D
-initialisation = "truncated_normal"  # or "normal", "uniform", "xavier"
-pretrain_steps = 10000  # steps that fit D to a histogram of the data
-steps = 15000  # adversarial steps
+data = ""  # the file of a table of your own; empty runs the report's experiment
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
+drop_gaps = False  # with data: leave out the rows that have gaps
+seed = 0  # the report's training tries seeds from here upward, until a run converges
+max_tries = 40  # without data: how many seeds it may try
+hidden_units = 30  # without data: in the hidden layer of G and of D
+initialisation = "truncated_normal"  # without data: or "normal", "uniform", "xavier"
+pretrain_steps = 10000  # without data: steps that fit D to a histogram of the data
+steps = 15000  # without data: adversarial steps
 proposals = 5000  # points drawn from G
 repeats = 20  # fresh batches of proposals behind each error bar
 output_dir = ""  # folder for figures and results.json; empty only shows them
@@ -30,29 +33,14 @@ pdf = False  # also save figures as PDF
 
 # %%
 import numpy as np
-import pandas as pd
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.ladder import correction_ladder
-from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.plots.reverse_kl import reverse_kl_figure
 
 notebook = Notebook("07_reverse_kl", globals())
-
-# %%
-config = ge.GANConfig(
-    generator_hidden=(hidden_units,),
-    discriminator_hidden=(hidden_units,),
-    initialisation=initialisation,
-    pretrain_steps=pretrain_steps,
-    steps=steps,
-)
-run = converged_gan(config, seed=seed, max_tries=max_tries)  # trained once, then cached
-gan = run.gan
-notebook.record(trained_seed=run.seed, tries=run.tries)
-notebook.say(str(run))
+experiment = notebook.experiment()
+gan = notebook.trained_gan(experiment)  # trained once, then cached
+truth = experiment.truth
 
 # %% [markdown]
 # ## The report's metric
@@ -67,80 +55,110 @@ notebook.record(report_metric=vars(report))
 report
 
 # %% [markdown]
-# ## The exact value
+# ## An estimate that sees real rows
 #
-# Here both densities are known. $p_r$ is a mixture of two Gaussians. G is affine on each piece of
-# the latent plane where the same ReLU units are on, so a change of variables gives
-#
-# $$p_g(x) = \sum_{z:\,G(z) = x} \frac{p_z(z)}{|\det J_G(z)|}.$$
+# `reverse_kl` compares generated samples with *real* ones instead of retrieved ones, and chooses
+# its density models by how well they predict rows that they were not fitted to. It needs no formula
+# for either density. Notebook 09 tests it on many cases with known answers.
 
 # %%
-truth = ge.report_mixture()
-exact = mean_estimate(gan.log_density(fake) - truth.log_density(fake))
-notebook.say(
-    f"The reverse KL is {exact:.2f} nats, where the interval is only the Monte Carlo error of "
-    f"the mean. The report's pipeline reads {report.reverse_kl:.3f}."
-)
-
-# %% [markdown]
-# ## An estimate that needs only samples
-#
-# A real model has no such formula. `reverse_kl` compares generated samples with the *real* ones
-# instead of retrieved ones, and chooses its density models by how well they predict held-out rows.
-# It knows nothing of either formula. Notebook 09 tests it on many more cases.
-
-# %%
-corrected = ge.reverse_kl(ge.report_dataset(), fake, rng=rng)
+real = experiment.data if truth else experiment.held_out
+corrected = ge.reverse_kl(real, fake, rng=rng)
+notebook.record(corrected_kl=corrected.value, corrected_interval=corrected.interval)
 corrected
 
 # %% [markdown]
-# ## Where the gap comes from
+# ## What to compare them with
 #
-# We mend the report's pipeline one cause at a time, until nothing is left to mend.
+# Best is the exact value, which needs both densities. The report's small G has one. It is affine on
+# each piece of the latent plane where the same ReLU units are on, so a change of variables gives
+#
+# $$p_g(x) = \sum_{z:\,G(z) = x} \frac{p_z(z)}{|\det J_G(z)|}.$$
+#
+# A table of your own has no exact density. There we ask what `reverse_kl` reads for a perfect
+# model, by giving it the training rows in place of generated ones.
+
+# %%
+if truth:
+    log_ratios = gan.log_density(fake) - truth.log_density(fake)
+    margin = 1.96 * log_ratios.std() / np.sqrt(proposals)
+    notebook.say(
+        f"The exact reverse KL is {log_ratios.mean():.2f} ± {margin:.2f} nats, where the margin is "
+        f"only the Monte Carlo error of the mean. The report's pipeline reads "
+        f"{report.reverse_kl:.3f}."
+    )
+else:
+    floor = ge.reverse_kl(real, experiment.training[:proposals], rng=rng)
+    notebook.say(
+        f"With no exact value, we rely on `ge.reverse_kl` and {len(real):,} held-out rows:"
+    )
+    notebook.estimates({"generated": corrected, "training rows": floor}, "reverse_kl")
+
+# %% [markdown]
+# ## Why the readings can differ
+#
+# We mend the report's pipeline one cause of error at a time.
 #
 # 1. **The rule.** The released rule is not Metropolis-Hastings (notebook 05). Use the exact one.
 # 2. **The blur.** Scott's kernel smooths both densities alike. But the chain's target is known
 #    without a KDE: it is $p_g\,e^{\ell}$, normalised, so the divergence is
 #    $\log \mathbb E_{p_g} e^{\ell} - \mathbb E_{p_g}\ell$.
-# 3. **The discriminator.** A small D cannot resolve a thin $p_g$. Replace its logit with the
-#    ideal one, $\log p_r - \log p_g$.
+# 3. **The discriminator.** D may miss fine detail of $p_g$. Replace its logit with the ideal one,
+#    $\log p_r - \log p_g$.
 # 4. **The reach.** With the ideal logit, $\mathbb E_{p_g} e^{\ell}$ should be 1. Its sample mean is
 #    the share of $p_r$ that the proposals stand in for, and resampling never reaches the rest.
 #    Set it to 1.
+#
+# The last two steps need exact densities. Without them, `reverse_kl` takes both at once.
 
 # %%
-batches = pd.DataFrame(correction_ladder(gan, truth, proposals, rng) for _ in range(repeats))
-ladder = {rung: mean_estimate(readings.to_numpy()) for rung, readings in batches.items()}
-notebook.figure(reverse_kl_figure(ladder, corrected), "reverse_kl")
+ladder = experiment.ladder(gan, proposals, repeats, rng)
+readings = {"the report's pipeline": ladder["the report's pipeline"]}
+if truth:
+    readings["reverse_kl(real, fake)"] = corrected
+    readings["exact"] = ladder["and what G never proposes"]
+    title = "One GAN, three readings"
+else:
+    readings["reverse_kl(held-out, generated)"] = ladder["and held-out rows in place of D"] = (
+        corrected
+    )
+    readings["reverse_kl(held-out, training)"] = floor
+    title = "Two readings of one GAN, and one of a perfect model"
+notebook.figure(ge.plots.reverse_kl_plot(readings, ladder=ladder, title=title), "reverse_kl")
 
 # %%
-values = batches.mean()
-report_kl, exact_kl = values.iloc[[0, -1]]
-causes = values.diff().iloc[1:].set_axis(["rule", "blur", "discriminator", "reach"])
-notebook.record(
-    ladder=values.to_dict(),
-    report_kl=report_kl,
-    exact_kl=exact_kl,
-    corrected_kl=corrected.value,
-    corrected_interval=corrected.interval,
-)
-notebook.say(
-    f"Over {repeats} batches the report's pipeline reads {report_kl:.3f} nats and the exact value "
-    f"is {exact_kl:.2f}. `reverse_kl` gives {corrected:.2f}. Taken in this order, "
-    + ", ".join(f"the {cause} adds {nats:.2f}" for cause, nats in causes.items())
-    + f". The largest cause is the {causes.idxmax()}."
-)
+values = [rung.value for rung in ladder.values()]
+report_kl = values[0]
+notebook.record(ladder=dict(zip(ladder, values, strict=True)), report_kl=report_kl)
+notebook.say(f"Over {repeats} batches the report's pipeline reads {report_kl:.3f} nats.")
+
+if truth:
+    exact_kl = values[-1]
+    causes = dict(zip(["rule", "blur", "discriminator", "reach"], np.diff(values), strict=True))
+    blurred = ge.metrics.report_divergences(truth.sample(proposals, rng), fake).reverse_kl
+    notebook.record(exact_kl=exact_kl, blur_alone_kl=blurred)
+    notebook.say(
+        f"The exact value is {exact_kl:.2f}, and `reverse_kl` gives {corrected:.2f}. Taken in this "
+        "order, "
+        + ", ".join(f"the {cause} adds {nats:.2f}" for cause, nats in causes.items())
+        + f". The largest cause is the {max(causes, key=causes.get)}.\n\n"
+        "The causes overlap, so their sizes depend on the order. The blur looks harmless above "
+        "only because D has already lost the detail. To see it alone, give the report's KDEs "
+        f"perfect retrieval: samples of the true $p_r$. Even then they read {blurred:.2f} nats, "
+        f"{blurred / exact_kl:.0%} of the exact value."
+    )
+else:
+    low, high = corrected.interval or (-np.inf, np.inf)
+    if corrected.status == "unreliable":
+        verdict = "marks that as unreliable, so these rows cannot check the report's number"
+    elif report_kl < low:
+        verdict = "so puts G further from the data than the report's pipeline does"
+    elif report_kl > high:
+        verdict = "so puts G closer to the data than the report's pipeline does"
+    else:
+        verdict = "the report's number lies within that interval"
+    notebook.say(f"Against the held-out rows, `reverse_kl` gives {corrected:.2f}, and {verdict}.")
 
 # %% [markdown]
-# The causes overlap, so their sizes depend on the order. The blur looks harmless above only because
-# D has already lost the detail. To see it alone, give the report's KDEs perfect retrieval: samples
-# of the true $p_r$.
-
-# %%
-blurred = ge.metrics.report_divergences(truth.sample(proposals, rng), fake).reverse_kl
-notebook.record(blur_alone_kl=blurred)
-notebook.say(
-    f"Even then they read {blurred:.2f} nats, {blurred / exact_kl:.0%} of the exact value. The "
-    "report asks the right question, and its number is a fair measure of how much D can still "
-    "object to. To learn how far G is from the data, compare G with the data."
-)
+# The report asks the right question, and its number is a fair measure of how much D can still
+# object to. To learn how far G is from the data, compare G with the data.

@@ -4,34 +4,39 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_rng
-from ganeval_numba.metrics.divergence.report_metric import report_divergences
+from ganeval_numba.density.kde import GaussianKDE
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.sampling.resampling import metropolis_hastings
 
 
 def correction_ladder(
-    gan: GAN, truth: GaussianMixture, proposals: int, rng: Seed = 0
+    gan: GAN, truth: GaussianMixture | None, proposals: int, rng: Seed = 0
 ) -> dict[str, float]:
     """Read the reverse KL on one batch of proposals, removing one cause of error at each rung.
 
-    The first rung is the report's pipeline. The last is the mean of the exact log ratio.
+    The first rung is the report's pipeline. The last two need both exact densities, and are left
+    out without a ``truth``. The very last is the mean of the exact log ratio.
     """
     generator = as_rng(rng)
     fake = gan.sample(proposals, generator)
-    logits, ideal_logits = gan.logits(fake), truth.log_density(fake) - gan.log_density(fake)
+    logits, log_generated = gan.logits(fake), GaussianKDE(fake).logpdf(fake)
 
     def through_kde(rule: str) -> float:
+        # The reverse KL of report_divergences, without the work for its other numbers.
         retrieved = fake[metropolis_hastings(logits, rule, generator).indices]
-        return report_divergences(retrieved, fake).reverse_kl
+        return float(np.mean(log_generated - GaussianKDE(retrieved).logpdf(fake)))
 
-    return {
+    rungs = {
         "the report's pipeline": through_kde("released"),
         "with exact Metropolis-Hastings": through_kde("exact"),
         "and no KDE blur": _kl_to_reweighted(logits),
-        "and the ideal discriminator": _kl_to_reweighted(ideal_logits),
-        "and what G never proposes": float(-ideal_logits.mean()),
     }
+    if truth is not None:
+        ideal_logits = truth.log_density(fake) - gan.log_density(fake)
+        rungs["and the ideal discriminator"] = _kl_to_reweighted(ideal_logits)
+        rungs["and what G never proposes"] = float(-ideal_logits.mean())
+    return rungs
 
 
 def _kl_to_reweighted(logits: FloatArray) -> float:
