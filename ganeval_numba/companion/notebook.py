@@ -1,8 +1,9 @@
 """What a notebook uses to check its parameters, and to show and keep its results."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
@@ -18,8 +19,13 @@ from ganeval_numba.companion.runner.parameters import (
     recordable,
 )
 from ganeval_numba.companion.runner.results_file import package_versions
+from ganeval_numba.core.results import Estimate
 from ganeval_numba.core.storage import atomic_path
 from ganeval_numba.plots.style import figure_bytes, save_figure
+
+if TYPE_CHECKING:
+    from ganeval_numba.companion.experiments.experiment import Experiment
+    from ganeval_numba.models.gan import GAN
 
 _INJECTED_HEADING = "# Parameters\n"  # how papermill begins its cell of overrides
 
@@ -48,6 +54,7 @@ class Notebook:
         self.name = name
         self.folder = Path(folder).expanduser() if (folder := namespace["output_dir"]) else None
         self._destination = open_destination(name, self.folder)
+        self._namespace = namespace
         self._pdf = namespace["pdf"]
         self._entry: dict[str, Any] = {
             "parameters": {key: recordable(namespace[key]) for key in declared},
@@ -56,6 +63,25 @@ class Notebook:
             "versions": package_versions(),
         }
         self.record()
+
+    def experiment(self) -> "Experiment":
+        """Set up the data that the parameters ask for: the report's, or the table in ``data``."""
+        from ganeval_numba.companion.experiments import experiment  # only 01 to 07 need it
+
+        declared = self._entry["parameters"] or self._namespace  # outside IPython there is no cell
+        chosen = experiment.choose_experiment({key: self._namespace[key] for key in declared})
+        if chosen.truth is None:
+            for unused in experiment.REPORT_ONLY:
+                self._entry["parameters"].pop(unused, None)
+        self.say(chosen.description)
+        return chosen
+
+    def trained_gan(self, experiment: "Experiment") -> "GAN":
+        """Return the experiment's GAN, and say and record how its training went."""
+        gan, account, numbers = experiment.train()
+        self.record(**numbers)
+        self.say(account)
+        return gan
 
     def say(self, markdown: str) -> None:
         """Show a paragraph whose numbers were computed."""
@@ -74,10 +100,22 @@ class Notebook:
     def table(self, frame: pd.DataFrame, name: str) -> None:
         """Show a table, and record its rows under ``name``."""
         labelled = not isinstance(frame.index, pd.RangeIndex)
-        display(HTML(frame.to_html(index=labelled, float_format="{:.4g}".format, na_rep="")))
+        with pd.option_context("display.html.use_mathjax", False):  # a $ in a name stays a $
+            display(HTML(frame.to_html(index=labelled, float_format="{:.4g}".format, na_rep="")))
         rows = frame.reset_index() if labelled else frame
         columns = [" ".join(map(str, c)).strip() if isinstance(c, tuple) else str(c) for c in rows]
         self.record(**{name: rows.set_axis(columns, axis=1).to_dict("records")})
+
+    def estimates(self, estimates: Mapping[str, Estimate], name: str) -> None:
+        """Show named estimates with their caveats, and record them under ``name``."""
+        lines = []
+        for label, estimate in estimates.items():
+            status = "" if estimate.status == "ok" else f", **{estimate.status}**"
+            lines.append(" ".join([f"- {label}: {estimate:.2f}{status}.", *estimate.notes]))
+        self.say("\n".join(lines))
+        fields = ("value", "interval", "status")
+        recorded = {key: {f: getattr(each, f) for f in fields} for key, each in estimates.items()}
+        self.record(**{name: recorded})
 
     def record(self, **numbers: Any) -> None:
         """Add numbers, or lists or dictionaries of them, to ``results.json``."""

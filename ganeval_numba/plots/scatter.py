@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.plots.style import BLUE, GREY, RED, check_named, styled, title_text
 from ganeval_numba.plots.view import View, choose_view, frame
@@ -88,7 +88,7 @@ def decisions_plot(
     panels = figure.subplots(1, 2, sharey=len(view.shown) == 1)
     sides = (("(a) Accepted", draws.accepted, BLUE), ("(b) Rejected", ~draws.accepted, RED))
     for axes, (name, chosen, colour) in zip(panels, sides, strict=True):
-        _panel(axes, view, points, np.flatnonzero(chosen), colour, f"{name}: {chosen.sum():,}")
+        _panel(axes, view, points, chosen, colour, f"{name}: {chosen.sum():,}")
     figure.suptitle(title_text(title))
     return figure
 
@@ -110,9 +110,9 @@ def rules_plot(
     figure = Figure(figsize=(3.1 * len(draws), 6.4))
     grid = figure.subplots(2, len(draws), squeeze=False, sharey=len(view.shown) == 1 and "row")
     for (top, bottom), (name, result) in zip(grid.T, draws.items(), strict=True):
-        rule, rejected = title_text(name), np.flatnonzero(~result.accepted)
+        rule, rejected = title_text(name), ~result.accepted
         _panel(top, view, points, result.indices, BLUE, f"{rule}: {len(result.indices):,} put out")
-        _panel(bottom, view, points, rejected, RED, f"{rule}: {len(rejected):,} rejected")
+        _panel(bottom, view, points, rejected, RED, f"{rule}: {result.rejections:,} rejected")
     return figure
 
 
@@ -130,15 +130,15 @@ def _check_draws(draws: object, name: str, proposals: int) -> None:
 
 
 def _panel(
-    axes: Axes, view: View, proposals: FloatArray, picks: IntArray, colour: str, title: str
+    axes: Axes, view: View, proposals: FloatArray, picks: BoolArray | IntArray, colour: str, title: str
 ) -> None:
-    """Draw the picked proposals, each weighing as much as it is repeated."""
-    chosen, repeats = np.unique(picks, return_counts=True)
+    """Draw the proposals that a mask picks, or that positions do, weighted by their repeats."""
+    chosen, repeats = (picks, None) if picks.dtype == bool else np.unique(picks, return_counts=True)
     if len(view.shown) == 1:
         _bars(axes, proposals[chosen], _bin_edges(view, proposals), colour, repeats)
     else:
         area = _area(view, proposals)
-        _dots(axes, proposals[chosen], colour, area * repeats if (repeats > 1).any() else area)
+        _dots(axes, proposals[chosen], colour, area if repeats is None else area * repeats)
     _finish(axes, view, title, proposals[picks], height="count")
 
 
@@ -170,7 +170,7 @@ def _bars(
     points: FloatArray,
     edges: FloatArray,
     colour: str,
-    weights: ArrayLike,
+    weights: ArrayLike | None,
     label: str = "",
     fill: bool = True,
 ) -> None:

@@ -21,7 +21,6 @@ from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.models.config import GANConfig
-from ganeval_numba.models.fitting.recipe import fit_gan
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.plots.view import View
@@ -157,6 +156,7 @@ class TableExperiment(Experiment):
 
     def train(self) -> tuple[GAN, str, dict[str, Any]]:
         """Fit once for each set of training rows and seed."""
+        from ganeval_numba.models.fitting.recipe import fit_gan  # scikit-learn is slow to import
 
         def fit() -> GAN:
             # The verdict is told below, as it must be of a cached model too.

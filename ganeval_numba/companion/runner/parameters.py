@@ -133,7 +133,10 @@ def read_yaml(path: PathLike) -> dict[str, Any]:
 
 def _convert(value: Any, default: Any) -> Any:
     if isinstance(default, list | tuple):
-        if isinstance(value, str):
+        if isinstance(value, str) and not (default or value.startswith(("[", "'", '"'))):
+            # Names such as "width [mm]" are not YAML.
+            value = [name.strip() for name in value.split(",") if name.strip()]
+        elif isinstance(value, str):
             value = yaml.load(value if value.startswith("[") else f"[{value}]", _TextLoader)
         items = value if isinstance(value, list | tuple) else [value]
         return [_convert(item, default[0] if default else "") for item in items]
