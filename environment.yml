@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - click>=8.2
+  - contourpy>=1.2
   - filelock>=3.12
   - invoke>=2.2
   - jinja2>=3.1

@@ -119,8 +119,9 @@ else:
     notebook.record(distance_to_held_out=to_real)
     notebook.say(
         "This table has no exact density, and the second distance is not all G's fault: an "
-        f"estimate from {len(held_out):,} held-out rows has noise and blur of its own. "
-        "`ge.reverse_kl` allows for both, and uses every column. Against the held-out rows it gives"
+        f"estimate from {len(held_out):,} held-out rows is noisy, and fewer rows get a wider "
+        "kernel. `ge.reverse_kl` allows for both, and uses every column. Against the held-out "
+        "rows it gives, in nats:"
     )
     notebook.estimates({"generated": before, "retrieved": after}, "reverse_kl")
 

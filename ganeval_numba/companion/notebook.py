@@ -1,6 +1,7 @@
 """What a notebook uses to check its parameters, and to show and keep its results."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -108,10 +109,13 @@ class Notebook:
 
     def estimates(self, estimates: Mapping[str, Estimate], name: str) -> None:
         """Show named estimates with their caveats, and record them under ``name``."""
-        lines = []
+        lines, subjects = [], defaultdict(list)
         for label, estimate in estimates.items():
             status = "" if estimate.status == "ok" else f", **{estimate.status}**"
-            lines.append(" ".join([f"- {label}: {estimate:.2f}{status}.", *estimate.notes]))
+            lines.append(f"- {label}: {estimate:.2f}{status}")
+            for note in estimate.notes:
+                subjects[note].append(label)
+        lines += [f"\n*Note ({', '.join(labels)}).* {note}" for note, labels in subjects.items()]
         self.say("\n".join(lines))
         fields = ("value", "interval", "status")
         recorded = {key: {f: getattr(each, f) for f in fields} for key, each in estimates.items()}

@@ -130,9 +130,14 @@ def _check_draws(draws: object, name: str, proposals: int) -> None:
 
 
 def _panel(
-    axes: Axes, view: View, proposals: FloatArray, picks: BoolArray | IntArray, colour: str, title: str
+    axes: Axes,
+    view: View,
+    proposals: FloatArray,
+    picks: BoolArray | IntArray,
+    colour: str,
+    title: str,
 ) -> None:
-    """Draw the proposals that a mask picks, or that positions do, weighted by their repeats."""
+    """Draw the proposals picked by a mask, or by positions, which may repeat."""
     chosen, repeats = (picks, None) if picks.dtype == bool else np.unique(picks, return_counts=True)
     if len(view.shown) == 1:
         _bars(axes, proposals[chosen], _bin_edges(view, proposals), colour, repeats)

@@ -16,6 +16,7 @@ from ganeval_numba.plots.style import plain_text
 
 _MARGIN = 0.08
 _TAIL = 0.01
+_ROWS_FOR_OUTLIERS = 20
 _LONGEST_LABEL = 32
 
 
@@ -154,7 +155,7 @@ def _range(values: FloatArray) -> tuple[float, float]:
     """Return the range without the few values so far out that the rest would shrink to a dot."""
     low = np.quantile(values, _TAIL, method="higher")
     high = np.quantile(values, 1 - _TAIL, method="lower")
-    reach = (high - low) or np.inf
+    reach = high - low if len(values) >= _ROWS_FOR_OUTLIERS and high > low else np.inf
     kept = values[(values >= low - reach) & (values <= high + reach)]
     return kept.min(), kept.max()
 

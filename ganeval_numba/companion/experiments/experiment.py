@@ -1,7 +1,6 @@
 """The set-up that notebooks 01 to 07 share: the data, the trained GAN, and what is known."""
 
 import re
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -16,7 +15,8 @@ from ganeval_numba.companion.experiments.model_cache import cached_model
 from ganeval_numba.companion.experiments.own_table import find_columns, hold_out, read_table
 from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.core.checks import BoolArray, FloatArray, as_count
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.concurrency import ignoring
+from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
@@ -134,7 +134,7 @@ class TableExperiment(Experiment):
     """
 
     near = "near real rows"
-    near_means = f"as near the training rows as {_NEAR_SHARE:.0%} of the held-out rows are"
+    near_means = f"near the training rows (in a region that has {_NEAR_SHARE:.0%} of held-out rows)"
 
     def __init__(
         self,
@@ -160,8 +160,7 @@ class TableExperiment(Experiment):
 
         def fit() -> GAN:
             # The verdict is told below, as it must be of a cached model too.
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "The fit is poor")
+            with ignoring(GanevalWarning):
                 return fit_gan(self._training, rng=self._seed, progress=True)
 
         key = ["fit_gan", self.training, self.view.names, self._seed]

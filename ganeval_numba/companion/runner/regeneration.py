@@ -30,6 +30,12 @@ def assign_overrides(names: Sequence[str], overrides: Mapping[str, Any]) -> dict
     check_overrides({key: overrides[key] for key in overrides if key not in anywhere}, anywhere)
     for name in names if overrides else ():
         check_computed(parameters_cell(read_notebook(name)), overrides)
+    if len({type(each["data"]) for each in declared.values() if "data" in each}) > 1:
+        # To 01 to 07 `data` is a file, and to the atlas a list of built-in sets, without suffixes.
+        is_file = isinstance(data := overrides.get("data"), str) and bool(Path(data).suffix)
+        for defaults in declared.values():
+            if isinstance(defaults.get("data"), str) != is_file:
+                defaults.pop("data", None)
     return {
         name: check_overrides(
             {key: overrides[key] for key in overrides if key in defaults}, defaults
