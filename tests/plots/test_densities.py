@@ -29,7 +29,7 @@ def test_each_surface_peaks_where_and_as_high_as_its_own_density():
 
 
 def test_each_map_has_the_contours_of_its_own_density():
-    *panels, _ = contour_plot(DENSITIES, view=VIEW, grid=60).axes
+    *panels, _ = contour_plot(DENSITIES, view=VIEW, grid=150).axes
 
     for axes in panels:
         (contours,) = axes.collections
