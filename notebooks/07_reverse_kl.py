@@ -130,7 +130,7 @@ notebook.figure(ge.plots.reverse_kl_plot(readings, ladder=ladder, title=title), 
 values = [rung.value for rung in ladder.values()]
 report_kl = values[0]
 notebook.record(ladder=dict(zip(ladder, values, strict=True)), report_kl=report_kl)
-notebook.say(f"Over {repeats} batches the report's pipeline reads {report_kl:.3f} nats.")
+notebook.say(f"Over {repeats} batches the report's pipeline reads {report_kl:z.3f} nats.")
 
 if truth:
     exact_kl = values[-1]
@@ -153,12 +153,20 @@ else:
         verdict = "marks that as unreliable, so these rows cannot check the report's number"
     elif report_kl < low:
         verdict = "so puts G further from the data than the report's pipeline does"
+    elif corrected.status == "lower bound":
+        verdict = "that is only a lower bound, so it cannot check the report's number"
     elif report_kl > high:
         verdict = "so puts G closer to the data than the report's pipeline does"
     else:
         verdict = "the report's number lies within that interval"
     notebook.say(f"Against the held-out rows, `reverse_kl` gives {corrected:.2f}, and {verdict}.")
+    if (unblurred := ladder["and no KDE blur"].value) + 0.1 < report_kl:
+        notebook.say(
+            f"Without the KDEs the pipeline reads only {unblurred:.2f}. The rest is their error: "
+            "in several columns or a long tail, a rejected point can lie far from every retrieved "
+            "one, where their KDE is nearly zero."
+        )
 
 # %% [markdown]
-# The report asks the right question, and its number is a fair measure of how much D can still
+# The report asks the right question, but its number measures at best how much D can still
 # object to. To learn how far G is from the data, compare G with the data.

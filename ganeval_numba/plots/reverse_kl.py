@@ -65,8 +65,11 @@ def _bars(axes: Axes, estimates: Mapping[str, Estimate], colours: list[str]) -> 
     errors = np.abs(np.where(np.isfinite(ends.T), ends.T, lengths) - lengths)
     bars = axes.barh([title_text(name) for name in estimates], lengths, xerr=errors, color=colours)
     labels = [_label(each) for each in estimates.values()]
-    axes.bar_label(bars, labels, padding=4)
-    for bar, estimate in zip(bars, estimates.values(), strict=True):
+    texts = axes.bar_label(bars, labels, padding=4)
+    for bar, text, estimate, above in zip(bars, texts, estimates.values(), errors[1], strict=True):
+        if bar.get_width() < 0:  # on the left, the label would run into the names
+            text.xy = max(0, bar.get_width() + above), text.xy[1]
+            text.set(position=(4, 0), horizontalalignment="left")
         if estimate.status != "ok":
             bar.set(hatch="//", edgecolor="white")
     axes.invert_yaxis()
@@ -75,4 +78,4 @@ def _bars(axes: Axes, estimates: Mapping[str, Estimate], colours: list[str]) -> 
 def _label(estimate: Estimate) -> str:
     open_ended = estimate.status == "lower bound" or np.inf in (estimate.interval or ())
     doubt = ", unreliable" * (estimate.status == "unreliable")
-    return f"{estimate.value:.2f}{' or more' * open_ended}{doubt}"
+    return f"{estimate.value:z.2f}{' or more' * open_ended}{doubt}"
