@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 from ganeval_numba.core.checks import FloatArray, as_count, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.plots.informative_pair import informative_pair
-from ganeval_numba.plots.style import plain_text
+from ganeval_numba.plots.style import short_label
 
 _MARGIN = 0.08
 _TAIL = 0.01
 _ROWS_FOR_OUTLIERS = 20
-_LONGEST_LABEL = 32
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class View:
         """The label of each axis, as Matplotlib takes it."""
         if not self.names:
             return [f"$x_{j + 1}$" if j < 9 else f"$x_{{{j + 1}}}$" for j in self.shown]
-        return [plain_text(_shortened(self.names[j])) for j in self.shown]
+        return [short_label(self.names[j]) for j in self.shown]
 
     def project(self, rows: ArrayLike, name: str = "rows") -> FloatArray:
         """Return the shown columns of ``rows``. Those of a DataFrame are found by name."""
@@ -163,8 +162,3 @@ def _range(values: FloatArray) -> tuple[float, float]:
 def _with_margin(low: float, high: float) -> tuple[float, float]:
     margin = _MARGIN * ((high - low) or abs(high) or 1)
     return float(low - margin), float(high + margin)
-
-
-def _shortened(name: str) -> str:
-    half = _LONGEST_LABEL // 2  # long names often differ only at the end
-    return name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}"
