@@ -1,14 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
+
+import ganeval_numba as ge
 from ganeval_numba.companion.experiments.experiment import (
     REPORT_ONLY,
     TABLE_ONLY,
     choose_experiment,
 )
-from markdown_it import MarkdownIt
-
-import ganeval_numba as ge
 from ganeval_numba.companion.runner.catalogue import select
 from ganeval_numba.companion.runner.regeneration import assign_overrides, settable_parameters
 from ganeval_numba.models.fitting import recipe

@@ -4,9 +4,9 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from ganeval_numba.companion.experiments.own_table import hold_out, read_table
 
 from ganeval_numba import InputError
+from ganeval_numba.companion.experiments.own_table import hold_out, read_table
 from ganeval_numba.companion.runner.parameters import check_overrides, parse_assignments
 
 GOOD = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 2)), columns=["width [mm]", "Mass"])
