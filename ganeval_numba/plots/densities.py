@@ -44,7 +44,7 @@ def surface_plot(densities: Mapping[str, Density], *, view: View | None = None) 
     top = max(density.max() for density in heights.values())
     flat = len(view.shown) == 1
     # Matplotlib's layout engines overlook the labels of 3-D axes.
-    layout = "constrained" if flat else "none"
+    layout: Any = "constrained" if flat else "none"
     figure = Figure(figsize=(4.7 * len(heights), 3.6 if flat else 4.2), layout=layout)
     margins = {} if flat else {"left": 0.04, "right": 0.96, "bottom": 0.05, "top": 1, "wspace": 0.1}
     kind = {} if flat else {"projection": "3d", "computed_zorder": False}
@@ -128,7 +128,7 @@ def _surface(axes: Any, view: View, density: FloatArray, top: float) -> None:
     have curved outlines, and seen from above each rightly hides those below it.
     """
     x, y = view.grid(_SURFACE_GRID).T.reshape(2, _SURFACE_GRID, -1)
-    contours = contour_generator(x, y, density.reshape(x.shape), fill_type="ChunkCombinedCode")
+    contours: Any = contour_generator(x, y, density.reshape(x.shape), fill_type="ChunkCombinedCode")
     for share in np.arange(_SLICES) / _SLICES:
         (outline,), (codes,) = contours.filled(share * top or -np.inf, np.inf)
         if outline is None:

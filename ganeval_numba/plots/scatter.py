@@ -1,13 +1,14 @@
 """Clouds of points, or for one column histograms: the report's Figures 1, 3, 4 and 5."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.plots.style import BLUE, GREY, RED, check_named, styled, title_text
 from ganeval_numba.plots.view import View, choose_view, frame
@@ -133,7 +134,7 @@ def _panel(
     axes: Axes,
     view: View,
     proposals: FloatArray,
-    picks: BoolArray | IntArray,
+    picks: NDArray[Any],
     colour: str,
     title: str,
 ) -> None:
@@ -166,7 +167,7 @@ def _area(view: View, points: FloatArray) -> float:
 def _dots(
     axes: Axes, points: FloatArray, colour: str, area: float | FloatArray, label: str = ""
 ) -> None:
-    dots = axes.scatter(*points.T, s=area, color=colour, linewidths=0, label=label)
+    dots = axes.scatter(points[:, 0], points[:, 1], s=area, color=colour, linewidths=0, label=label)
     dots.set_rasterized(len(points) > _MOST_VECTOR_DOTS)  # keeps a PDF small
 
 

@@ -1,8 +1,9 @@
 """The set-up that notebooks 01 to 07 share: the data, the trained GAN, and what is known."""
 
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from functools import cached_property
 from typing import Any
 
@@ -20,12 +21,13 @@ from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
+from ganeval_numba.inputs.loading import Source
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.plots.view import View
 
-#: The parameters that concern one kind of experiment alone, with the notebooks' defaults.
+#: The parameters that concern only the report's experiment, with the notebooks' defaults.
 REPORT_ONLY: dict[str, Any] = {
     "fresh_rows": 100_000,
     "max_tries": 40,
@@ -34,7 +36,8 @@ REPORT_ONLY: dict[str, Any] = {
     "pretrain_steps": 10_000,
     "steps": 15_000,
 }
-TABLE_ONLY: dict[str, Any] = {"columns": [], "drop_gaps": False, "shown": []}
+#: Those that concern only a table. They are empty or false by default.
+TABLE_ONLY = ("columns", "drop_gaps", "shown")
 
 _NEIGHBOURS = 5
 _NEAR_SHARE = 0.9
@@ -138,7 +141,7 @@ class TableExperiment(Experiment):
 
     def __init__(
         self,
-        data: str,
+        data: Source,
         seed: int = 0,
         columns: Sequence[str] = (),
         drop_gaps: bool = False,
@@ -152,7 +155,7 @@ class TableExperiment(Experiment):
         self.data, self.training, self.held_out = (
             np.ascontiguousarray(rows) for rows in (self.table, self._training, held_out)
         )
-        self.description = self._describe(data, notes, chosen=bool(shown))
+        self.description = self._describe(data, notes, chosen=len(shown) > 0)
 
     def train(self) -> tuple[GAN, str, dict[str, Any]]:
         """Fit once for each set of training rows and seed."""
@@ -184,10 +187,11 @@ class TableExperiment(Experiment):
     def _search(self) -> KDTree:
         return KDTree(self.training[:_MOST_SEARCHED] / self.training.std(axis=0))
 
-    def _describe(self, data: str, notes: list[str], chosen: bool) -> str:
+    def _describe(self, data: Source, notes: list[str], chosen: bool) -> str:
         names = [_as_code(name) for name in self.view.names]
+        source = _as_code(str(data)) if isinstance(data, str | os.PathLike) else "your table"
         text = (
-            f"The data are {len(self.data):,} rows of {_as_code(data)}, with the "
+            f"The data are {len(self.data):,} rows of {source}, with the "
             f"column{'s' * (len(names) > 1)} {', '.join(names)}. Of these, {len(self.held_out):,} "
             "random rows are held out: the GAN never sees them, and they stand in for $p_r$."
         )
@@ -202,21 +206,23 @@ class TableExperiment(Experiment):
 
 def choose_experiment(parameters: Mapping[str, Any]) -> Experiment:
     """Set up what a notebook's parameters ask for, and refuse any that would have no effect."""
-    data = parameters.get("data")
-    for name, default in (REPORT_ONLY if data else TABLE_ONLY).items():
-        if (value := parameters.get(name, default)) != default and (default or value):
+    data, seed = parameters["data"], parameters["seed"]
+    report, table = (
+        {name: parameters[name] for name in names if name in parameters}
+        for names in (REPORT_ONLY, TABLE_ONLY)
+    )
+    if data is None or (isinstance(data, str) and not data):
+        for name, value in table.items():
+            if len(value) if isinstance(value, Sized) else value:
+                raise InputError(f"{name}={value!r} concerns a table of your own. Set data= too.")
+        return ReportExperiment(seed, report)
+    for name, value in report.items():
+        if value != REPORT_ONLY[name]:
             raise InputError(
-                f"{name}={value!r} concerns only the report's own data and recipe. With data, "
-                f"ge.fit_gan chooses its own settings: leave {name} at {default!r}."
-                if data
-                else f"{name}={value!r} concerns a table of your own. Name its file in data=."
+                f"{name}={value!r} concerns only the report's own data and recipe, and would have "
+                f"no effect beside data. Leave it at {REPORT_ONLY[name]!r}."
             )
-    own = {
-        key: parameters[key] for key in (TABLE_ONLY if data else REPORT_ONLY) if key in parameters
-    }
-    if data:
-        return TableExperiment(str(data), parameters["seed"], **own)
-    return ReportExperiment(parameters["seed"], own)
+    return TableExperiment(data, seed, **table)
 
 
 def _as_code(text: str) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.inputs.loading import load_samples
+from ganeval_numba.core.storage import PathLike
+from ganeval_numba.inputs.loading import Source, load_samples
 from ganeval_numba.metrics.divergence.divergences import MAX_FEATURES, MIN_ROWS
 
 _ROWS_PER_COLUMN = 3  # what reverse_kl needs on each side
@@ -19,21 +20,22 @@ _MOST_LISTED = 12
 
 
 def read_table(
-    data: str, columns: Sequence[str] = (), *, drop_gaps: bool = False
+    data: Source, columns: Sequence[str] = (), *, drop_gaps: bool = False
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Return the chosen columns of the file ``data`` as finite numbers, with notes on reading."""
-    path = _locate(data)
+    """Return the chosen columns of a file or DataFrame as finite numbers, with notes on reading."""
+    source = _locate(data) if isinstance(data, str | os.PathLike) else data
     try:
-        samples = load_samples(path)
+        samples = load_samples(source, name="the table")
     except InputError as error:
         raise InputError(
             f"data cannot be read. {error} These notebooks take no options for reading: save the "
             "table as a plain CSV file under one row of headings."
         ) from error
+    path = samples.name
     if samples.extractor or samples.statistics is not None:
         raise InputError(f"data must be a table of numbers, and {path} is not. See notebook 16.")
     whole, notes = samples.to_frame(), list(samples.notes)
-    table = whole[find_columns(columns, list(whole), "columns", notes)] if columns else whole
+    table = whole[find_columns(columns, list(whole), "columns", notes)] if len(columns) else whole
     _check_columns(table, path, drop_gaps)
     complete = table.dropna()
     if dropped := len(table) - len(complete):
@@ -81,7 +83,7 @@ def find_columns(
     return found
 
 
-def _locate(data: str) -> Path:
+def _locate(data: PathLike) -> Path:
     """Find the file from the working folder or, in Jupyter, from where its server was started."""
     given, folders = Path(data).expanduser(), [Path.cwd()]
     # A kernel of Jupyter's runs in its notebook's folder, but inherits the shell's PWD.
@@ -98,7 +100,7 @@ def _fewest_rows(table: pd.DataFrame) -> int:
     return max(MIN_ROWS, _ROWS_PER_COLUMN * table.shape[1])
 
 
-def _check_columns(table: pd.DataFrame, path: Path, drop_gaps: bool) -> None:
+def _check_columns(table: pd.DataFrame, path: str, drop_gaps: bool) -> None:
     """Name every fault at once, with one choice of parameters that mends them all."""
     empty = table.columns[table.isna().all()]
     numbers = table.drop(columns=empty).select_dtypes(np.float64)

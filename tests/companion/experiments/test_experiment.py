@@ -79,3 +79,10 @@ def test_nearness_ignores_units_and_takes_in_most_held_out_rows(data):
     assert experiment.is_near(experiment.held_out).mean() == 0.9
     points = np.array([[5, 4100], [5.06, 4000], [5, 7000]])
     assert experiment.is_near(points).tolist() == [True, False, False]
+
+
+def test_a_dataframe_gives_the_same_split_as_its_file(data):
+    frame = pd.read_csv(data)
+    from_file = choose_experiment({"data": data, "seed": 0})
+    in_memory = choose_experiment({"data": frame, "seed": 0, "columns": frame.columns})
+    np.testing.assert_allclose(in_memory.held_out, from_file.held_out)
