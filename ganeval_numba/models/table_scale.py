@@ -73,8 +73,10 @@ class TableScale:
         """Read the text of :meth:`to_json`."""
         stored = json.loads(text)
         columns = tuple(
-            ColumnScale(**{k: tuple(v) if isinstance(v, list) else v for k, v in column.items()})
-            for column in stored["columns"]
+            ColumnScale(
+                **each | {key: tuple(each[key]) for key in ("levels", "floors", "ceilings")}
+            )
+            for each in stored["columns"]
         )
         return cls(columns, *(np.array(stored[field.name]) for field in fields(cls)[1:]))
 
@@ -87,7 +89,7 @@ def _linear_relations(rows: FloatArray) -> tuple[IntArray, IntArray, FloatArray]
         centre = np.median(sample, axis=0)
         spread = np.array([typical_spread(np.unique(values)) or 1.0 for values in sample.T])
         design = np.column_stack([np.ones(len(sample)), (sample - centre) / spread])
-        triangle = np.linalg.qr(design, mode="r")
+        triangle = np.asarray(np.linalg.qr(design, mode="r"))
         exact = abs(triangle.diagonal()[1:]) < _EXACT * np.sqrt(len(sample))
         if not exact.any():
             return everything, everything[:0], np.empty((len(everything) + 1, 0))
