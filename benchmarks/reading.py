@@ -18,6 +18,7 @@ import ganeval_numba as ge
 from ganeval_numba.companion.experiments import atlas, table_atlas
 from ganeval_numba.companion.experiments.atlas_cases import FAULTS, MAX_ROWS, NO_FAULT, load_source
 from ganeval_numba.core.intervals import share_estimate
+from ganeval_numba.inputs.loading import load_samples
 
 ROWS = 1000
 TUNED_ON = {
@@ -39,7 +40,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
         spec = find_spec(package)
         if spec is None or spec.origin is None:
             raise SystemExit(f"{name} needs a package: pip install {package}")
-        yield name, ge.load_samples(pd.read_csv(Path(spec.origin).parent / inside)).to_frame()
+        yield name, load_samples(pd.read_csv(Path(spec.origin).parent / inside)).to_frame()
 
 
 def planted(repeats: int, seed: int) -> None:

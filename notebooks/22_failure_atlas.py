@@ -11,7 +11,8 @@
 #
 # A trained GAN has several faults at once, and nobody knows how large they are. So we build models
 # whose one fault is known, from real digits and from a mixture, and count how often each metric of
-# the scorecard notices. Then we test the scorecard's plain-language diagnosis in the same way.
+# the scorecard notices. Then we test the scorecard's plain-language diagnosis in the same way,
+# on these and on a real table.
 #
 # At the defaults this takes about ten minutes on two cores. Setting `slow_repeats` and
 # `slowest_repeats` to 0 leaves out the metrics that take most of it.
@@ -23,7 +24,8 @@ repeats = 30  # cases of each fault, strength and size
 null_repeats = 119  # cases of a perfect model at each size; at least 39
 slow_repeats = 10  # for PRD, the classifier test and the divergences; 0, or at least 5
 slowest_repeats = 5  # for the neural net divergence and the Geometry Score; 0, or at least 5
-diagnosis_repeats = 100  # cases of each moderate fault for the diagnosis
+diagnosis_repeats = 60  # cases of each moderate fault for the diagnosis
+table_repeats = 20  # cases of each fault in a table
 jobs = 0  # processes; 0 starts one per core. The results do not depend on it
 seed = 0  # for every case
 output_dir = ""  # folder for figures and results.json; empty only shows them
@@ -31,16 +33,19 @@ pdf = False  # also save each figure as PDF
 
 # %%
 import math
+import textwrap
 
 import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments import atlas
+from ganeval_numba.companion.experiments import atlas, table_atlas
 from ganeval_numba.companion.experiments.atlas_cases import FAULTS, NO_FAULT, STRENGTHS, load_source
 from ganeval_numba.companion.figures.atlas import power_map, rows_map
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.core.intervals import share_estimate
+from ganeval_numba.datasets.penguins import load_penguins
+from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.plots import sample_grid
 from ganeval_numba.scorecard.diagnosis.chance import LEVEL
@@ -243,7 +248,8 @@ notebook.say(
 # rows, and looks for one sign of each family: regions with only real rows, regions with only
 # generated ones, samples crowded into the modes' cores or scattered round them, and so on.
 # Shuffling the labels tells how strong the strongest sign gets by chance, so no threshold is fitted
-# to any data.
+# to any data. Single columns and pairs of columns take part in the same test, and no column's unit
+# matters.
 
 # %%
 case = digits.draw("dropped modes", 1, largest, np.random.default_rng(seed))
@@ -282,6 +288,48 @@ notebook.say(
     f"At moderate strength it is right in {named:.1%} of {len(central):,} cases, and in "
     f"{by_fault.min(axis=None):.0%} for its worst fault. It accuses a perfect model in "
     f"{alarms:.1%} of {len(perfect):,} cases; by design that chance is at most {LEVEL:.0%}."
+)
+
+# %% [markdown]
+# ## Faults in a table
+#
+# A table's columns have names and units of their own, so its faults are of another kind: one column
+# is shifted, a category is lost, or two columns stop going together. We split 344 real penguins in
+# two, and spoil one column of the half that poses as a model's samples. The reading should name
+# that column first, and say what is wrong in the data's own terms.
+
+# %%
+penguins = load_penguins()
+real, fake = table_atlas.split(penguins, len(penguins), np.random.default_rng(seed))
+examples = {
+    "shifted": "body_mass_g",
+    "narrow": "bill_length_mm",
+    "gaps": "flipper_length_mm",
+    "lost category": "species",
+    "lost relation": "bill_depth_mm",
+}
+for fault, column in examples.items():
+    card = ge.evaluate(real, plant(fake, fault, column, rng=seed), metrics="column_shapes")
+    print(textwrap.fill(f"{fault}, in {column}: {card.reading[0]}", 100, subsequent_indent="    "))
+
+# %% [markdown]
+# Each of ten faults is now planted in random columns that it suits. The first finding has the
+# *right column* if it names it, and the *right fault* if it also gives the fault's name. *Nothing
+# else* means that no finding blames other columns.
+
+# %%
+planted = table_atlas.diagnose_planted(penguins, len(penguins), table_repeats, seed=seed)
+shares = planted.drop(columns="column").groupby("fault", sort=False).mean()
+shares.insert(
+    0, "size", [f"{TABLE_FAULTS[f].moderate:g} {TABLE_FAULTS[f].unit}" for f in shares.index]
+)
+notebook.table(shares.round(2), "table_faults")
+located = share_estimate(planted["right column"].sum(), len(planted))
+notebook.record(right_column=[located.value, *located.interval])
+notebook.say(
+    f"With only {len(real)} rows a side, the first finding names the right column in "
+    f"{located:.1%} of {len(planted):,} cases. The rules were chosen partly on this table; "
+    "`benchmarks/reading.py` tries them on others."
 )
 
 # %% [markdown]

@@ -79,11 +79,11 @@ def _shift(column: pd.Series, size: float, generator: np.random.Generator) -> pd
 
 
 def _narrow(column: pd.Series, size: float, _: np.random.Generator) -> pd.Series:
-    return column.median() + (column - column.median()) / (1 + size)
+    return column.median() + (column - column.median()) / 2**size
 
 
 def _widen(column: pd.Series, size: float, _: np.random.Generator) -> pd.Series:
-    return column.median() + (column - column.median()) * (1 + size)
+    return column.median() + (column - column.median()) * 2**size
 
 
 def _flatten(column: pd.Series, size: float, generator: np.random.Generator) -> pd.Series:
@@ -129,8 +129,8 @@ _ROWS = "of the rows"
 
 TABLE_FAULTS = {
     "shifted": TableFault(_shift, _is_number, 0.5, "standard deviations"),
-    "narrow": TableFault(_narrow, _is_number, 1.0, "the spread is divided by 1 + this"),
-    "wide": TableFault(_widen, _is_number, 1.0, "the spread is multiplied by 1 + this"),
+    "narrow": TableFault(_narrow, _is_number, 1.0, "halvings of the spread"),
+    "wide": TableFault(_widen, _is_number, 1.0, "doublings of the spread"),
     "constant": TableFault(_flatten, _is_number, 1.0, _ROWS),
     "out of range": TableFault(_overshoot, _is_number, 0.05, _ROWS),
     "gaps": TableFault(_blank, _is_filled, 0.15, _ROWS),

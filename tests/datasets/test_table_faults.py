@@ -39,7 +39,7 @@ def test_each_fault_has_its_stated_size(table):
     height = table["height"]
     assert abs(spoilt("shifted").mean() - height.mean()) == pytest.approx(height.std() / 2)
     assert spoilt("narrow").std() == pytest.approx(height.std() / 2)
-    assert spoilt("wide", strength=2).std() == pytest.approx(3 * height.std())
+    assert spoilt("wide", strength=2).std() == pytest.approx(4 * height.std())
     assert spoilt("constant").nunique() == 1
     assert (spoilt("out of range") < height.min()).sum() == 100
     assert spoilt("gaps").isna().sum() == 300

@@ -8,6 +8,7 @@ SMALL = {
     "slow_repeats": 0,
     "slowest_repeats": 0,
     "diagnosis_repeats": 2,
+    "table_repeats": 1,
     "seed": 1,
 }
 
@@ -25,3 +26,4 @@ def test_known_blind_spots_show_and_the_diagnosis_names_the_faults(run_notebook)
     assert rate("power", "precision", "collapse") == 0 < rate("rewarded", "precision", "collapse")
     assert numbers["detected"]["fid"] < numbers["covered_by_defaults"]
     assert numbers["named_rightly"][0] > 0.75
+    assert numbers["right_column"][0] > 0.75

@@ -70,6 +70,8 @@ class _Look:
         # A pixel that only the model ever touches sets the sets apart, whatever the fault is.
         # That helps to find a fault, but it is named better on the real rows' scale.
         points = embed(self.pool, self.pool.take_rows(np.flatnonzero(~self.is_fake)))
+        if np.all(2 * np.ptp(points, axis=0) >= np.ptp(self.points, axis=0)):
+            return found
         again = self._second_look(points)
         return again if again.findings else found
 

@@ -11,6 +11,7 @@ import ganeval_numba as ge
 from ganeval_numba.companion.experiments.table_atlas import diagnose_planted, split
 from ganeval_numba.datasets.synthesisers import gaussian_copula, noisy_copies
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant
+from ganeval_numba.inputs.loading import load_samples
 from ganeval_numba.scorecard.diagnosis.chance import LEVEL
 from ganeval_numba.scorecard.diagnosis.reading import diagnose
 
@@ -34,7 +35,7 @@ def people(rng, rows=400):
 
 
 def read(real, fake, train=None, seed=0):
-    sets = (None if rows is None else ge.load_samples(rows) for rows in (real, fake, train))
+    sets = (None if rows is None else load_samples(rows) for rows in (real, fake, train))
     return diagnose(*sets, seed)
 
 
