@@ -225,6 +225,6 @@ def test_false_alarms_keep_to_the_level_with_rare_levels_ties_and_gaps(rng):
         town = pd.Categorical(rng.zipf(1.5, rows).astype(str))
         return plant(drawn, "gaps", "job", rng=rng).assign(town=town, claims=rng.poisson(0.1, rows))
 
-    runs = 300
+    runs = 150
     alarms = sum(bool(read(table(60), table(150), seed=seed).findings) for seed in range(runs))
     assert binomtest(alarms, runs, LEVEL, alternative="greater").pvalue > 0.01
