@@ -2,11 +2,13 @@
 
 import json
 import os
+import time
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
+from ganeval_numba.companion.runner.arithmetic import pinned_environment
 from ganeval_numba.companion.runner.pairing import content, sync
 from ganeval_numba.core.errors import InputError
 
@@ -130,11 +132,42 @@ def test_a_kernel_that_is_closed_halfway_saves_nothing(lab, checkout):
 
 
 def test_lab_has_the_runners_arithmetic_and_says_where_paths_start(lab, checkout):
-    from ganeval_numba.companion.runner.arithmetic import pinned_environment
-
     run = lab.kernel()
     check = "import os; print(os.getenv('OPENBLAS_CORETYPE'), os.getenv('OPENBLAS_NUM_THREADS'))"
     load = "import ganeval_numba as ge; ge.inputs.load_samples('real.csv')"
 
     assert run([new_code_cell(check)]) == f"{pinned_environment().get('OPENBLAS_CORETYPE')} 1\n"
     assert f"Relative paths start at {checkout.root / 'notebooks'}" in run([new_code_cell(load)])
+
+
+def test_in_a_browser_an_unsaved_edit_runs_to_the_end_and_a_save_is_recognised(
+    lab, checkout, browser
+):
+    edit(checkout.source, *INTO_FIGURES)
+    synced(checkout)
+    page = browser.new_page(viewport={"width": 1200, "height": 2500})  # Lab draws only what shows
+    page.set_default_timeout(120_000)
+    page.goto(f"{lab.url}lab/tree/notebooks/01_dataset.ipynb?reset&token={lab.token}")
+    page.get_by_text("| Idle").wait_for()
+
+    def type_below(line, text):
+        page.locator(".jp-CodeCell .cm-line", has_text=line).first.click()
+        page.keyboard.press("End")
+        page.keyboard.insert_text(f"\n{text}")
+
+    type_below("pdf = False", "seed = 2 + 3")
+    type_below("notebook = Notebook(", "# an edit")
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+    deadline = time.monotonic() + 200
+    while stored(checkout)["parameters"]["seed"] != 5:
+        assert time.monotonic() < deadline, page.locator(".jp-OutputArea").all_inner_texts()
+        page.wait_for_timeout(200)
+    with page.expect_response(lambda got: got.request.method == "PUT" and ".ipynb" in got.url):
+        page.keyboard.press("Control+s")
+    page.close()
+
+    assert "seed = 2 + 3" in checkout.source.read_text("utf-8")
+    checkout.git("checkout notebooks/01_dataset.py")
+    assert synced(checkout) == [checkout.twin]
+    assert checkout.git("status --short notebooks") == ""
