@@ -9,10 +9,12 @@ from scipy.special import stdtrit
 from ganeval_numba.core.checks import BoolArray, FloatArray
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.refinement.coding import Coded
+from ganeval_numba.refinement.selection import LOWEST_ACCEPTANCE
 
 _MOST_REAL, _MOST_FAKE = 1000, 10_000
 _FEWEST_IN_BALL, _EXPECTED_IN_BALL = 10, 20
-_STARVED = 0.05  # of its due share of the generated rows
+# Of a region's due share: of the proposals, the least that resampling can make up; of the output.
+_STARVED = np.array([LOWEST_ACCEPTANCE, 0.05])
 _ROWS_PER_BLOCK = 250
 
 
@@ -41,7 +43,7 @@ def starved_rows(
     chances: FloatArray,
     rng: np.random.Generator,
 ) -> tuple[BoolArray, BoolArray]:
-    """Mark the real rows around which the model has under a twentieth of its due share of rows.
+    """Mark the real rows around which the model has next to none of its due share of rows.
 
     The first result counts the proposals, and the second weighs them by their ``chances``.
     "Around" is read in three ways: near in all columns, which needs no discriminator; alike in

@@ -1,7 +1,7 @@
 """The report's method in one call."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from ganeval_numba.metrics.divergence.divergences import reverse_kl
 from ganeval_numba.metrics.divergence.estimator.rows import MAX_ROWS
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences, report_divergences
 from ganeval_numba.refinement.candidates import Lesson
+from ganeval_numba.refinement.coding import Coded
 from ganeval_numba.refinement.discriminator import (
     CalibratedCritic,
     Discriminator,
@@ -30,6 +31,8 @@ from ganeval_numba.refinement.sources import Model, load_table
 
 _DEFAULT_DRAWN = 5000
 _MOST_CHECKED = 5000  # rows of a set, for the checks whose cost is quadratic
+_CATEGORY_WIDTH = 0.25
+_WEAKENED = 1.1  # times the rows that a full correction keeps
 _CONVINCING = 1.2  # half-widths of a 95 % interval: chance gets there one time in a hundred
 
 
@@ -41,7 +44,8 @@ def refine(
     n: int | None = None,
     held_out: Any = None,
     method: str = "rejection",
-    ignore: Iterable[str] = (),
+    ignore: Iterable[str] | None = (),
+    types: Mapping[Any, str] | None = None,
     batch_size: int = 1024,
     rng: Seed = 0,
     **reading: Any,
@@ -55,7 +59,8 @@ def refine(
     Parameters
     ----------
     real
-        At least 100 rows of at most 64 columns: an array, a tensor, a DataFrame or a file.
+        At least 100 rows of at most 64 columns: an array, a tensor, a DataFrame or a file. A table
+        may hold numbers, categories, booleans, dates and gaps.
     fake
         At least 100 generated rows, and better four times as many as you want back. Or a
         generator: a function or PyTorch module ``fake(n, rng)`` that returns n rows, or an object
@@ -74,8 +79,9 @@ def refine(
     method
         ``"rejection"`` returns no row twice. ``"mh"`` is exact Metropolis-Hastings, which repeats
         rows and so returns as many as it was given. Both sample the same law.
-    ignore
-        Columns that are not scored. They stay in the output.
+    ignore, types
+        Columns that are not scored, which stay in the output, and the kinds of columns that would
+        be read otherwise, such as ``{"zip": "category"}``.
     batch_size
         The most rows asked of the generator or the critic at once.
     **reading
@@ -95,8 +101,10 @@ def refine(
     batch_size = as_count(batch_size, "batch_size")
     # Samples are often drawn from the same seed, and our choices must not repeat theirs.
     generator = as_rng(int(as_rng(rng).integers(2**63)))
-    options = {"ignore": ignore if isinstance(ignore, str | int) else tuple(ignore), **reading}
+    ignored = ignore if ignore is None or isinstance(ignore, str | int) else tuple(ignore)
+    options = {"ignore": ignored, "types": types, **reading}
     real = load_table(real, "real", options)
+    options["like"] = real
     held_out = None if held_out is None else load_table(held_out, "held_out", options)
     model = Model(fake, logits, real, options, batch_size)
     if model.generates:
@@ -177,8 +185,10 @@ def _carry_out(
         gain = likelihood_gain(log_chances(reached, chosen.log_cap), logs)
 
     notes = [*data.notes, *plan.discriminator.notes]
-    if chosen.log_cap < plan.log_cap:
-        natural = np.exp(log_chances(plan.at_fake, plan.log_cap)).sum()
+    if not plan.resamples and data.fake.logits is not None:
+        notes.append("A fitted discriminator may see more than this critic: leave out logits.")
+    natural = np.exp(log_chances(plan.at_fake, plan.log_cap)).sum()
+    if chosen.log_cap < plan.log_cap and len(chosen.independent) > _WEAKENED * natural:
         notes.append(
             f"A full correction would keep about {natural:,.0f} rows, so it was weakened to keep "
             f"{len(chosen.independent):,}. More generated rows would allow a fuller one."
@@ -193,7 +203,7 @@ def _carry_out(
         resampled=plan.resamples,
         acceptance_rate=chosen.acceptance_rate,
         effective_rows=chosen.effective_rows,
-        report_metric=_report_metric(proposals, chosen.independent, rng),
+        report_metric=_report_metric(data.fake.rows, chosen.independent, rng),
         indices=chosen.indices,
         weights=np.exp(logs) / np.exp(logs).sum(),
         method=method,
@@ -206,14 +216,17 @@ def _carry_out(
     )
 
 
-def _report_metric(
-    proposals: FloatArray, kept: IntArray, rng: np.random.Generator
-) -> ReportDivergences:
+def _report_metric(proposals: Coded, kept: IntArray, rng: np.random.Generator) -> ReportDivergences:
     """Run the report's comparison on as many proposals as it used, and those kept of them."""
     batch = rng.permutation(len(proposals))[:_DEFAULT_DRAWN]
     retrieved = kept[np.isin(kept, batch)]
+    # Scott's rule suits only columns with a density. Without any, the kernel spans one category.
+    smooth = proposals.numbers[:, proposals.smooth]
+    rows = smooth if smooth.size else proposals.compact()
     with ignoring(GanevalWarning):  # a collapse has its own note
-        return report_divergences(proposals[retrieved], proposals[batch])
+        return report_divergences(
+            rows[retrieved], rows[batch], bandwidth="scott" if smooth.size else _CATEGORY_WIDTH
+        )
 
 
 def _at_most(scored: Scored, count: int, rng: np.random.Generator) -> Scored:
