@@ -125,7 +125,7 @@ class Refinement(ShowsAsText):
             )
 
     def figure(self) -> "Figure":
-        """Draw the columns that changed most, before and after, and the reverse KL."""
+        """Draw the columns that the model got most wrong, before and after, and the reverse KL."""
         from ganeval_numba.refinement.figure import refinement_figure  # Matplotlib loads slowly
 
         return refinement_figure(*self._shown, self.before, self.after)

@@ -23,6 +23,7 @@ def table(rows, shares=EVEN, gaps=0.0, seed=0):
     )
 
 
+@pytest.mark.slow
 def test_wrong_category_shares_are_measured_and_repaired(tmp_path):
     fake = table(3000, UNEVEN, seed=1)
 
