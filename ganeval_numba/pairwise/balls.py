@@ -55,8 +55,8 @@ class BallCounter:
 
     def read(self, tile: Tile) -> None:
         """Count the pairs in a tile of the first set against the second."""
-        sides = self.first.side(tile.rows), self.second.side(tile.columns)
-        count_in_balls(tile.products, *sides, *flag_scratch(tile.products.shape[1]))
+        top, side = self.first.side(tile.rows), self.second.side(tile.columns)
+        count_in_balls(tile.products, top, side, *flag_scratch(tile.products.shape[1]))
 
     def finish(self) -> None:
         """Complete the counts, once all tiles are read. Narrow sets need no tiles."""
