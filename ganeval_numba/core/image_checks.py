@@ -151,14 +151,14 @@ def has_channels_first(shape: tuple[int, ...], name: str) -> bool:
         raise InputError(f"{name} holds no images: its shape is {shape}.")
     if len(shape) == 4:
         if shape[3] not in CHANNELS and shape[1] not in CHANNELS:
-            raise InputError(f"{name} has shape {shape}, but images must have shape {layouts}.")
+            raise InputError(f"{name} has shape {shape}, but images need {layouts}.")
         return shape[3] not in CHANNELS or (shape[1] in (1, 3) and shape[2:] == (4, 4))
     doubt = (
         f"{name} has shape {shape}, which may be one image with its channels. If so, pass "
         "image[None]; if it is a batch of narrow grey images, pass images[..., None]."
     )
     if shape[2] in (1, 3):
-        raise InputError(doubt)
+        raise InputError(f"{doubt} Sets of images need {layouts}.")
     if shape[2] == 4 and shape[1] > 4:
         warnings.warn(f"{doubt} It was read as a batch.", GanevalWarning, stacklevel=2)
     return False
