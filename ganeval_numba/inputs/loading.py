@@ -60,6 +60,7 @@ def load_samples(
     extractor: ExtractorLike | None = None,
     labels: str | None = None,
     ignore: Iterable[str] | None = (),
+    columns: Iterable[str] = (),
     types: Mapping[Any, str] | None = None,
     like: Samples | None = None,
     header: bool | None = None,
@@ -88,6 +89,8 @@ def load_samples(
         The column of a table, or the entry of an npz file, that holds class labels.
     ignore
         Columns to leave out. A table without a header calls its columns ``"1"``, ``"2"``, ….
+    columns
+        If given, the only columns of a table to read. They keep the table's order.
     types
         The kinds of columns that would be read otherwise: ``"number"``, ``"category"``,
         ``"boolean"``, ``"date"``, or for dates such as 01/02/03, ``"dmy"``, ``"mdy"`` or ``"ymd"``.
@@ -114,7 +117,10 @@ def load_samples(
         )
     kinds = {str(n): as_choice(kind, f"types[{n!r}]", KINDS) for n, kind in (types or {}).items()}
     labels = None if labels is None else str(labels)
-    table = TableOptions(labels, tuple(map(str, ignored)), header, decimal, keep_index, kinds, like)
+    only = tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
+    table = TableOptions(
+        labels, tuple(map(str, ignored)), header, decimal, keep_index, kinds, like, only
+    )
     if isinstance(source, Samples | Moments):
         return _revised(as_set(source, name or "samples"), table)
     from_file = isinstance(source, str | os.PathLike)
@@ -143,8 +149,9 @@ def load_samples(
 
 
 def _revised(samples: Samples, options: TableOptions) -> Samples:
-    """Apply ``ignore`` and ``types`` to a set that has been read without them."""
-    if not (options.ignore or options.types) or samples.extractor or samples.statistics:
+    """Apply ``ignore``, ``columns`` and ``types`` to a set that has been read without them."""
+    revising = options.ignore or options.columns or options.types
+    if not revising or samples.extractor or samples.statistics:
         return samples
     from ganeval_numba.core.tables.frames import revise  # pandas is slow to import
 

@@ -24,18 +24,21 @@ def read_table(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the chosen columns of a file or DataFrame as finite numbers, with notes on reading."""
     source = _locate(data) if isinstance(data, str | os.PathLike) else data
+    wanted = _as_names(columns)
     try:
-        samples = load_samples(source, name="the table")
+        samples = load_samples(source, name="the table", columns=wanted)
     except InputError as error:
         raise InputError(
-            f"data cannot be read. {error} These notebooks take no options for reading: save the "
-            "table as a plain CSV file under one row of headings."
+            f"data cannot be read. {error} Of the options for reading, these notebooks take only "
+            "columns=. Choose with that, or mend the file."
         ) from error
     path = samples.name
     if samples.extractor or samples.statistics is not None:
         raise InputError(f"data must be a table of numbers, and {path} is not. See notebook 16.")
     whole, notes = samples.to_frame(), list(samples.notes)
-    table = whole[find_columns(columns, list(whole), "columns", notes)] if len(columns) else whole
+    if notes:  # they may name options of the command line
+        notes.append("In these notebooks, it is columns= that takes a column in or leaves it out.")
+    table = whole[find_columns(wanted, list(whole), "columns")] if wanted else whole
     _check_columns(table, path, drop_gaps)
     complete = table.dropna()
     if dropped := len(table) - len(complete):
@@ -63,24 +66,27 @@ def hold_out(table: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFram
     return shuffled.iloc[held:], shuffled.iloc[:held]
 
 
-def find_columns(
-    wanted: Sequence[str], names: Sequence[str], parameter: str, notes: Sequence[str] = ()
-) -> list[str]:
+def find_columns(wanted: Sequence[str], names: Sequence[str], parameter: str) -> list[str]:
     """Return the names that a parameter means. Letter case counts only where it has to."""
     found = []
-    for name in map(str, wanted.split(",") if isinstance(wanted, str) else wanted):
+    for name in _as_names(wanted):
         alike = [each for each in names if each.strip().casefold() == name.strip().casefold()]
         if name not in names and len(alike) != 1:
-            about_it = [note for note in notes if repr(name) in note]
             raise InputError(
                 f"{parameter} names {name!r}, which is not among the columns that can be used: "
-                f"{_listed(names)}. Choose from those with {parameter}=. "
-                f"{' '.join(about_it)}".strip()
+                f"{_listed(names)}. Choose from those with {parameter}=."
             )
         found.append(name if name in names else alike[0])
         if found.count(found[-1]) > 1:
             raise InputError(f"{parameter} names {found[-1]!r} twice. Give each column once.")
     return found
+
+
+def _as_names(wanted: Sequence[str]) -> list[str]:
+    """Return a list of names, also if someone has typed them into the cell as one text."""
+    if isinstance(wanted, str):
+        return [name.strip() for name in wanted.split(",") if name.strip()]
+    return list(map(str, wanted))
 
 
 def _locate(data: PathLike) -> Path:
@@ -109,7 +115,6 @@ def _check_columns(table: pd.DataFrame, path: str, drop_gaps: bool) -> None:
         "text, dates or other values that are not numbers": table.columns.difference(
             [*numbers, *empty], sort=False
         ),
-        "infinite values": numbers.columns[np.isinf(numbers).any()],
         "the same value in every row": numbers.columns[numbers.nunique() == 1],
     }
     usable = table.drop(columns=[name for names in faults.values() for name in names])

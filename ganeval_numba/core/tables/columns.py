@@ -33,6 +33,7 @@ class TableOptions:
     keep_index: bool = False
     types: Mapping[str, str] = field(default_factory=dict)
     like: Samples | None = field(default=None, compare=False)
+    columns: tuple[str, ...] = ()
 
     def kinds_for(self, name: str, names: Sequence[str]) -> dict[int, str]:
         """Return the kinds that ``types`` asks for, or that the real set's columns of text imply.
@@ -63,13 +64,20 @@ def assign_roles(
             f"{name} needs one column {options.labels!r} for labels, and has {len(labels)} "
             f"among {list(names[:8])}. If only one set has labels, use ignore (--ignore) instead."
         )
+    label = labels[0] if labels else None
     left = sorted(set(range(len(names))).difference(labels, *ignored.values()))
+    chosen = {wanted: find_columns(names, wanted) for wanted in options.columns}
+    if unknown := [wanted for wanted, found in chosen.items() if not found]:
+        known = list(names[:30]) if any(names) else f"1 to {len(names)}"
+        raise InputError(f"columns names {unknown[0]!r}, but the columns of {name} are {known}.")
+    if chosen:
+        return [n for n in left if any(n in found for found in chosen.values())], label, [], notes
     # pandas leaves a blank heading for each level of its index.
     levels = len(list(takewhile(lambda heading: not heading, names))) * any(names)
     indexes = [n for n in left if n < levels or _INDEX_NAME.fullmatch(names[n])]
     typed = {n for wanted in options.types for n in find_columns(names, wanted)}
     indexes = [n for n in indexes if n not in typed and not options.keep_index]
-    return [n for n in left if n not in indexes], labels[0] if labels else None, indexes, notes
+    return [n for n in left if n not in indexes], label, indexes, notes
 
 
 def find_columns(names: Sequence[str], wanted: str) -> list[int]:

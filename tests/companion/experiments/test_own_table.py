@@ -26,8 +26,9 @@ def saved(tmp_path, monkeypatch):
 
 
 def test_chosen_columns_come_in_order_whatever_the_others_hold(saved):
-    data = saved(GOOD.assign(kind="a", same=1, gappy=GAPPY["Mass"]))
-    table, _ = read_table(data, ["mass", "width [mm]"])
+    others = {"kind": "a", "id": range(150), "typo": ["7o", *range(149)], "huge": np.inf}
+    table, notes = read_table(saved(GOOD.assign(**others)), ["mass", "width [mm]"])
+    assert notes == []
     pd.testing.assert_frame_equal(table, GOOD[["Mass", "width [mm]"]])
 
 
@@ -38,6 +39,7 @@ def test_chosen_columns_come_in_order_whatever_the_others_hold(saved):
         (GOOD.assign(day="2020-01-02"), [], "not numbers in 'day'.*columns="),
         (GOOD.assign(same=7), [], "same value in every row in 'same'.*columns="),
         (GAPPY, [], r"gaps in 'Mass'.*drop_gaps=true.*\(3 of 150\).*columns="),
+        (GOOD.assign(huge=np.inf), [], "'huge'.*infinite.*columns="),
         (GOOD[:99], [], "too few rows: 99.*takes 100"),
         (GOOD, ["Mas"], r"'Mas'.*'width \[mm\]', 'Mass'.*columns="),
         (GOOD, ["Mass", "mass"], "'Mass' twice"),
