@@ -18,7 +18,8 @@
 # ```
 #
 # `-r` keeps a path as text even if it looks like a number. Each path may be a table, an npy or npz
-# file, a folder or zip file of images, or a txt file with one text on each line.
+# file, a folder or zip file of images, or a txt file with one text on each line. A table may hold
+# numbers, categories, booleans, dates and gaps.
 
 # %% tags=["parameters"]
 real_path = ""  # real samples; leave both paths empty to see an example
@@ -26,6 +27,10 @@ fake_path = ""  # generated samples
 train_path = ""  # optional: what the model learnt from, to check for copies
 extractor = ""  # for images or texts, such as dinov2; empty takes the default
 labels = ""  # optional: the column of class labels
+types = []  # optional: kinds of columns, as the next section shows
+ignore = []  # optional: columns to leave out
+target = ""  # optional: a column that the generated rows should teach a predictor
+scale = ""  # standard puts all columns on one scale; a mixed table always is
 metrics = "default"  # names or groups from `ganeval metrics`, separated by commas
 seed = 0  # for the floors and the intervals
 output_dir = ""  # folder for figures and results.json; empty only shows them
@@ -37,49 +42,70 @@ import tempfile
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 import ganeval_numba as ge
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.plots.projection import projection_plot
 
 notebook = Notebook("16_score_your_samples", globals())
 
 # %% [markdown]
 # ## Read the files
 #
-# `load_samples` turns each path into rows of features, and notes whatever it skipped or assumed.
-# If it asks for an option, such as `decimal` or `value_range`, add that to `options`.
+# `load_samples` reads each path, and notes whatever it skipped or assumed. If it asks for an
+# option, such as `decimal` or `value_range`, add that to `options`. An item of `types` reads like
+# `"zip=category"` or `"born=date"`.
 
 # %%
-options = {"extractor": extractor or None, "labels": labels or None, "progress": True}
+if not all("=" in item for item in types):
+    raise ge.InputError(f"Each of types must read like 'zip=category', unlike {types!r}.")
+options = {
+    "extractor": extractor or None,
+    "labels": labels or None,
+    "types": dict(map(str.strip, item.rsplit("=", 1)) for item in types),
+    "ignore": ignore,
+    "progress": True,
+}
 
 
-def load(path: str) -> ge.inputs.Samples:
-    return ge.inputs.load_samples(path, **options)
+def load(*paths: str) -> list[ge.inputs.Samples | None]:
+    """Read the real set, and then the others as it was read."""
+    first = ge.inputs.load_samples(paths[0], **options)
+    others = (ge.inputs.load_samples(p, like=first, **options) if p else None for p in paths[1:])
+    return [first, *others]
+
+
+def example(kinds: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Draw 600 boxes of so many kinds."""
+    kind = np.arange(600) % kinds
+    sizes = np.array([[30, 20, 10], [60, 20, 20], [45, 45, 5]])[kind] * rng.normal(1, 0.1, (600, 3))
+    boxes = pd.DataFrame(sizes.round(2), columns=["length", "width", "depth"])
+    boxes["kind"] = np.array(["carton", "crate", "tray"])[kind]
+    boxes["weight"] = np.where(rng.random(600) < 0.1, np.nan, sizes.prod(axis=1).round() / 1000)
+    boxes["packed"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(366, size=600), "D")
+    return boxes
 
 
 if real_path and fake_path:
-    real, fake = load(real_path), load(fake_path)
+    real, fake, train = load(real_path, fake_path, train_path)
 elif real_path or fake_path or train_path:
     raise ge.InputError("Give both real_path and fake_path, or no path at all for the example.")
 else:
-    centres = np.array([[0, 0, 0], [6, 0, 2], [3, 5, -2]])
-    noise = np.random.default_rng(seed).normal(size=(2, 600, 3))
-    columns = ["length", "width", "depth"]
-    three_clusters = pd.DataFrame(centres[np.arange(600) % 3] + noise[0], columns=columns)
-    two_clusters = pd.DataFrame(centres[np.arange(600) % 2] + noise[1], columns=columns)
+    rng = np.random.default_rng(seed)
+    held_out, learnt, generated = example(3, rng), example(3, rng), example(2, rng)
+    generated[:60] = learnt[learnt["kind"] != "tray"][:60].to_numpy()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        three_clusters.to_csv("real.csv")
-        two_clusters[columns[::-1]].to_csv("generated.csv", sep=";", decimal=",", index=False)
-        real, fake = load("real.csv"), load("generated.csv")
+        held_out.to_csv("real.csv")
+        learnt.to_csv("train.csv", index=False)
+        generated.iloc[:, ::-1].to_csv("generated.csv", sep=";", decimal=",", index=False)
+        real, fake, train = load("real.csv", "generated.csv", "train.csv")
     notebook.say(
-        "No paths were given, so this is an example: the real rows form three equal clusters, and "
-        "the model has learnt only two. One file has an index column. The other has semicolons, "
-        "decimal commas and its columns in another order."
+        "No paths were given, so this is an example: the real boxes are of three kinds, the model "
+        "has learnt only two, and a tenth of its rows are copies. One file has an index column. "
+        "Another has semicolons, decimal commas and its columns in another order."
     )
 
-train = load(train_path) if train_path else None
-print(real, fake, *([] if train is None else [train]), sep="\n")
+print(*(samples for samples in (real, fake, train) if samples is not None), sep="\n")
 
 # %% [markdown]
 # ## The scorecard
@@ -89,9 +115,37 @@ print(real, fake, *([] if train is None else [train]), sep="\n")
 # samples of this size.
 
 # %%
-card = ge.evaluate(real, fake, train=train, metrics=metrics, rng=seed, progress=True)
+settings = {"metrics": metrics, "target": target or None, "scale": scale or None, "rng": seed}
+card = ge.evaluate(real, fake, train=train, progress=True, **settings)
 notebook.record(scorecard=card.to_dict())
+real, fake = card.samples["real"], card.samples["fake"]  # now with their columns in one order
 card
+
+# %% [markdown]
+# ## Which columns are wrong?
+#
+# The worst come first. `shape` scores a column alone and `relations` its pairs with the others,
+# each from 0 to 1. `unseen` is the share of generated cells outside the real range or categories.
+
+# %%
+if card.columns.empty:
+    notebook.say("These samples have no columns to show one by one.")
+else:
+    notebook.table(card.columns.head(20), "worst_columns")
+    worst = card.columns.index[:6]
+    notebook.figure(ge.plots.columns_plot(real.to_frame(), fake.to_frame(), worst), "columns")
+
+# %% [markdown]
+# ## Which relations are wrong?
+#
+# A relation's strength runs from 0, for unrelated columns, to 1. The mismatch also shows a relation
+# that changed its form, and every pair of a column whose shape is wrong.
+
+# %%
+if "pair_relations" in card.details:
+    notebook.figure(ge.plots.relations_plot(card.details["pair_relations"]), "relations")
+else:
+    notebook.say("This needs a table of several columns, and `pair_relations` among the metrics.")
 
 # %% [markdown]
 # ## Where do the sets differ?
@@ -99,11 +153,41 @@ card
 # Two dimensions cannot show that the sets agree, but they often show how they differ.
 
 # %%
-real, fake = card.samples["real"], card.samples["fake"]  # now with their columns in one order
 if real.features is None or fake.features is None:
     notebook.say("A file of statistics has no rows to draw.")
 else:
-    notebook.figure(projection_plot(real, fake, names=real.column_names, rng=seed), "two_sets")
+    notebook.figure(ge.plots.projection_plot(real, fake, rng=seed), "two_sets")
+
+# %% [markdown]
+# ## Which rows are copies?
+#
+# These are the six closest pairs, each with another original. Some pair is always the closest, so
+# go by the scorecard on whether there are more than chance explains.
+
+# %%
+source = card.samples.get("train", real)
+if "copied_rows" in card.details:
+    pairs = card.details["copied_rows"].closest(6)
+elif "nearest_training_rows" in card.details:
+    pairs = card.details["nearest_training_rows"].closest(fake.rows)
+    pairs = pairs.drop_duplicates("train_row").head(6)
+else:
+    pairs = pd.DataFrame({"fake_row": [], "train_row": []})
+    notebook.say("This needs a table or `train_path`, and a metric of copying among the metrics.")
+
+shown = []
+for copy, original in zip(pairs["fake_row"], pairs["train_row"], strict=True):
+    shown += [(fake, copy), (source, original)]
+names = [f"{samples.name}, {samples.row_name(row)}" for samples, row in shown]
+if shown and fake.picture and source.picture:
+    pictures = np.array([Image.fromarray(s.picture(row)).resize((96, 96)) for s, row in shown])
+    grid = ge.plots.sample_grid({"Generated": pictures[::2], "Training": pictures[1::2]})
+    notebook.figure(grid, "copies")
+if shown and not card.columns.empty:
+    cells = pd.concat(samples.to_frame().iloc[[row], :20] for samples, row in shown)
+    notebook.table(cells.astype(str).set_axis(pd.Index(names, name="closest pairs")), "copies")
+else:
+    print(*map("{} lies nearest to {}".format, names[::2], names[1::2]), sep="\n")
 
 # %% [markdown]
 # ## Which rows are to blame?
@@ -125,11 +209,11 @@ if "prdc" in card.details:
     print("Unrealistic:", [fake.row_name(row) for row in unrealistic[:5]])
     print("Not covered:", [real.row_name(row) for row in uncovered[:5]])
 else:
-    notebook.say("This needs the rows of both sets, and `prdc` among the metrics.")
+    notebook.say("This needs the rows of both sets, and `prdc` named among the metrics.")
 
 # %% [markdown]
 # ## Next
 #
-# `card.to_frame()` gives the table as a DataFrame and `card.save("scores.json")` keeps it.
+# `card.to_frame()` gives the scores as a DataFrame and `card.save("scores.json")` keeps them.
 # `ge.write_html(card, "scores.html")` writes one page that also shows the rows to blame.
 # `ganeval score` prints the same without a notebook, and `ganeval compare` ranks several models.

@@ -57,7 +57,7 @@ def noisy_copies(
         if _has_order(column) and column.count() > 1:
             blur = pd.Series(generator.normal(scale=noise, size=n)) * column.std()
             blurred = copies.iloc[:, place] + blur
-            if pd.api.types.is_integer_dtype(column):
+            if column.dtype.kind != "M" and (column.dropna() % 1 == 0).all():
                 blurred = blurred.round().clip(column.min(), column.max())
             copies.isetitem(place, blurred.astype(column.dtype))
     return copies

@@ -32,8 +32,10 @@ def projection_plot(
     width = sets[0].shape[1]
     names = names or getattr(real, "column_names", None) or ()
     labels = [short_label(name) for name in (names if len(names) == width else _NAMELESS)]
+    if is_encoded := getattr(real, "is_encoded", False):
+        labels = [f"{label}, scaled" for label in labels]
     if width > 2:
-        if getattr(real, "is_table", hasattr(real, "columns")):
+        if getattr(real, "is_table", hasattr(real, "columns")) and not is_encoded:
             sets = list(map(StandardScaler().fit(sets[0]).transform, sets))
         with np.errstate(invalid="ignore"):  # constant rows have no variance to share out
             view = PCA(2, svd_solver="randomized", random_state=0).fit(sets[0])

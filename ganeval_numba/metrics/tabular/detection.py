@@ -13,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_rng
 from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.coding import Table, code_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
@@ -30,7 +30,7 @@ _FOLD_DEPENDENCE = 2
 
 
 @dataclass(frozen=True)
-class Detection(Estimate):
+class Detection(Score):
     """The area under the ROC curve of a classifier of real and generated rows.
 
     Attributes
@@ -82,13 +82,11 @@ def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detec
 
 @shortcut_for(detection)
 def _on_a_card(trial: Trial) -> Detection:
-    return detection_of(*tables_of(trial), as_rng(trial.plan.seed), explain=trial.is_shown)
+    return detection_of(*tables_of(trial), as_rng(trial.plan.seed))
 
 
-def detection_of(
-    real: Table, fake: Table, generator: np.random.Generator, *, explain: bool = True
-) -> Detection:
-    """Return the area for coded tables, and with ``explain`` the clues."""
+def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> Detection:
+    """Return the area and the clues for coded tables."""
     if (fewest := min(len(real), len(fake))) < MIN_ROWS:
         raise InputError(f"Detection needs {MIN_ROWS} rows a side, and one has {fewest}.")
     rows = min(fewest, MAX_ROWS, max(_MOST_CELLS // len(real.columns), MIN_ROWS))
@@ -114,7 +112,7 @@ def detection_of(
             tested = folds == fold
             trees.fit(inputs[~tested], is_fake[~tested])
             areas.append(_area(trees.decision_function(inputs[tested]), is_fake[tested]))
-        if explain and len(real.columns) <= _COLUMNS_FOR_CLUES:
+        if len(real.columns) <= _COLUMNS_FOR_CLUES:
             chosen = generator.permutation(np.flatnonzero(tested))[:_ROWS_FOR_CLUES]
             falls = _falls(trees, inputs[chosen], is_fake[chosen], generator)
             clues = pd.Series(falls, real.names).sort_values(ascending=False, kind="stable")
@@ -122,7 +120,8 @@ def detection_of(
     low, high = _interval(value, sum(area.variance for area in areas) / _FOLDS**2, rows)
     if high < 0.45:
         notes.append("An area this far under ½ means that the tables share rows, or nearly do.")
-    return Detection(value, (low, high), tuple(notes), clues=clues)
+    # Rows of one law are interchangeable, so their mean area is exactly ½ for any classifier.
+    return Detection(value, (low, high), tuple(notes), 0.5, (rows, rows), clues=clues)
 
 
 def _area(logits: FloatArray, is_fake: BoolArray) -> _Area:

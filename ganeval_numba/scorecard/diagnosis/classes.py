@@ -93,6 +93,24 @@ def scarce_classes(
     )
 
 
+def has_class_labels(
+    real: Table,
+    fake: Table,
+    real_labels: NDArray[Any],
+    fake_labels: NDArray[Any],
+    generator: np.random.Generator,
+) -> bool:
+    """Whether the generated rows' labels are the real classes, and agree with the rows."""
+    classes, codes = np.unique(real_labels, return_inverse=True)
+    given = _codes(fake_labels, [_text(label) for label in classes])
+    if not 1 < len(classes) <= len(real) / _VOTERS:  # too few rows to check the agreement
+        return bool(np.mean(given >= 0) >= 0.5)
+    known, made = (generator.permutation(len(table))[:_MAX_ROWS] for table in (real, fake))
+    truth = codes[known]
+    guessed, inferred = _classify(real.take_rows(known), fake.take_rows(made), truth, generator)
+    return _are_classes(given[made], inferred, truth, guessed)
+
+
 def _classify(
     real: Table, fake: Table, truth: IntArray, generator: np.random.Generator
 ) -> tuple[IntArray, IntArray]:

@@ -54,7 +54,7 @@ def diagnose(
     if train is not None and train.statistics is None:
         sets["train"] = train
     try:
-        return _read(_tables(sets), real, fake, seed, scores or {}, metrics)
+        return _read(as_tables(sets), real, fake, seed, scores or {}, metrics)
     except InputError as error:
         return not_diagnosed(str(error))
 
@@ -105,7 +105,8 @@ def _read(
     return Diagnosis(tuple(findings), [*opening, *remarks, *copying.caveats, *mismatch.caveats])
 
 
-def _tables(sets: Mapping[str, Samples]) -> list[Table]:
+def as_tables(sets: Mapping[str, Samples]) -> list[Table]:
+    """Return matched sets, the real one first, in the form that the diagnosis reads."""
     real = sets["real"]
     if real.is_table:
         return code_tables(min_rows=1, **{role: side.to_frame() for role, side in sets.items()})

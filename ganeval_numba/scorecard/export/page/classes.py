@@ -9,6 +9,8 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.metrics.conditional.labelled import as_labelled_pair
 from ganeval_numba.metrics.distance.frechet import fid
 from ganeval_numba.pairwise.neighbours import nearest
+from ganeval_numba.scorecard.diagnosis.classes import has_class_labels
+from ganeval_numba.scorecard.diagnosis.reading import as_tables
 from ganeval_numba.scorecard.export.page.evidence import Evidence
 
 MAX_CLASSES = 30
@@ -31,7 +33,7 @@ class ClassTable(NamedTuple):
     rows: list[ClassRow]
     total: int
     absent: list[Any]
-    inferred: bool  # whether the generated rows came without labels
+    inferred: bool  # whether the generated rows had no labels, or other ones than the classes
 
 
 def class_table(evidence: Evidence) -> ClassTable:
@@ -43,8 +45,12 @@ def class_table(evidence: Evidence) -> ClassTable:
             "The real rows have no labels. Name their column with labels (--labels), or put "
             "images in one subfolder for each class."
         )
-    balls, inferred = evidence.balls, fake_labels is None
-    if fake_labels is None:
+    balls, tables = evidence.balls, as_tables({r: evidence.side(r) for r in ("real", "fake")})
+    generator = np.random.default_rng(evidence.seed)
+    inferred = fake_labels is None or not has_class_labels(
+        tables[0], tables[1], real_labels, fake_labels, generator
+    )
+    if fake_labels is None or inferred:
         fake_labels = real_labels[nearest(fake_rows, real_rows)[1][:, 0]]
     real, fake, classes = as_labelled_pair(real_rows, fake_rows, real_labels, fake_labels)
     covered = np.bincount(real.codes, balls.covered, len(classes))
@@ -62,9 +68,8 @@ def class_table(evidence: Evidence) -> ClassTable:
         )
         for code in shown
     ]
-    return ClassTable(
-        rows, len(classes), [classes[code] for code in np.flatnonzero(fake.counts == 0)], inferred
-    )
+    absent = [classes[code] for code in np.flatnonzero(fake.counts == 0)]
+    return ClassTable(rows, len(classes), absent, inferred)
 
 
 def _class_fid(real: FloatArray, fake: FloatArray) -> float | None:

@@ -60,7 +60,10 @@ class Evidence:
         """Whether the page should speak of the columns one by one."""
         has_scores = any(self.card.metric(name).group == "table" for name in self.card)
         real = self.card.samples.get("real")
-        return bool(has_scores or (real and real.is_table)) and len(self.card.columns) > 0
+        return (
+            bool(has_scores or (real and (real.is_table or real.is_encoded)))
+            and len(self.card.columns) > 0
+        )
 
     def side(self, role: str) -> Samples:
         """Return the rows of ``"real"``, ``"fake"`` or ``"train"``, thinned if they are many."""

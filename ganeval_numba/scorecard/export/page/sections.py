@@ -139,11 +139,8 @@ def _copies_in_a_table(evidence: Evidence) -> Gallery:
 
 
 def _table_values(evidence: Evidence, samples: Samples, rows: IntArray) -> pd.DataFrame:
-    """Return some rows by the worst columns, which stand in the table's order."""
-    table = samples.to_frame()
-    return table.iloc[
-        rows, table.columns.isin(evidence.card.columns.index[: media.MAX_TABLE_COLUMNS])
-    ]
+    """Return some rows by the worst columns, the very worst first."""
+    return samples.to_frame().iloc[rows][evidence.card.columns.index[: media.MAX_TABLE_COLUMNS]]
 
 
 def _feature_values(samples: Samples, rows: IntArray, columns: IntArray) -> pd.DataFrame:

@@ -87,3 +87,9 @@ def test_a_wide_table_shows_the_columns_in_which_the_rows_stand_out():
     usual = ge.inputs.Samples("real", RNG.normal(size=(100, 40)) * np.arange(1, 41))
     odd = replace(usual, features=usual.features + 10 * (np.arange(40) == 1))
     assert 1 in telling_columns(odd, np.arange(12), usual)
+
+
+def test_subfolders_that_are_not_classes_do_not_count_as_labels():
+    batches = np.arange(150) // 75
+    assert class_table(evidence(real_labels=LABELS, fake_labels=batches)).inferred
+    assert not class_table(evidence(real_labels=LABELS, fake_labels=LABELS % 2)).inferred

@@ -204,3 +204,37 @@ def test_in_a_browser_differences_are_read_and_the_csv_is_saved(page, write, tmp
 def test_a_model_may_be_named_after_a_file_whose_name_is_not_utf8(write):
     page = write(ge.compare(REAL, {"caf\udce9": FAKE, "caf?": TRAIN}, metrics="fid"))
     assert "caf? (2)" in page
+
+
+def test_a_mixed_table_is_shown_in_its_own_terms_and_by_its_files_lines(write, tmp_path):
+    def table(rows):
+        days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.round(99 * rows[:, 1]), "D")
+        kinds = np.where(rows[:, 0] > 0, MARKUP, None)
+        return pd.DataFrame({"size": rows[:, 0].round(6), "=kind": kinds, "day": days})
+
+    real, fake = table(REAL), table(FAKE).assign(size=9.0)
+    fake[100:] = real.iloc[[7] * 15 + [1, 2, 3, 4, 5]].to_numpy()
+    for name, side in {"real": real, "fake": fake}.items():
+        side.to_csv(tmp_path / f"{name}.csv", index=False)
+    card = ge.evaluate(tmp_path / "real.csv", tmp_path / "fake.csv")
+    page = write(card)
+
+    assert MARKUP not in page
+    assert re.findall('values of (.*?)\\."', section(page, "columns"))[0] == "size"
+    assert b"'=kind" in embedded(section(page, "columns"), "text/csv")[0]
+    copies = words(section(page, "copies"))
+    assert "20 of 120 generated rows (16.7 %) equal a real row" in copies
+    assert sorted(re.findall(r"Real line (\d+)", copies)) == list("345679")
+    size, _, day = real.iloc[7]
+    assert f"Generated line 102 0.00 {size} " in copies.replace("−", "-")
+    assert all(f" {cell} " in copies for cell in (day.date(), "gap", MARKUP[:21] + "..."))
+
+    card.save(tmp_path / "card.json")
+    assert "size" in words(section(write(ge.Scorecard.load(tmp_path / "card.json")), "columns"))
+
+
+def test_absent_classes_are_named(write):
+    labels = np.digitize(REAL[:, 0], [-0.5, 0.5])
+    options = {"real_labels": labels, "fake_labels": labels[labels == 1], "intervals": False}
+    page = write(ge.evaluate(REAL, REAL[labels == 1], **options))
+    assert "2 of 3 classes have no generated row: 0, 2." in words(section(page, "reading"))

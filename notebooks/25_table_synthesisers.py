@@ -1,0 +1,141 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Four synthesisers of a table
+#
+# A synthetic table should look like the real one, column by column and in its relations. It should
+# teach a predictor what the real one would, and it should not give the real rows away. No single
+# score covers all that. Here four synthesisers learn from half of a real table, and each is scored
+# against the other half.
+#
+# The default table is the Palmer penguins (Horst, Hill and Gorman, 2020; CC0). Set `data` to a file
+# of your own: categories, dates and gaps need no preparation.
+
+# %% tags=["parameters"]
+data = ""  # a table file; empty takes the penguins
+target = ""  # the column to predict; empty takes the penguins' body mass, and otherwise none
+max_rows = 2000  # the most rows in each half
+noise = 0.02  # what the copier adds to a number, in standard deviations of its column
+seed = 0
+output_dir = ""  # folder for figures and results.json; empty only shows them
+pdf = False  # also save figures as PDF
+
+# %%
+import pandas as pd
+
+import ganeval_numba as ge
+from ganeval_numba.companion.experiments.table_gan import gan_rows
+from ganeval_numba.companion.figures.synthesisers import scores_figure
+from ganeval_numba.companion.notebook import Notebook
+from ganeval_numba.datasets.penguins import load_penguins
+from ganeval_numba.datasets.synthesisers import gaussian_copula, independent_columns, noisy_copies
+
+notebook = Notebook("25_table_synthesisers", globals())
+
+# %%
+source = ge.inputs.load_samples(data or load_penguins(), name=data or "penguins")
+table = source.to_frame().sample(frac=1, random_state=seed)
+rows = min(len(table) // 2, max_rows)
+train, held_out = table[:rows], table[rows : 2 * rows]
+evaluator = ge.Evaluator(
+    held_out, train, metrics="table", target=target or (None if data else "body_mass_g"), rng=seed
+)
+print(source)
+train.head()
+
+# %% [markdown]
+# ## The synthesisers
+#
+# - **Independent columns** draws each cell from its own column, and so loses every relation.
+# - **A Gaussian copula** ties those draws together by the correlations of their ranks.
+# - **A GAN** from `ge.fit_gan` can learn clusters and curves too, given enough rows.
+# - **A noisy copier** repeats the training rows with a little noise on their numbers.
+
+# %%
+fakes = {
+    "Independent columns": independent_columns(train, rows, rng=seed),
+    "Gaussian copula": gaussian_copula(train, rows, rng=seed),
+    "GAN": gan_rows(train, rows, rng=seed),
+    "Noisy copier": noisy_copies(train, rows, noise=noise, rng=seed),
+}
+comparison = evaluator.compare(fakes)
+cards = comparison.cards
+
+# %% [markdown]
+# ## The scores
+#
+# Read each score against its floor, which is what real rows score at this size.
+
+# %%
+questions = {
+    "column_shapes": "Columns match\n(higher is better)",
+    "pair_relations": "Pairs match\n(higher is better)",
+    "detection": "Can be told apart\n(½ is best)",
+    "usefulness": "Teaches a predictor\n(higher is better)",
+    "copied_rows": "Copies rows\n(lower is better)",
+}
+notebook.figure(scores_figure(cards, questions), "scores")
+scores = pd.concat({model: card.to_frame() for model, card in cards.items()}, names=["model"])
+notebook.table(scores[["value", "low", "high", "floor"]], "scores")
+
+# %% [markdown]
+# A verdict asks for more than two intervals that do not overlap, since all verdicts hold together
+# with 95 % confidence.
+
+# %%
+for metric in comparison.metrics:
+    if beaten := [each.model for each in comparison.ranking(metric) if each.rank > 1]:
+        notebook.say(f"Clearly beaten on `{metric}`: {', '.join(beaten)}.")
+    else:
+        notebook.say(f"On `{metric}`, no difference is beyond doubt at {rows:,} rows.")
+
+# %% [markdown]
+# Good columns are cheap: drawing each one by itself is enough. And a copier has the shapes,
+# the relations and the usefulness of real rows, so those scores alone would choose it.
+#
+# ## What each card says
+
+# %%
+notebook.record(faults={model: [f.fault for f in card.diagnosis] for model, card in cards.items()})
+for model, card in cards.items():
+    print(model, *(f"- {sentence}" for sentence in card.reading[:3]), "", sep="\n")
+
+# %% [markdown]
+# ## What the copula loses
+#
+# One correlation for each pair cannot hold clusters, such as a size that depends on the species.
+# The map shows which relations have faded.
+
+# %%
+relations = cards["Gaussian copula"].details["pair_relations"]
+notebook.figure(ge.plots.relations_plot(relations), "copula_relations")
+
+# %% [markdown]
+# ## The GAN's worst columns
+#
+# A GAN has to learn each column's shape, which the others take from the training rows.
+
+# %%
+worst = cards["GAN"].columns.index[:6]
+notebook.figure(ge.plots.columns_plot(held_out, fakes["GAN"], worst), "gan_columns")
+
+# %% [markdown]
+# ## Copying, with no rows held out
+#
+# Often the model has seen every real row. The chance rate then comes from holding out each training
+# row in turn. A search for exact matches alone would miss the copier.
+
+# %%
+found = {model: ge.metrics.copied_rows(train, fake, rng=seed) for model, fake in fakes.items()}
+copying = pd.DataFrame(
+    [(each.exact.value, each.value, each.floor, each.pvalue) for each in found.values()],
+    index=pd.Index(found, name="model"),
+    columns=["exact copies", "near copies", "near by chance", "p"],
+)
+notebook.table(copying, "copying")
