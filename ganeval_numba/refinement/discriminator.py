@@ -141,7 +141,8 @@ def _log_loss(log_ratios: FloatArray, lesson: Lesson) -> float:
 def _select(opinions: FloatArray, lesson: Lesson) -> tuple[list[int], FloatArray]:
     """Admit candidates, best first, while they help; return them, an intercept and their slopes."""
     chosen: list[int] = []
-    best_loss, best = _log_loss(np.zeros(len(opinions)), lesson), np.zeros(1)
+    best: FloatArray = np.zeros(1)
+    best_loss = _log_loss(np.zeros(len(opinions)), lesson)
     while others := [k for k in range(opinions.shape[1]) if k not in chosen]:
         trials = {k: _combine(opinions[:, [*chosen, k]], lesson) for k in others}
         winner = min(others, key=lambda k: trials[k][0])

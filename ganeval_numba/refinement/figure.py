@@ -31,7 +31,7 @@ def refinement_figure(
     shown = ranked[:_PANELS]
     figure = Figure(figsize=(10.5, 6.6 if pair else 3.6))
     if pair:
-        top, bottom = figure.subfigures(2, 1)
+        top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
         panels = top.subplots(1, len(shown), squeeze=False)[0]
         *clouds, last = bottom.subplots(1, 3)
         _draw_clouds(clouds, tables, pair)
@@ -122,8 +122,8 @@ def _draw_clouds(panels: Sequence[Axes], tables: Sequence[pd.DataFrame], pair: l
     limits = [_span([table[name] for table in tables]) for name in pair]
     for axes, table, (title, colour) in zip(panels, tables[1:], _SETS[1:], strict=True):
         real, own = tables[0][pair][:_MOST_POINTS], table[pair][:count]
-        axes.scatter(*own.to_numpy().T, s=5, color=colour, alpha=0.6, linewidths=0)
-        axes.scatter(*real.to_numpy().T, s=5, color="0.15", alpha=0.45, linewidths=0)
+        axes.scatter(own[pair[0]], own[pair[1]], s=5, color=colour, alpha=0.6, linewidths=0)
+        axes.scatter(real[pair[0]], real[pair[1]], s=5, color="0.15", alpha=0.45, linewidths=0)
         axes.set(xlabel=_label(pair[0]), ylabel=_label(pair[1]), xlim=limits[0], ylim=limits[1])
         axes.set_title(f"{title}; real in black")
 

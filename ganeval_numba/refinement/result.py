@@ -156,7 +156,7 @@ class Refinement(ShowsAsText):
             f"{len(self.weights):,} proposals accepted",
             "Output": f"{len(self.indices):,} rows, worth {self.effective_rows:,.0f} "
             "independent ones",
-            "The report's metric": f"{self.report_metric.reverse_kl:.3f}: how much resampling "
+            "The report's metric": f"{self.report_metric.reverse_kl:z.3f}: how much resampling "
             "changed; it has seen no real sample",
         }
         notes = [*self._estimate_notes(), *self.notes]
