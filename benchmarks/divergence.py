@@ -1,6 +1,7 @@
-"""One call of the default divergence estimator, beside one training of the report's GAN."""
+"""What the reverse KL costs: beside one training of the report's GAN, and on the default card."""
 
 from functools import partial
+from statistics import median
 
 from timing import best_time, report_overhead
 
@@ -13,14 +14,19 @@ ROWS = 5000
 def main() -> None:
     """Time every pair of the bench; in the plane, none may cost more than the training."""
     training, gan = best_time(partial(ge.train_gan, ge.report_dataset(), rng=1), repeats=2)
-    ge.reverse_kl(ge.report_dataset(), gan.sample(ROWS))  # loads the compiled kernels
+    others = list(ge.evaluate(ge.report_dataset(), gan.sample(ROWS)))[1:]  # loads the kernels
+    ratios = []
     for pair in [KnownPair("trained GAN", ge.report_mixture(), gan), *known_pairs()]:
-        seconds, _ = best_time(partial(ge.reverse_kl, *pair.sample(ROWS)), repeats=1)
+        samples = pair.sample(ROWS)
+        seconds, _ = best_time(partial(ge.reverse_kl, *samples), repeats=1)
         work = f"reverse_kl, {pair.name}, d = {pair.features}"
         if pair.features <= 2:
             report_overhead(work, "training the report's GAN", seconds, training, target=1)
-        else:
-            print(f"{work}: {seconds:.3g} s", flush=True)
+        card, _ = best_time(partial(ge.evaluate, *samples), repeats=1)
+        without, _ = best_time(partial(ge.evaluate, *samples, metrics=others), repeats=1)
+        ratios.append(card / without)
+        report_overhead(f"card with {work}", "without", card, without, target=3)
+    print(f"The card takes {median(ratios):.2f} × as long on the median pair (target 1.5 ×).")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ import ganeval_numba as ge
 SIZE = f"{ROWS:,} × {FEATURES:,} a side"
 KID_SUBSETS = 100
 ROUNDS = 4
+ON_PAIRS = "fid,kid,prdc"
 
 LARGE_SETUP = """
 import numpy as np, ganeval_numba as ge
@@ -91,7 +92,9 @@ def wide() -> None:
     for _ in range(ROUNDS):
         alone, result = best_time(lambda: ge.prdc(real, fake, ties="open"), repeats=1)
         products = bare_pair_products(real, fake)
-        together, card = best_time(lambda: ge.evaluate(real, fake, intervals=False), repeats=1)
+        together, card = best_time(
+            lambda: ge.evaluate(real, fake, metrics=ON_PAIRS, intervals=False), repeats=1
+        )
         rounds.append((alone, products, together, bare_fid_products(real, fake)))
     ours, products, together, fid_products = np.min(rounds, axis=0)
 
@@ -117,7 +120,9 @@ def large() -> None:
     for features in (2, 64):
         for rows in (ROWS, 10 * ROWS):
             setup = LARGE_SETUP.format(rows=rows, features=features)
-            cost = seconds_and_megabytes(setup, "ge.evaluate(real, fake, intervals=False)")
+            cost = seconds_and_megabytes(
+                setup, f"ge.evaluate(real, fake, metrics={ON_PAIRS!r}, intervals=False)"
+            )
             print(f"Default scorecard, {rows:,} × {features}: {cost[0]:.3g} s, {cost[1]:.0f} MB")
     setup = LARGE_SETUP.format(rows=5 * ROWS, features=FEATURES)
     seconds, megabytes = seconds_and_megabytes(setup, "ge.prdc(real, fake)")

@@ -23,10 +23,12 @@
 # %% tags=["parameters"]
 seed = 0  # for every sample
 rows = 5000  # in each sample
-repeats = 20  # fresh samples of each pair, for the default method
+repeats = 10  # fresh samples of each pair, for the default method
 other_methods = ["mixture", "knn", "kde", "classifier"]
-other_repeats = 5  # the same, for each of the other methods
-max_features = 32  # wider pairs are left out
+other_repeats = 2  # the same, for each of the other methods
+untuned_repeats = 5  # the same, for each pair that the estimator was not tuned on
+max_features = 40  # wider pairs are left out
+wide_features = 512  # in the last section
 gan_seeds = [1, 20, 27, 0, 2]  # one trained GAN each; not all converge
 pretrain_steps = 10000  # steps that fit D to a histogram of the data
 steps = 15000  # adversarial steps
@@ -35,7 +37,9 @@ output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
 # %%
+import numpy as np
 import pandas as pd
+from scipy.stats import ortho_group
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.convergence import convergence
@@ -44,6 +48,7 @@ from ganeval_numba.companion.experiments.trained import trained_gan
 from ganeval_numba.companion.figures.estimator_bench import bench_figure
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
+from ganeval_numba.datasets.untuned_pairs import untuned_pairs
 
 notebook = Notebook("09_estimator_bench", globals())
 
@@ -136,3 +141,41 @@ for divergence, row in summary.loc["auto"].iterrows():
 # forward KL of a generator that is thin or has dropped a mode. JS is bounded, so it escapes this.
 #
 # The same rare rows make the *truths* of those forward KLs rough, since they are averages too.
+
+# %% [markdown]
+# ## Laws that it was not tuned on
+#
+# The default was designed with the pairs above in view, so they flatter it. The next ones were
+# written down afterwards and are never used for tuning. Their target is the stricter one in every
+# dimension: a mean absolute error within 0.05 nats or 10 %.
+
+# %%
+fresh = [pair for pair in untuned_pairs() if pair.features <= max_features]
+fresh_trials = run_bench(fresh, {"auto": untuned_repeats}, rows=rows, seed=seed, jobs=jobs or None)
+untuned = mark(fresh_trials).query("divergence == 'reverse_kl'").set_index("pair")
+untuned["met"] = untuned["error"] <= (0.1 * untuned["truth"]).clip(lower=0.05)
+notebook.table(untuned[["features", "truth", "estimate", "error", "met", "covered"]], "untuned")
+notebook.say(
+    f"`reverse_kl` meets {untuned['met'].sum()} of these {len(untuned)} targets, and "
+    f"{untuned['covered'].mean():.0%} of its intervals contain the truth."
+)
+
+# %% [markdown]
+# ## Hundreds of features
+#
+# No density can be fitted to image features. But two sets often differ in only a few directions,
+# and those can be learnt on some rows and measured on the others. That gives a lower bound. Here
+# four hidden directions differ by half a nat each, in three ways, and FID stands beside the bound.
+# Notebook 18 does the same with real digits.
+
+# %%
+faults = {"none": (0, 1), "shifted": (1, 1), "wider": (0, 3.146**0.5), "narrower": (0, 0.1586**0.5)}
+mixing = ortho_group.rvs(wide_features, random_state=seed)
+wide = []
+for fault, (shift, width) in faults.items():
+    real, fake = np.random.default_rng(seed).normal(size=(2, 2 * rows, wide_features))
+    fake[:, :4] = shift + width * fake[:, :4]
+    real, fake = real @ mixing, fake @ mixing
+    exact = 2 * (shift**2 + width**2 - 1 - 2 * np.log(width))
+    wide.append((fault, exact, ge.reverse_kl(real, fake).value, ge.fid(real, fake).value))
+notebook.table(pd.DataFrame(wide, columns=["fault", "true KL", "lower bound", "FID"]), "wide")

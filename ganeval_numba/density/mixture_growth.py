@@ -1,6 +1,7 @@
 """Fitting Student mixtures by splitting components for as long as held-out rows reward it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri
@@ -10,6 +11,7 @@ from ganeval_numba.density.student_mixture import StudentMixture
 from ganeval_numba.kernels.student_mixture import weighted_moments
 
 _SIZES = (1, 2, 3, 4, 6, 9, 13, 19, 28, 40)
+LARGEST = _SIZES[-1]
 _FREEDOMS = (1.0, 1.5, 2.0, 3.0, 4.0, 5.5, 8.0, 12.0, 20.0, 40.0, math.inf)
 # In nats over all rows. Tails decide every extrapolation, so chance alone must not bend them.
 _EVIDENCE_FOR_TAILS = 3.0
@@ -24,12 +26,22 @@ _STRAY = 1e-20  # the chance that a Gaussian row lies so far out
 _FLAT = -4.0  # standard errors of kurtosis, below which a direction holds several clusters
 
 
-def grow_mixtures(rows: FloatArray, weights: FloatArray, folds: IntArray) -> list[StudentMixture]:
+class Scouted(NamedTuple):
+    """The mixture that best predicts held-out rows, the sizes up to it, and their log-density."""
+
+    mixture: StudentMixture
+    sizes: tuple[int, ...]
+    score: float
+
+
+def grow_mixtures(
+    rows: FloatArray, weights: FloatArray, folds: IntArray, scouted: Scouted | None = None
+) -> list[StudentMixture]:
     """Return one mixture per fold, each fitted without that fold. The first chooses the size.
 
     Columns must be standardised, and ``weights`` must sum to the effective number of rows.
     """
-    first, sizes, _ = scout(rows, weights, folds == 0)
+    first, sizes, _ = scouted or scout(rows, weights, folds == 0)
     mixtures = [first]
     for fold in range(1, folds.max() + 1):
         # Starting from the first fit would be quicker, but that fit has seen this fold.
@@ -45,12 +57,9 @@ def grow_mixtures(rows: FloatArray, weights: FloatArray, folds: IntArray) -> lis
 
 
 def scout(
-    rows: FloatArray, weights: FloatArray, held_out: BoolArray, largest: int = _SIZES[-1]
-) -> tuple[StudentMixture, tuple[int, ...], float]:
-    """Return the mixture that best predicts the held-out rows, the sizes up to it, and its score.
-
-    The score is the mean log-density of those rows.
-    """
+    rows: FloatArray, weights: FloatArray, held_out: BoolArray, largest: int = LARGEST
+) -> Scouted:
+    """Grow a mixture without the held-out rows, for as long as it predicts them better."""
     fitter = _Fitter(rows[~held_out], weights[~held_out])
     columns, test_weights = np.ascontiguousarray(rows[held_out].T), weights[held_out]
     mixtures, best, best_score = [], 0, -math.inf
@@ -61,7 +70,7 @@ def scout(
         score = float(test_weights @ np.maximum(mixtures[-1].log_density(columns), fitter.floor))
         if score > best_score + _EVIDENCE_FOR_SIZE:
             best, best_score = rung, score
-    return mixtures[best], _SIZES[: best + 1], best_score / test_weights.sum()
+    return Scouted(mixtures[best], _SIZES[: best + 1], best_score / test_weights.sum())
 
 
 class _Fitter:

@@ -51,7 +51,8 @@ def select(metrics: MetricChoices, *, for_table: bool = False) -> list[Metric]:
         raise InputError(f"metrics is empty. Choose from: {', '.join(sorted(_choices()))}.")
     order = {name: place for place, name in enumerate(catalogue())}
     return sorted(
-        chosen.values(), key=lambda row: (GROUPS.index(row.group), order.get(row.name, inf))
+        chosen.values(),
+        key=lambda row: (not row.leads, GROUPS.index(row.group), order.get(row.name, inf)),
     )
 
 

@@ -69,8 +69,8 @@ class Metric:
         A name that selects it together with its siblings.
     default, default_for_tables
         Whether it runs when no metrics are named: on any samples, or only on tables.
-    place
-        Where it stands in its group.
+    place, leads
+        Where it stands in its group, unless it stands at the head of the card.
     detail
         The key under which ``card.details`` keeps the function's whole result.
     unit_free
@@ -105,6 +105,7 @@ class Metric:
     floor_is_bias: bool = False
     default_for_tables: bool = False
     unit_free: bool = False
+    leads: bool = False
     #: The function; for one of ours, ``"module:name"``, so that listing it imports nothing.
     source: Callable[..., Any] | str = field(default="", repr=False, compare=False)
     #: Further keyword arguments for the function.

@@ -47,13 +47,19 @@ class Shortcut:
         Makes its readers of the one pass over pairs, from the real and the generated survey.
     reach, cubic
         What those surveys must hold: this many neighbours, given ``k``, and cubic kernel sums.
+    obstacle
+        Why the rows cannot bear the metric, if so. It then runs only when it is asked for by name.
+    floor_rows
+        The most rows a side that its floor needs.
     """
 
-    compute: Callable[["Trial"], Any] | None = None
+    compute: Callable[..., Any] | None = None
     prepare: Callable[["Trial"], object] | None = None
     readers: Readers | None = None
     reach: Callable[[int], int] = lambda _: 0
     cubic: bool = False
+    obstacle: Callable[["Trial"], str] = lambda _: ""
+    floor_rows: int | None = None
 
     @staticmethod
     def of(metric: Metric) -> "Shortcut":
@@ -80,6 +86,7 @@ class Plan:
     seed: int
     progress: bool
     target: Hashable = None
+    is_default: bool = False
 
     def only(self, metrics: Iterable[Metric]) -> "Plan":
         """Return the same settings for other metrics."""

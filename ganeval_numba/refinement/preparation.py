@@ -9,7 +9,7 @@ from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import make_comparable
 from ganeval_numba.core.samples import Samples
-from ganeval_numba.metrics.divergence.divergences import MAX_FEATURES, MIN_ROWS
+from ganeval_numba.metrics.divergence.estimator.pipeline import MAX_FEATURES, MIN_ROWS
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, MAX_ROWS
 from ganeval_numba.refinement.coding import MOST_LEVELS, Coding
 from ganeval_numba.refinement.discriminator import Scored
@@ -125,7 +125,7 @@ def _rows_needed(features: int, name: str) -> int:
     if features > MAX_FEATURES:
         raise InputError(
             f"{name} has {features:,} columns, where a column of numbers with gaps counts twice, "
-            f"and the reverse KL can be estimated in at most {MAX_FEATURES}. Leave some out with "
+            f"and refine takes at most {MAX_FEATURES}. Leave some out with "
             "ignore (--ignore); they stay in the output."
         )
     return max(MIN_ROWS, _ROWS_PER_FEATURE * features)

@@ -12,7 +12,7 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Score, ShowsAsText, Status
 from ganeval_numba.core.version import __version__
 from ganeval_numba.metrics.catalogue import catalogue
-from ganeval_numba.metrics.declaration import GROUPS, Metric
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.diagnosis.finding import Finding
 from ganeval_numba.scorecard.export import text_table
 
@@ -65,9 +65,9 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         The diagnosis in sentences, with what was not found and what could not be judged.
     details
         Results for single rows or classes, from the metrics that ran: ``"prdc"``, ``"realism"``,
-        ``"nearest_training_rows"``, ``"prd"``, ``"per_class_fid"`` and ``"ndb"``; and for
-        tables ``"column_shapes"``, ``"pair_relations"``, ``"detection"`` and ``"copied_rows"``.
-        Not saved.
+        ``"nearest_training_rows"``, ``"prd"``, ``"per_class_fid"``, ``"reverse_kl"`` and
+        ``"ndb"``; and for tables ``"column_shapes"``, ``"pair_relations"``, ``"detection"`` and
+        ``"copied_rows"``. Not saved.
     samples
         The loaded inputs, whose rows ``details`` refer to. Not saved.
     own_metrics
@@ -138,6 +138,15 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
     def metric(self, name: str) -> Metric:
         """Return what a metric declares of itself: its meaning, group, direction and bounds."""
         return self.own_metrics.get(name) or catalogue()[name]
+
+    def sections(self) -> dict[str, list[str]]:
+        """Return the metrics' names under the headings that a table shows them under."""
+        sections: dict[str, list[str]] = {}
+        for name in sorted(self, key=lambda name: not self.metric(name).leads):
+            metric = self.metric(name)
+            title = "Headline" if metric.leads else metric.group.capitalize()
+            sections.setdefault(title, []).append(name)
+        return sections
 
     def to_frame(self) -> "pd.DataFrame":
         """Return one row for each metric that ran, indexed by its name."""
@@ -270,9 +279,8 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         }
         used = [any(row[column] for row in cells.values()) for column in range(len(header))]
         rows = [list(compress(header, used))]
-        for group in GROUPS:
-            if members := [name for name in cells if self.metric(name).group == group]:
-                rows += [[group.capitalize()], *(list(compress(cells[n], used)) for n in members)]
+        for title, members in self.sections().items():
+            rows += [[title], *(list(compress(cells[name], used)) for name in members)]
         return rows
 
 

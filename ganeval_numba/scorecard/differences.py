@@ -38,8 +38,11 @@ def _difference(metric: Metric, first: Entry, second: Entry, rows: int, alpha: f
     if margin == 0 and value != 0:  # parts that never vary prove nothing
         return undecided
     # The truth behind a lower bound may be any higher, which opens that end of the difference.
-    low = -math.inf if statuses[1] == "lower bound" else value - margin
-    high = math.inf if statuses[0] == "lower bound" else value + margin
+    above, below = (
+        math.inf if entry.score.status == "lower bound" else spread.headroom
+        for entry, spread in ((first, first.spread), (second, second.spread))
+    )
+    low, high = value - margin - below, value + margin + above
     found = replace(undecided, interval=(low, high))
     best, other = sorted((first, second), key=lambda entry: shortfall(metric, entry.score))
     is_decided = found.is_clear and (

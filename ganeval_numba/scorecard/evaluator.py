@@ -116,7 +116,10 @@ class Evaluator:
         generator = as_rng(rng)
         seed = as_count(generator.integers(2**31) if generator is rng else rng, "rng", minimum=0)
         metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # it is read twice
-        self._plan = Plan(tuple(select(metrics)), as_count(k, "k"), seed, progress, target)
+        is_default = isinstance(metrics, str | None) and metrics in (None, "default")
+        self._plan = Plan(
+            tuple(select(metrics)), as_count(k, "k"), seed, progress, target, is_default
+        )
         self._has_floors = bool(intervals if floors is None else floors)
         self._extractor = None if extractor is None else load_extractor(extractor)
         as_choice(scale, "scale", (None, "standard"))
@@ -137,7 +140,7 @@ class Evaluator:
         parts = sides["real"], sides.get("train"), self._plan, bool(intervals)
         self._reference = (
             ThinningReference(*parts, has_floors=self._has_floors)
-            if isinstance(metrics, str | None) and metrics in (None, "default")
+            if is_default
             else Reference(*parts)
         )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ganeval_numba.core.results import Score
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Plan, Side, Trial
+from ganeval_numba.metrics.trial import Plan, Shortcut, Side, Trial
 from ganeval_numba.scorecard.running import run
 
 _STREAM = 0  # apart from the streams of the intervals and the diagnosis
@@ -64,14 +64,16 @@ class Floors:
         order = np.random.default_rng([self.plan.seed, _STREAM]).permutation(real.rows)
         # A metric may depend on the ratio of the two sizes, so the split keeps it if it can.
         cut = max(2, round(real.rows * min(fake_rows / (real.rows + fake_rows), 0.75)))
-        others = real.part(np.sort(order[cut:]))
+        kinds = {row: (row.stands_alone, Shortcut.of(row).floor_rows) for row in metrics}
         floors: dict[str, _Floor] = {}
-        for stands_alone, posing in ((True, order[:fake_rows]), (False, order[:cut])):
-            chosen = self.plan.only(row for row in metrics if row.stands_alone == stands_alone)
+        for stands_alone, most in dict.fromkeys(kinds.values()):
+            chosen = self.plan.only(row for row in metrics if kinds[row] == (stands_alone, most))
+            others = real.part(np.sort(order[cut:][:most]))
             if not stands_alone and others.rows < 2:
                 too_few = _Floor(None, reason="There are too few real rows to split.")
                 floors |= {metric.name: too_few for metric in chosen.metrics}
                 continue
+            posing = order[: fake_rows if stands_alone else cut][:most]
             trial = Trial(others, real.part(np.sort(posing)), self.train, chosen, "floor")
             estimates, reasons = run(trial, label="Floors")
             rows = (0 if stands_alone else others.rows, len(posing))

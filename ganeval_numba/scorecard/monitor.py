@@ -22,11 +22,7 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import STATUSES, Estimate
 from ganeval_numba.inputs.loading import load_samples
 from ganeval_numba.metrics.catalogue import select
-from ganeval_numba.metrics.divergence.divergences import (
-    MAX_FEATURES,
-    METHODS,
-    MIN_ROWS,
-)
+from ganeval_numba.metrics.divergence.estimator.pipeline import METHODS, MIN_ROWS
 from ganeval_numba.metrics.support.modes import mode_coverage
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
@@ -72,7 +68,8 @@ class DivergenceMonitor:
         Reverse KL alone is often lowest for a generator that has collapsed. A value never displaces
         one with a better ``status``.
     method
-        As for :func:`~ganeval_numba.reverse_kl`. The default is the quickest.
+        As for :func:`~ganeval_numba.reverse_kl`. The real rows are fitted only once. ``"knn"`` is
+        quicker, but can read a nat or more too low.
     labels : (rows,)
         The classes of ``real``, for a conditional GAN, which is then sampled in their proportions.
 
@@ -93,13 +90,12 @@ class DivergenceMonitor:
         rows: int = 2000,
         modes: GaussianMixture | int | None = None,
         keep: Literal["reverse_kl", "forward_kl", "js_divergence"] = "js_divergence",
-        method: str = "knn",
+        method: str = "auto",
         labels: ArrayLike | None = None,
         rng: Seed = 0,
     ) -> None:
         loaded = load_samples(real, name="real")
         self._real = as_samples(loaded, "real", min_rows=MIN_ROWS).copy()
-        as_count(self._real.shape[1], "The number of features of real", maximum=MAX_FEATURES)
         self._every = as_count(every, "every")
         self._rows = as_count(rows, "rows", minimum=MIN_ROWS)
         self._keep = as_choice(keep, "keep", _DIVERGENCES)

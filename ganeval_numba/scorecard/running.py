@@ -26,6 +26,8 @@ class Results(NamedTuple):
 def run(trial: Trial, label: str = "") -> Results:
     """Call each function once, for all the metrics that it computes."""
     reasons = {metric.name: unmet_needs(metric, trial) for metric in trial.plan.metrics}
+    for metric in trial.plan.metrics if trial.plan.is_default and trial.is_shown else ():
+        reasons[metric.name] = reasons[metric.name] or Shortcut.of(metric).obstacle(trial)
     trial.plan = plan = trial.plan.only(row for row in trial.plan.metrics if not reasons[row.name])
     siblings: dict[Any, list[Metric]] = {}
     for metric in plan.metrics:
@@ -71,7 +73,7 @@ def as_score(estimate: Estimate) -> Score:
 
 def _call(metric: Metric, trial: Trial) -> Any:
     if compute := Shortcut.of(metric).compute:
-        result = compute(trial)
+        result = compute(trial, **metric.options)
     else:
         inputs = [attrgetter(f"{NEEDS[key].side}.{NEEDS[key].attribute}") for key in metric.needs]
         options = {name: trial.settings[name] for name in metric.takes} | dict(metric.options)

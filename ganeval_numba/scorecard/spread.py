@@ -38,11 +38,14 @@ class Spread:
         cancels in their difference.
     freedom
         The degrees of freedom of that variance.
+    headroom
+        How much higher still the truth may be, through a bias.
     """
 
     own: float
     shared: FloatArray = field(default_factory=lambda: np.zeros(1))
     freedom: float = math.inf
+    headroom: float = 0.0
 
     @property
     def variance(self) -> float:
@@ -101,10 +104,15 @@ def spread_of_influences(real: FloatArray, fake: FloatArray) -> Spread:
 
 
 def spread_of_estimate(estimate: Estimate) -> Spread:
-    """Return the error that the longer arm of its interval implies. A bound has only one arm."""
+    """Return the error that a 95 % interval implies.
+
+    What the upper arm has beyond the lower is an allowance for reading low, and no noise. A lower
+    arm that is cut off at zero says too little, so the longer one then stands for both.
+    """
     low, high = estimate.interval or (-math.inf, math.inf)
-    above = 0.0 if estimate.status == "lower bound" else high - estimate.value
-    return Spread((max(estimate.value - low, above) / Spread(1.0).margin()) ** 2)
+    below, above = estimate.value - low, high - estimate.value
+    arm = below if low > 0 or estimate.status == "lower bound" else max(below, above)
+    return Spread((arm / Spread(1.0).margin()) ** 2, headroom=max(above - arm, 0))
 
 
 def root_error(root: float, values: FloatArray) -> tuple[tuple[float, float], Spread]:

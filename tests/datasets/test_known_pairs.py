@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit
 
 from ganeval_numba.datasets.known_pairs import known_pairs
+from ganeval_numba.datasets.untuned_pairs import untuned_pairs
 
 PAIRS = {pair.name: pair for pair in known_pairs()}
 
@@ -37,7 +38,7 @@ def test_the_forward_kl_and_js_match_closed_forms():
     assert js == pytest.approx(0.75 * math.log(4 / 3), abs=0.005)
 
 
-@pytest.mark.parametrize("pair", PAIRS.values(), ids=list(PAIRS))
+@pytest.mark.parametrize("pair", [*PAIRS.values(), *untuned_pairs()], ids=lambda pair: pair.name)
 def test_each_density_belongs_to_its_sampler(pair):
     # Among equally many rows of both, the ideal discriminator's output averages a half.
     rows = np.concatenate([pair.real.sample(4000, 1), pair.fake.sample(4000, 2)])

@@ -12,6 +12,8 @@ def test_the_bench_marks_estimates_against_true_values(run_notebook):
         other_methods=["knn"],
         other_repeats=1,
         max_features=1,
+        untuned_repeats=1,
+        wide_features=70,
         gan_seeds=[0],
         pretrain_steps=0,
         steps=20,
@@ -28,3 +30,6 @@ def test_the_bench_marks_estimates_against_true_values(run_notebook):
     assert untrained["truth"] > 0.5 * math.log(2)
     assert numbers["summary"][0]["divergence"] == "reverse_kl"
     assert numbers["summary"][0]["targets"] == 3
+    assert [row["met"] for row in numbers["untuned"]] == [True, True]
+    for row in numbers["wide"]:
+        assert 0.75 * row["true KL"] <= row["lower bound"] < row["true KL"] + 0.15

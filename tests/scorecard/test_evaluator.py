@@ -171,7 +171,8 @@ def test_tiny_and_constant_sets_give_finite_scores(rows, features):
     varied, constant = REAL[:rows, :features], np.ones((rows, features))
     for real, fake in ((varied, constant), (constant, varied), (constant, constant)):
         card = ge.evaluate(real, fake, train=real, metrics="default,cover")
-        numbers = [n for score in card.values() for n in (score.value, *(score.interval or ()))]
+        sound = [score for score in card.values() if score.status == "ok"]
+        numbers = [*map(float, card.values()), *(n for s in sound for n in s.interval or ())]
         assert np.isfinite(numbers).all()
 
 
@@ -200,7 +201,7 @@ def test_names_of_families_and_groups_select_their_metrics_once():
     chosen = [metric.name for metric in select(" PRDC, recall,Generalisation")]
     assert chosen[:4] == ["precision", "density", "recall", "coverage"]
     assert chosen[4:] == ["authenticity", "training_distance", "data_copying"]
-    assert select("all") == list(catalogue().values())
+    assert sorted(metric.name for metric in select("all")) == sorted(catalogue())
 
 
 def test_floors_keep_the_ratio_of_sizes_and_meet_the_closed_form():

@@ -43,7 +43,7 @@ def test_a_dropped_mode_reads_ln_2_in_reverse_and_far_more_forward():
     assert frame["modes_covered"].tolist() == [2, 1]
     assert frame["reverse_kl"].tolist() == pytest.approx([0, np.log(2)], abs=0.15)
     assert frame["forward_kl"][1] > 2
-    expected = estimate_divergences(REAL, COLLAPSED, method="knn").forward_kl
+    expected = estimate_divergences(REAL, COLLAPSED).forward_kl
     ends = frame.loc[1, ["forward_kl_low", "forward_kl_high"]]
     assert ends.tolist() == pytest.approx(expected.interval, rel=0.2)
 
@@ -97,7 +97,6 @@ def test_a_second_run_needs_its_own_monitor():
     ("changes", "message"),
     [
         ({"real": REAL[:5]}, "real has too few rows"),
-        ({"real": np.zeros((100, 999))}, "features of real must be at most"),
         ({"modes": GaussianMixture([1], [[0]], 1)}, "modes has 1 features per row where 2"),
         ({"modes": [[0, 0]]}, "modes, unless a GaussianMixture, must be a whole number"),
         ({"keep": "fid"}, "keep must be one of"),

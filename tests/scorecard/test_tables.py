@@ -21,8 +21,9 @@ def card():
 def test_a_table_leads_with_its_own_scores_and_keeps_the_others(card):
     of_arrays = ge.evaluate(numbers(0).to_numpy(), numbers(1).to_numpy(), intervals=False)
     ours = ["column_shapes", "pair_relations", "detection", "usefulness"]
-    assert list(card) == [*ours, "copied_rows", "exact_copies", *of_arrays]
-    for name in list(card)[:6]:
+    headline, *others = of_arrays
+    assert list(card) == [headline, *ours, "copied_rows", "exact_copies", *others]
+    for name in list(card)[:7]:
         assert card[name].interval[0] <= card[name].value <= card[name].interval[1]
         assert card[name].floor is not None
     assert card["column_shapes"].interval[1] < card["column_shapes"].floor

@@ -1,48 +1,39 @@
 """Reverse KL, forward KL and Jensen-Shannon divergence from two sets of samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
+from typing import Any
 
+import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import Seed, as_choice, as_rng, as_sample_pair
+from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_choice, as_rng, as_sample_pair
 from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate, ShowsAsText, Status
+from ganeval_numba.core.matching import match_sets
+from ganeval_numba.core.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.divergence.estimator.auto import read_with_checked_mixtures
-from ganeval_numba.metrics.divergence.estimator.classifier import read_with_classifier
-from ganeval_numba.metrics.divergence.estimator.collapse import bounds_if_collapsed
-from ganeval_numba.metrics.divergence.estimator.densities import (
-    read_with_kernels,
-    read_with_mixtures,
+from ganeval_numba.metrics.divergence.attribution import ROWS_EXPLAINED, KLEstimate
+from ganeval_numba.metrics.divergence.estimator.pipeline import (
+    METHODS,
+    MIN_ROWS,
+    estimate,
+    rows_needed,
 )
-from ganeval_numba.metrics.divergence.estimator.edges import missed_edge_notes
-from ganeval_numba.metrics.divergence.estimator.neighbours import read_with_neighbours
-from ganeval_numba.metrics.divergence.estimator.readings import js_estimate, kl_estimate
-from ganeval_numba.metrics.divergence.estimator.rows import MAX_ROWS, Side, prepare
+from ganeval_numba.metrics.divergence.estimator.rows import MAX_ROWS
+from ganeval_numba.metrics.tabular.coding import code_tables, some_rows
+from ganeval_numba.metrics.trial import Side, Trial, shortcut_for
 
-METHODS = {
-    "auto": read_with_checked_mixtures,
-    "mixture": read_with_mixtures,
-    "knn": read_with_neighbours,
-    "kde": read_with_kernels,
-    "classifier": read_with_classifier,
-}
-MIN_ROWS = 50
-MAX_FEATURES = 64
-_ROWS_PER_FEATURE = 3
-# Local methods need rows that grow exponentially with the features, and fitted ones quadratically.
-_LOCAL_METHODS, _LOCAL_ROWS_PER_AXIS = ("knn", "kde"), 8
-_ROWS_PER_PARAMETER = 4
-_TRUSTED_ROWS = 200
+# Its floor is near 0 at any size, so a small one will do.
+_FLOOR_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class Divergences(ShowsAsText):
     """The three divergences between one pair of samples, in nats."""
 
-    reverse_kl: Estimate
+    reverse_kl: KLEstimate
     forward_kl: Estimate
     js_divergence: Estimate
 
@@ -55,7 +46,7 @@ class Divergences(ShowsAsText):
 
 def reverse_kl(
     real: ArrayLike, fake: ArrayLike, *, method: str = "auto", rng: Seed = 0
-) -> Estimate:
+) -> KLEstimate:
     """Estimate ``KL(p_g ‖ p_r) = E_fake log(p_g / p_r)``, in nats.
 
     It runs from 0 to infinity, and lower is better. It punishes samples that the real
@@ -64,20 +55,23 @@ def reverse_kl(
     Parameters
     ----------
     real, fake : (rows, features)
-        At most 64 features, and at least 50 rows and 3 per feature; past 20,000 rows, a random
-        20,000 are used. Distinct rows must be independent draws. Repeats count as weights.
+        At least 50 rows; past 20,000, a random 20,000 are used. Distinct rows must be independent
+        draws, and repeats count as weights. DataFrames may hold categories, dates and gaps. With
+        over 64 features, or over 32 and few rows, the samples are projected onto the directions in
+        which they differ most, and the result is a lower bound.
     method
-        ``"auto"`` fits Gaussian or Student mixtures to both samples, then checks them against
-        nearest neighbours (up to 3 features) or a classifier (more). Its parts are
-        ``"mixture"``, ``"knn"`` (Wang, Kulkarni and Verdú, 2009; the quickest) and
-        ``"classifier"``. ``"kde"`` compares kernel estimates with cross-validated bandwidths.
+        ``"auto"`` learns an invertible map that straightens the real rows, fits a Gaussian or
+        Student mixture to each sample under it, and lets a classifier compete with those. Its
+        parts are ``"mixture"`` and ``"classifier"``. ``"knn"`` (Wang, Kulkarni and Verdú, 2009) is
+        the quickest, and ``"kde"`` compares kernel estimates with cross-validated bandwidths.
     rng
         Chooses folds, simulated rows and the classifier's training.
 
     Returns
     -------
-    Estimate
-        With a 95 % interval. Its ``status`` is ``"lower bound"`` if fake rows lie where real rows
+    KLEstimate
+        With a 95 % interval, ``row_shares`` and ``column_shares``.
+        Its ``status`` is ``"lower bound"`` if fake rows lie where real rows
         are too scarce to measure, and the interval then ends at infinity. It is ``"unreliable"``
         if neither value nor interval should be trusted. No estimator can see structure finer
         than the spacing of the rows.
@@ -140,6 +134,8 @@ def js_divergence(
     uncertainty="own",
     takes=("rng",),
     part="reverse_kl",
+    default=True,
+    leads=True,
     family="divergences",
     place=50,
     unit_free=True,
@@ -161,56 +157,72 @@ def estimate_divergences(
 ) -> Divergences:
     """Estimate all three divergences for the price of one; see :func:`reverse_kl`."""
     as_choice(method, "method", METHODS)
+    first, second = match_sets(("real", real), ("fake", fake), encode=False)
+    for side in (first, second):
+        if side.statistics is not None:
+            raise InputError(f"{side.name} holds only statistics. Give the samples themselves.")
+    return _divergences(*_inputs(Side(first), Side(second)), method, rng, memory={})
+
+
+def _divergences(
+    real: Any, fake: Any, method: str, rng: Seed, memory: dict[bytes, Any]
+) -> Divergences:
     # Samples are often drawn from the same seed, and our noise must not repeat theirs.
     generator = as_rng(int(as_rng(rng).integers(2**63)))
-    real, fake = as_sample_pair(real, fake, min_rows=MIN_ROWS, keep_float32=True)
-    _check_size(min(len(real), len(fake)), real.shape[1])
+    *samples, names, categories = _as_cells(real, fake)
+    *streams, fitting = generator.spawn(3)
+    used = [some_rows(len(each), MAX_ROWS, s) for each, s in zip(samples, streams, strict=True)]
+    notes = [
+        f"A random {MAX_ROWS:,} of the {len(each):,} {name} rows were used."
+        for name, each in zip(("real", "fake"), samples, strict=True)
+        if len(each) > MAX_ROWS
+    ]
+    real, fake = (
+        each if len(each) <= MAX_ROWS else each[rows]
+        for each, rows in zip(samples, used, strict=True)
+    )
     # A fit can magnify a product's last bits, which depend on the thread count.
     with one_thread(openmp=False):
-        real_side, fake_side, notes = prepare(real, fake, generator)
-        drawn = (min(len(real), MAX_ROWS), min(len(fake), MAX_ROWS))
-        doubts: list[str] = []
-        if bounds := bounds_if_collapsed(real_side, fake_side, drawn):
-            result = Divergences(*bounds)
-        else:
-            at_real, at_fake = METHODS[method](real_side, fake_side, generator)
-            result = Divergences(
-                kl_estimate(at_fake, fake_side, real_side, ("fake", "real")),
-                kl_estimate(at_real, real_side, fake_side, ("real", "fake")),
-                js_estimate((at_real, at_fake), (real_side, fake_side)),
-            )
-            if method == "auto":  # the one method that checks its fits
-                kls = result.reverse_kl, result.forward_kl
-                doubts = missed_edge_notes(real_side, fake_side, *kls)
-            doubts = _too_few_rows(real_side, fake_side, method) + doubts
-    status: Status = "unreliable" if doubts else "ok"
-    return Divergences(
-        *(each.noted(*doubts, *notes, status=status) for each in vars(result).values())
-    )
+        found, log_ratios = estimate(real, fake, categories, method, fitting, memory)
+    reverse, forward, js = (each.noted(*notes) for each in found)
+    row_shares = np.full(len(samples[1]), np.nan)
+    row_shares[used[1]] = log_ratios[1] / len(fake)
+    shown = [some_rows(len(each), ROWS_EXPLAINED, fitting) for each in (real, fake)]
+    examples = pd.DataFrame(np.vstack([real[shown[0]], fake[shown[1]]]), columns=names)
+    at_examples = np.concatenate([log_ratios[0][shown[0]], log_ratios[1][shown[1]]])
+    sources = {"row_shares": row_shares, "_examples": examples, "_log_ratios": at_examples}
+    return Divergences(KLEstimate(**vars(reverse), **sources), forward, js)
 
 
-def _check_size(rows: int, features: int) -> None:
-    remedy = "Project both samples onto the same few directions (PCA, say), or use kid or prdc."
-    if features > MAX_FEATURES:
-        raise InputError(
-            f"real and fake have {features:,} features, and densities cannot be estimated from "
-            f"samples in more than {MAX_FEATURES}. {remedy}"
-        )
-    if rows < _ROWS_PER_FEATURE * features:
-        raise InputError(
-            f"real and fake each need at least {_ROWS_PER_FEATURE * features} rows for "
-            f"{features} features, and one has {rows}. {remedy}"
-        )
+def _as_cells(real: Any, fake: Any) -> tuple[FloatArray, FloatArray, pd.Index, BoolArray]:
+    """Return both samples with gaps as infinity, the columns' names, and which are categories."""
+    if isinstance(real, pd.DataFrame):
+        tables = code_tables(real=real, fake=fake, min_rows=MIN_ROWS)
+        first, second = (np.nan_to_num(table.cells.T, nan=np.inf) for table in tables)
+        kinds = np.array([column.kind for column in tables[0].columns])
+        return first, second, tables[0].names, kinds == "category"
+    first, second = as_sample_pair(real, fake, min_rows=MIN_ROWS, keep_float32=True)
+    return first, second, pd.RangeIndex(first.shape[1]), np.zeros(first.shape[1], bool)
 
 
-def _too_few_rows(real: Side, fake: Side, method: str) -> list[str]:
-    features, rows = real.rows.shape[1], min(real.size, fake.size)
-    needed = max(_TRUSTED_ROWS, _ROWS_PER_PARAMETER * features * (features + 3) // 2)
-    if method in _LOCAL_METHODS:
-        needed = max(needed, _LOCAL_ROWS_PER_AXIS**features)
-    if rows >= needed:
-        return []
-    return [
-        f"Unreliable: {rows:,.0f} independent rows are too few in dimension {features}. "
-        f"Method {method!r} needs about {needed:,.5g} a side."
-    ]
+def _lack_of_rows(trial: Trial) -> str:
+    rows = min(trial.real.rows, trial.fake.rows)
+    needed = rows_needed(rows, trial.real.samples.width, "auto")
+    return f"It needs {needed:,} rows a side to be reliable." if rows < needed else ""
+
+
+def _inputs(real: Side, fake: Side) -> tuple[Any, Any]:
+    """Return tables as they are, since encoding their categories and gaps would blur them."""
+    if real.samples.is_table or fake.samples.table is not None:
+        return real.frame, fake.frame
+    return real.features, fake.features
+
+
+@shortcut_for(estimate_divergences, obstacle=_lack_of_rows, floor_rows=_FLOOR_ROWS)
+def _in_trial(trial: Trial, method: str = "auto") -> Divergences:
+    memory = trial.real.remember("fits", dict[bytes, Any])
+    found = _divergences(*_inputs(trial.real, trial.fake), method, trial.plan.seed, memory)
+    if trial.is_shown and trial.real.samples.is_table:
+        found = replace(found, reverse_kl=found.reverse_kl.noted(*found.reverse_kl.source_notes()))
+    trial.details["reverse_kl"] = found.reverse_kl
+    return found

@@ -1,19 +1,22 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.special import i0, i1, rel_entr
-from scipy.stats import norm
+from scipy.stats import norm, ortho_group
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.estimator_bench import mark, run_bench
 from ganeval_numba.companion.experiments.trained import trained_gan
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
-from ganeval_numba.metrics.divergence.divergences import METHODS, estimate_divergences
+from ganeval_numba.metrics.divergence.divergences import estimate_divergences
+from ganeval_numba.metrics.divergence.estimator import mixtures
+from ganeval_numba.metrics.divergence.estimator.pipeline import METHODS
 
 PAIRS = {pair.name: pair for pair in known_pairs()}
 REAL, FAKE = PAIRS["shifted"].sample(1000)
@@ -51,7 +54,7 @@ def test_equal_distributions_read_about_zero_without_a_warning(method):
 
     for estimate in vars(found).values():
         assert estimate.value < 0.06
-        assert not warns(estimate, ("Lower bound", "Unreliable"))
+        assert estimate.status == "ok"
 
 
 def test_the_three_functions_give_the_parts_of_one_estimate():
@@ -135,7 +138,7 @@ def test_samples_that_never_meet_give_a_lower_bound(method):
     found = estimate_divergences(REAL[:300], FAKE[:300] + 50, method=method)
 
     for estimate in (found.reverse_kl, found.forward_kl):
-        assert warns(estimate, "Lower bound")
+        assert estimate.status == "lower bound"
         assert estimate.value == pytest.approx(math.log(300), abs=1.5)
         assert estimate.interval[1] == math.inf
     assert found.js_divergence.value == pytest.approx(math.log(2), abs=0.01)
@@ -146,7 +149,7 @@ def test_a_dropped_mode_costs_log_two_in_reverse_and_is_unbounded_forward():
 
     assert found.reverse_kl.value == pytest.approx(math.log(2), abs=0.05)
     assert not found.reverse_kl.notes
-    assert warns(found.forward_kl, "Lower bound")
+    assert found.forward_kl.status == "lower bound"
 
 
 @pytest.mark.parametrize(
@@ -162,7 +165,7 @@ def test_a_dropped_mode_costs_log_two_in_reverse_and_is_unbounded_forward():
 def test_a_sample_without_a_density_gives_a_lower_bound(fake, cause, least):
     found = ge.reverse_kl(REAL, fake)
 
-    assert warns(found, "Lower bound")
+    assert found.status == "lower bound"
     assert cause in found.notes[0]
     assert found.value > least
     assert found.interval[1] == math.inf
@@ -187,7 +190,7 @@ def test_total_collapse_is_as_bad_forward_as_in_reverse():
 def test_too_few_rows_for_the_dimension_are_called_unreliable(shape, method, unreliable):
     real, fake = np.random.default_rng(0).normal(size=(2, *shape))
 
-    assert warns(ge.js_divergence(real, fake, method=method), "Unreliable") == unreliable
+    assert (ge.js_divergence(real, fake, method=method).status == "unreliable") == unreliable
 
 
 @given(
@@ -215,7 +218,6 @@ def test_every_value_lies_in_its_interval_and_its_range(seed, features, method, 
         (REAL[:49], FAKE, {}, "real has too few rows"),
         (REAL, FAKE[:, :1], {}, "2 features per row but fake has 1"),
         (REAL, FAKE * np.nan, {}, "fake holds nan"),
-        (np.ones((500, 65)), np.ones((500, 65)), {}, "more than 64"),
         (np.ones((500, 30)), np.ones((80, 30)), {}, "at least 90 rows"),
         (REAL, FAKE, {"method": "best"}, "method must be one of"),
     ],
@@ -266,10 +268,171 @@ def test_samples_on_one_circle_diverge_as_their_angles_do():
     assert forward == pytest.approx(math.log(i0(2)), abs=0.15)
 
 
-def test_a_sharp_edge_that_the_fits_miss_is_reported():
-    rng = np.random.default_rng(0)
-    real, same = rng.random((2, 2000, 5))
+def test_a_narrower_cube_costs_its_log_volume_in_reverse_and_is_unbounded_forward():
+    real, same = np.random.default_rng(0).random((2, 3000, 5))
 
-    # The forward KL from a cube to a smaller one is infinite.
-    assert warns(ge.forward_kl(real, 0.05 + 0.9 * same), "Unreliable")
-    assert not ge.forward_kl(real, same).notes
+    found = estimate_divergences(real, 0.05 + 0.9 * same)
+
+    assert found.reverse_kl.value == pytest.approx(-5 * math.log(0.9), abs=0.06)
+    assert found.forward_kl.status == "lower bound"
+    assert ge.forward_kl(real, same).interval[1] < 0.1
+
+
+def correlated(rng, rows, features=4):
+    """Independent normal columns, and the same with the first two correlated at 0.8."""
+    real, fake = rng.normal(size=(2, rows, features))
+    fake[:, 1] = 0.8 * fake[:, 0] + 0.6 * fake[:, 1]
+    return real, fake, -math.log(0.6)
+
+
+@pytest.mark.parametrize("warp", [norm.cdf, np.exp, np.sinh, lambda x: x + 0.3 * np.sin(3 * x)])
+def test_a_monotone_map_of_each_column_changes_nothing(warp):
+    real, fake, truth = correlated(np.random.default_rng(0), 3000)
+
+    assert ge.reverse_kl(warp(real), warp(fake)).value == pytest.approx(truth, abs=0.06)
+
+
+@pytest.mark.parametrize("name", ["bananas, wide", "waves"])
+@pytest.mark.slow
+def test_curved_laws_in_32_dimensions_are_straightened(name):
+    pair = PAIRS[name]
+
+    found = ge.reverse_kl(*pair.sample(5000))
+
+    assert found.value == pytest.approx(pair.truth(50_000)["reverse_kl"], rel=0.1)
+
+
+def test_a_spiral_that_the_fits_cannot_follow_is_said_to_read_low():
+    real, fake = np.random.default_rng(0).normal(size=(2, 5000, 6))
+    fake[:, 3:5] = 0.8 * fake[:, :2] + 0.6 * fake[:, 3:5]
+    for rows in (real, fake):
+        for block, plane in ((slice(3), [0, 1]), (slice(3, 6), [4, 5])):
+            turned = rows[:, plane] @ [1, 1j] * np.exp(1j * np.mean(rows[:, block] ** 2, axis=1))
+            rows[:, plane] = np.column_stack([turned.real, turned.imag])
+
+    found = ge.reverse_kl(real, fake)
+
+    assert found.interval[0] < -2 * math.log(0.6) < found.interval[1]
+    assert "may read low" in found.notes[0]
+
+
+def bernoulli_kl(real, fake):
+    return rel_entr([fake, 1 - fake], [real, 1 - real]).sum()
+
+
+@pytest.mark.parametrize("features", [1, 3])
+@pytest.mark.parametrize("mass", [0.0, 0.3, np.nan])
+def test_a_point_mass_or_a_gap_in_a_continuous_column_has_its_closed_form(features, mass):
+    rng = np.random.default_rng(0)
+    real, fake = rng.lognormal(size=(2, 3000, features))
+    real[:300, 0] = fake[:1500, 0] = mass
+
+    found = ge.reverse_kl(pd.DataFrame(real), pd.DataFrame(fake))
+
+    assert found.value == pytest.approx(bernoulli_kl(0.1, 0.5), abs=0.07)
+    assert found.status == "ok"
+
+
+def mixed_table(rng, shares, shift):
+    kind = rng.choice(len(shares), 3000, p=shares)
+    return pd.DataFrame(
+        {
+            "size": 1e4 * rng.normal(kind + shift),
+            "kind": np.array(list("wxyz"))[kind],
+            "day": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(900, size=3000), "D"),
+            "flag": rng.random(3000) < 0.3,
+        }
+    )
+
+
+@pytest.mark.parametrize("shift", [0, 0.8])
+def test_a_mixed_table_follows_the_chain_rule(shift):
+    rng, shares = np.random.default_rng(0), ([0.4, 0.3, 0.2, 0.1], [0.1, 0.4, 0.1, 0.4])
+
+    found = ge.reverse_kl(mixed_table(rng, shares[0], 0), mixed_table(rng, shares[1], shift))
+
+    assert found.value == pytest.approx(rel_entr(*shares[::-1]).sum() + shift**2 / 2, abs=0.08)
+    assert set(found.column_shares.index[: 2 if shift else 1]) == {
+        "kind",
+        "size" if shift else "kind",
+    }
+
+
+def test_an_invented_category_is_a_lower_bound_and_a_level_that_few_rows_miss_is_not():
+    rng = np.random.default_rng(0)
+    real, fake = mixed_table(rng, [0.5, 0.5], 0), mixed_table(rng, [0.4, 0.4, 0.2], 0)
+    assert ge.reverse_kl(real, fake).status == "lower bound"
+
+    few, many = (np.column_stack([rng.integers(40, size=n), rng.random(n)]) for n in (90, 3000))
+    assert not warns(ge.reverse_kl(few, many), "Lower bound")
+
+
+def test_the_shares_point_to_the_rows_and_columns_at_fault():
+    rng = np.random.default_rng(0)
+    real, fake = rng.normal(size=(2, 3000, 5))
+    fake[:300, 3] += 3
+    exact = np.log(0.9 + 0.1 * np.exp(3 * fake[:, 3] - 4.5))
+
+    found = ge.reverse_kl(real, fake)
+
+    assert found.row_shares.sum() == pytest.approx(found.value) == found.column_shares.sum()
+    assert np.corrcoef(found.row_shares, exact)[0, 1] > 0.9
+    assert found.column_shares[3] > 0.8 * found.value
+    assert set(ge.reverse_kl(*correlated(rng, 2000)[:2]).column_shares.index[:2]) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("rows", "features"), [(4000, 100), pytest.param(10_000, 512, marks=pytest.mark.slow)]
+)
+@pytest.mark.parametrize(
+    ("shift", "width"), [(1, 1), (0, 3.146**0.5), (0, 0.1586**0.5), (0, 1)], ids=str
+)
+def test_wide_samples_give_a_close_lower_bound(rows, features, shift, width):
+    rng = np.random.default_rng(0)
+    real, fake = rng.normal(size=(2, rows, features))
+    fake[:, :4] = shift + width * fake[:, :4]  # half a nat each, or nothing
+    mixing = np.geomspace(0.2, 5, features)[:, None] * ortho_group.rvs(features, random_state=0)
+    truth = 2 * (shift**2 + width**2 - 1 - 2 * math.log(width))
+
+    found = ge.reverse_kl(real @ mixing, fake @ mixing)
+
+    assert found.status == "lower bound"
+    assert 0.75 * truth <= found.value < truth + 0.03
+    assert found.interval[0] <= truth
+
+
+def test_repeated_wide_rows_are_not_taken_for_a_difference():
+    real, fake = np.random.default_rng(0).normal(size=(2, 600, 200))
+
+    assert ge.reverse_kl(real, np.repeat(fake, 5, axis=0)).value < 0.05
+
+
+def test_it_leads_the_default_card_when_the_rows_can_bear_it():
+    card = ge.evaluate(REAL, FAKE, intervals=False)
+    assert next(iter(card)) == "reverse_kl"
+    assert card["reverse_kl"].value == ge.reverse_kl(REAL, FAKE).value
+    assert len(card.details["reverse_kl"].row_shares) == len(FAKE)
+
+    few = ge.evaluate(REAL[:150], FAKE, intervals=False)
+    assert few.skipped["reverse_kl"] == "It needs 200 rows a side to be reliable."
+
+
+def test_an_evaluator_fits_the_real_rows_once(monkeypatch):
+    fits, fit = [], mixtures._fit
+    monkeypatch.setattr(mixtures, "_fit", lambda *given: fits.append(given[1]) or fit(*given))
+    evaluator = ge.Evaluator(REAL, metrics="reverse_kl", floors=False)
+
+    for fake in (FAKE, FAKE[:500] + 0.1):
+        evaluator.score(fake)
+
+    assert [real_maps is None for real_maps in fits] == [True, False, False]
+
+
+def test_a_long_sample_is_thinned_at_random():
+    rng = np.random.default_rng(0)
+
+    found = ge.reverse_kl(rng.random(2000), np.linspace(0, 1, 40_000), method="knn")
+
+    assert found.value < 0.05
+    assert found.notes == ("A random 20,000 of the 40,000 fake rows were used.",)
+    assert np.isnan(found.row_shares).sum() == 20_000

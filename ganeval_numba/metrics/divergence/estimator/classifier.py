@@ -22,7 +22,8 @@ _PROGRESS = 5e-5  # nats a held-out row
 _KNOTS = (0.03, 0.12, 0.3, 0.5, 0.7, 0.88, 0.97)  # quantiles of a column
 _BEND_VARIANCE = 0.1  # of the prior on a change of slope
 _SLOPE_SCALE = 10.0  # leaves straight lines all but unpenalised
-_UNLEARNT = 0.15  # the share of its reading by which a classifier commonly falls short
+_FLAG_SCALE = 3.0  # a level's effect has a prior variance of about 1
+UNLEARNT = 0.15  # the share of its reading by which a classifier commonly falls short
 _FARTHEST = 8.0  # standard deviations
 
 
@@ -38,12 +39,18 @@ class CrossFittedClassifier:
 
     The network finds curved structure in any direction. The additive model, a broken line per
     column, finds the many small differences of shape that tables have and the network overlooks.
+    A log ratio that is ``known`` from elsewhere, at the real and then the fake rows, joins the two.
     """
 
-    def __init__(self, real: Side, fake: Side, rng: np.random.Generator) -> None:
+    def __init__(
+        self, real: Side, fake: Side, rng: np.random.Generator, known: FloatArray | None = None
+    ) -> None:
         self._real, self._fake, self._rng = real, fake, rng
         rows = np.clip(np.concatenate([real.rows, fake.rows]), -_FARTHEST, _FARTHEST)
-        self._whitened, self._hinges = _whiten(rows), _hinges(rows)
+        flags = _flags(np.concatenate([real.codes, fake.codes]), len(rows))
+        self._whitened = np.hstack([_whiten(rows), 2 * (flags - flags.mean(axis=0))])
+        self._hinges = np.hstack([_hinges(rows), _FLAG_SCALE * flags])
+        self._known = [] if known is None else [np.clip(known, -_FARTHEST, _FARTHEST)]
         self._is_fake = np.arange(len(rows)) >= len(real.rows)
         # Both samples weigh as much as the smaller, so that a logit is a log density ratio.
         self._weights = np.concatenate([real.weights / real.size, fake.weights / fake.size])
@@ -66,19 +73,20 @@ class CrossFittedClassifier:
         return _read(self._real, -at_real), _read(self._fake, at_fake)
 
     def _logits(self, fold: int) -> FloatArray:
-        """Return (rows, 2) logits, of the two models trained without this fold."""
+        """Return (rows, models) logits, of the models trained without this fold."""
         held = self._folds == fold
         network = train_network(self._whitened, self._is_fake, self._weights, held, self._rng)
         additive = LogisticRegression(C=_BEND_VARIANCE, solver="newton-cholesky", tol=1e-3)
         additive.fit(self._hinges[~held], self._is_fake[~held], self._weights[~held])
-        return np.column_stack([network(self._whitened), additive.decision_function(self._hinges)])
+        own = network(self._whitened), additive.decision_function(self._hinges)
+        return np.column_stack([*own, *self._known])
 
     def _calibrate(
         self, logits: FloatArray, held_out: FloatArray, rows: BoolArray | IntArray
     ) -> FloatArray:
-        """Combine the two models' logits, by a logistic regression on those of held-out rows."""
+        """Combine the models' logits, by a logistic regression on those of held-out rows."""
         # The slight penalty keeps the slopes finite when the samples do not overlap.
-        regression, used = LogisticRegression(), np.ones(2)
+        regression, used = LogisticRegression(), np.ones(held_out.shape[1])
         for _ in range(2):  # a negative slope is noise: fit again without that model
             regression.fit(held_out * used, self._is_fake[rows], self._weights[rows])
             used = regression.coef_[0] > 0
@@ -94,7 +102,7 @@ def _read(side: Side, by_fold: FloatArray) -> Reading:
     for terms in (by_fold, js_terms(by_fold)):
         held_out = side.held_out(terms)
         overfit = max(side.mean(side.seen(terms) - held_out), 0)
-        unlearnt = overfit + _UNLEARNT * max(side.mean(held_out), 0)
+        unlearnt = overfit + UNLEARNT * max(side.mean(held_out), 0)
         parts.append(Terms(held_out + overfit / 2, terms, slack=(overfit / 2, unlearnt)))
     return Reading(parts[0], parts[1])
 
@@ -107,6 +115,12 @@ def _hinges(rows: FloatArray) -> FloatArray:
         for level, knot in zip(_KNOTS, knots, strict=True)
     ]
     return np.hstack([rows * _SLOPE_SCALE, *bends])
+
+
+def _flags(codes: IntArray, rows: int) -> FloatArray:
+    """Return a column of zeros and ones for each level of each categorical column."""
+    levels = [column[:, np.newaxis] == np.arange(column.max() + 1) for column in codes.T]
+    return np.hstack([np.empty((rows, 0)), *levels])
 
 
 def _whiten(rows: FloatArray) -> FloatArray:

@@ -23,7 +23,9 @@ def bounds_if_collapsed(
     The values are those of a coarser question, which can only lower a divergence: is a row in the
     set to which one sample has collapsed, or not? ``drawn`` counts the real and the fake rows.
     """
-    if real.rows.shape[1] == 0:  # both samples are one and the same point
+    if not real.rows.shape[1] and real.codes.size:  # categories need no density
+        return None
+    if not real.rows.shape[1]:  # both samples are one and the same point
         zero = Estimate(0, (0, 0))
         return zero, zero, zero
     for index, name, side in ((1, "fake", fake), (0, "real", real)):

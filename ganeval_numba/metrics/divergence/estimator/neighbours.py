@@ -1,10 +1,9 @@
-"""Log density ratios from nearest neighbours: on their own, and as a check on a fitted model."""
+"""Log density ratios from nearest neighbours."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import digamma
 from sklearn.neighbors import NearestNeighbors
 
@@ -33,41 +32,18 @@ def read_with_neighbours(real: Side, fake: Side, _: np.random.Generator) -> tupl
     return _read(real, fake), _read(fake, real)
 
 
-def model_error(side: Side, simulated: KDTree, queries: FloatArray) -> tuple[FloatArray, IntArray]:
-    """Estimate ``log p(x) − log q(x)`` at each query, from rows of p and rows simulated from q.
-
-    A ball that holds k rows of p has a known mass under p, and the simulated rows inside it give
-    its mass under q. Volumes never enter, so if q is right the estimate is unbiased however thin
-    or curved p is. Also returns the rows of ``side`` that each estimate rests on.
-    """
-    balls = _balls(side, queries)
-    inside = simulated.query_ball_point(queries, balls.radii, return_length=True)
-    return balls.log_mass - digamma(inside + 1) + math.log(simulated.n), balls.members
-
-
-def variance_from_members(side: Side, members: IntArray, shares: FloatArray) -> float:
+def _variance_from_members(side: Side, members: IntArray, shares: FloatArray) -> float:
     """Return the variance that the rows of ``side`` bring to a weighted sum over their balls."""
     k = members.shape[1]
     influence = np.bincount(members.ravel(), np.repeat(shares / k, k), len(side.rows))
     return float(np.sum((influence - influence.sum() * side.weights / side.size) ** 2))
 
 
-def is_thin(side: Side) -> bool:
-    """Say whether the rows lie on a curve or a sheet, at the scale of their spacing.
-
-    In m dimensions, the log of the second neighbour's distance over the first's averages 1 / m
-    (Facco et al., 2017).
-    """
-    distances, _ = KDTree(side.rows).query(side.rows, k=[2, 3])  # the first is the row itself
-    first, second = np.log(np.maximum(distances, np.finfo(float).tiny)).T
-    return bool(np.mean(second - first) > 1 / (side.rows.shape[1] - 0.5))
-
-
 def _read(own: Side, other: Side) -> Reading:
     near_own, near_other = _balls(own, own.rows), _balls(other, own.rows)
     log_volume_ratio = own.rows.shape[1] * (np.log(near_other.radii) - np.log(near_own.radii))
     log_ratios = near_own.log_mass - near_other.log_mass + log_volume_ratio
-    variance = variance_from_members(other, near_other.members, own.weights / own.size)
+    variance = _variance_from_members(other, near_other.members, own.weights / own.size)
     js = _js_terms(own, other, near_own, near_other)
     # Neighbours vote on each other, which about doubles the variance of the mean vote.
     return Reading(

@@ -16,6 +16,7 @@ _CREDIT_PER_ROW, _CREDIT_IN_ALL = 6.0, 0.3
 # Past these, in nats and as a share of the rows, the value is called a lower bound.
 _MOST_WITHHELD, _MOST_OUT_OF_REACH = 0.05, 0.15
 _ALWAYS_IN_REACH = 1.0  # a log ratio that even the fewest rows can confirm
+_WORTH_A_NOTE = 0.3  # of the value, as an allowance for what the fits have missed
 _EDGE_SHARE = 0.005  # of a sample's rows, those of lowest density
 
 
@@ -70,11 +71,13 @@ def depth_below_edge(at_own_rows: FloatArray, at_other_rows: FloatArray) -> Floa
     return np.quantile(at_other_rows, _EDGE_SHARE) - at_own_rows
 
 
-def kl_estimate(reading: Reading, own: Side, other: Side, names: tuple[str, str]) -> Estimate:
+def kl_estimate(
+    reading: Reading, own: Side, other: Side, names: tuple[str, str]
+) -> tuple[Estimate, FloatArray]:
     """Average the log ratio, holding back what rests on the other density's unseen tails.
 
     A row is out of reach when its ratio is higher than ``other`` has rows to confirm, and it also
-    lies beyond the outermost of those rows.
+    lies beyond the outermost of those rows. Also returns what was averaged.
     """
     terms = reading.kl
     reach = max(_highest_ratio_in_reach(terms.values, own, other), _ALWAYS_IN_REACH)
@@ -106,8 +109,15 @@ def kl_estimate(reading: Reading, own: Side, other: Side, names: tuple[str, str]
     elif credited > max(0.02, 0.05 * value):
         notes.append(f"{credited:.2g} nats rest on fitted tails: {beyond} run out.")
     if own.spike or is_bound:
-        return Estimate(max(value, 0), (max(low, 0), math.inf), tuple(notes), status="lower bound")
-    return Estimate(max(value, 0), (max(low, 0), max(high, 0)), tuple(notes))
+        return Estimate(
+            max(value, 0), (max(low, 0), math.inf), tuple(notes), status="lower bound"
+        ), values
+    if terms.slack[1] > max(_MOST_WITHHELD, _WORTH_A_NOTE * value):
+        notes.append(
+            "The fits only approximate the shape of these rows, so the value may read low. The "
+            "interval allows for that."
+        )
+    return Estimate(max(value, 0), (max(low, 0), max(high, 0)), tuple(notes)), values
 
 
 def js_estimate(readings: tuple[Reading, Reading], sides: tuple[Side, Side]) -> Estimate:

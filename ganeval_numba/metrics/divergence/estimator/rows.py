@@ -1,26 +1,25 @@
 """Preparing two samples for density estimation, by steps that leave every divergence unchanged."""
 
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.special import ndtri
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.metrics.divergence.estimator import ties
 
 FOLDS = 4
 MAX_ROWS = 20_000
-# A value is a level of a discrete column if it holds this share of all rows, and recurs in both.
-_LEVEL_SHARE, _LEVEL_ROWS = 0.005, 3
-_SPIKE_SHARE, _SPIKE_ROWS = 0.02, 10
 _RECURRING_SHARE = 0.01  # of the fake rows
-# A column is merely rounded if nearly all its rows are tied, and no value holds many of them.
-_TIED_SHARE, _COMMONEST_SHARE = 0.9, 0.25
-_FEW_LEVELS, _LEVEL_WIDTH = 5, 0.12
 # Single-precision rounding leaves about 1e-7 in a direction that should be empty.
 _EMPTY = 1e-6
 _FARTHEST = 1e9  # spreads from the centre; squares of more would swamp every sum
+
+_Fit = TypeVar("_Fit")
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,21 @@ class Side:
     spike
         The largest share of the rows with one value in one column, which the other sample lacks.
         It is 0 unless that is more than chance.
+    codes : (distinct, categorical columns)
+        The columns that are kept apart from ``rows``, as the numbers of their levels.
+    origins
+        For each row as it was given, its place in ``rows``.
+    memory
+        Where fits are kept from one call to the next.
     """
 
     rows: FloatArray
     weights: FloatArray
     folds: IntArray
     spike: float = 0.0
+    codes: IntArray = field(default_factory=lambda: np.empty((0, 0), int))
+    origins: IntArray = field(default_factory=lambda: np.empty(0, int))
+    memory: dict[bytes, Any] = field(default_factory=dict)
 
     @cached_property
     def size(self) -> float:
@@ -58,6 +66,14 @@ class Side:
     def columns(self) -> FloatArray:
         """The rows, as a C-ordered (features, rows) array."""
         return np.ascontiguousarray(self.rows.T)
+
+    def remember(self, fit: Callable[[], _Fit]) -> _Fit:
+        """Return ``fit()``, or what it gave last time if the rows and folds were just the same."""
+        key = hashlib.sha256(np.column_stack([self.rows, self.weights, self.folds])).digest()
+        if key not in self.memory:
+            self.memory.clear()
+            self.memory[key] = fit()
+        return self.memory[key]
 
     def mean(self, values: FloatArray) -> float:
         """Average one value per distinct row over the sample."""
@@ -77,50 +93,65 @@ class Side:
 
 
 def prepare(
-    real: FloatArray, fake: FloatArray, rng: np.random.Generator
+    real: FloatArray,
+    fake: FloatArray,
+    rng: np.random.Generator,
+    categories: BoolArray | None = None,
+    *,
+    keep_codes: bool = False,
 ) -> tuple[Side, Side, list[str]]:
-    """Return both samples without units, ties, repeats or redundant columns, and notes on that."""
-    notes, samples = [], []
-    for name, rows in (("real", real), ("fake", fake)):
-        if len(rows) > MAX_ROWS:
-            notes.append(f"A random {MAX_ROWS:,} of the {len(rows):,} {name} rows were used.")
-            rows = rows[np.sort(rng.choice(len(rows), MAX_ROWS, replace=False))]
-        samples.append(rows)
-    pooled: FloatArray = np.concatenate(samples, dtype=np.float64)
-    is_fake = np.arange(len(pooled)) >= len(samples[0])
+    """Return both samples without units, ties, repeats or redundant columns, and notes on that.
+
+    A gap is infinite. Columns marked as ``categories``, and those with few values, become
+    ``codes`` if ``keep_codes``, and otherwise a line of clusters. As far as can be, the real side
+    does not depend on the fake one, so that its fit can be used again.
+    """
+    pooled: FloatArray = np.concatenate([real, fake], dtype=np.float64)
+    is_fake, notes = np.arange(len(pooled)) >= len(real), []
     distinct, identity = np.unique(pooled, axis=0, return_inverse=True)
-    kept = independent_columns(_standardise(distinct))
-    if dropped := sorted(set(range(pooled.shape[1])) - set(kept)):
+    spikes = np.array(
+        [
+            list(map(ties.spike, distinct[np.unique(identity[side])].T, pooled[~side].T))
+            for side in (~is_fake, is_fake)
+        ]
+    )
+    is_coded = np.zeros(real.shape[1], bool) if categories is None else categories.copy()
+    kept = _informative_columns(distinct, is_coded)
+    if dropped := real.shape[1] - len(kept):
         notes.append(
-            f"Columns left out: {len(dropped)}. In both samples they are constant, "
+            f"Columns left out: {dropped}. In both samples they are constant, "
             "or the same linear combination of the others."
         )
-    distinct = distinct[:, kept]
-    spikes = [
-        _spike(distinct[np.unique(identity[side])], distinct[identity[~side]])
-        for side in (~is_fake, is_fake)
-    ]
-    discrete = [_has_levels(column[identity], is_fake, len(kept) == 1) for column in distinct.T]
-    if any(discrete):
-        notes.append(
-            f"Columns with values that recur in both samples: {sum(discrete)}. "
-            "Their ties were broken at random, which changes no divergence."
-        )
-        if all(discrete) and _rows_recur_in_both(identity, is_fake):
-            distinct, identity = distinct[identity], np.arange(len(pooled))
-        for column in np.flatnonzero(discrete):
-            distinct[:, column] = _break_ties(distinct[:, column], rng)
-    distinct = _standardise(distinct)
-
+    distinct, is_coded = distinct[:, kept], is_coded[kept]
+    levelled = [ties.has_levels(column[identity], is_fake, len(kept) == 1) for column in distinct.T]
+    is_tied = is_coded | np.array(levelled, bool) | spikes[:, kept].any(axis=0)
+    is_coded |= is_tied & np.array([ties.has_few_values(column) for column in distinct.T], bool)
+    if kept and is_tied.all() and _rows_recur_in_both(identity, is_fake):
+        distinct, identity = distinct[identity], np.arange(len(pooled))
     counts = [np.bincount(identity[side], minlength=len(distinct)) for side in (~is_fake, is_fake)]
-    # Deal the rows of one sample, then those of both, then those of the other, so folds are even.
-    order = np.lexsort((rng.random(len(distinct)), np.sign(counts[1]) - np.sign(counts[0])))
-    folds = np.argsort(order) % FOLDS
+
+    # The real rows draw first, from a stream of their own.
+    in_real, streams = counts[0] > 0, rng.spawn(2)
+    noise, folds = np.empty((2, *distinct.shape)), np.empty(len(distinct), int)
+    for rows, stream in zip((in_real, ~in_real), streams, strict=True):
+        folds[rows] = stream.permutation(rows.sum()) % FOLDS
+        noise[:, rows] = stream.standard_normal((2, rows.sum(), len(kept)))
+    distinct, codes = _without_ties(distinct, identity, noise[0], in_real, is_tied, is_coded)
+    if not keep_codes:
+        clusters = codes + ties.LEVEL_WIDTH * noise[1][:, : codes.shape[1]]
+        distinct, codes = np.hstack([distinct, _standardise(clusters, in_real)]), codes[:, :0]
+
     sides = []
-    for name, count, spike in zip(("real", "fake"), counts, spikes, strict=True):
+    given = np.split(identity, [len(real)])
+    for name, count, spike, rows in zip(
+        ("real", "fake"), counts, spikes.max(axis=1), given, strict=True
+    ):
         present = count > 0
         weights = count[present] * (count.sum() / (count**2).sum())
-        sides.append(Side(distinct[present], weights, folds[present], spike))
+        origins = np.cumsum(present)[rows] - 1
+        sides.append(
+            Side(distinct[present], weights, folds[present], spike, codes[present], origins)
+        )
         if present.sum() < 0.99 * count.sum():
             notes.append(
                 f"The {count.sum():,} {name} rows hold repeats, which count as weights. "
@@ -139,48 +170,50 @@ def independent_columns(rows: FloatArray) -> list[int]:
     return sorted(pivots[: np.count_nonzero(lengths > _EMPTY * lengths[0])].tolist())
 
 
-def _standardise(rows: FloatArray) -> FloatArray:
-    rows = np.ldexp(rows, -np.frexp(np.abs(rows).max(axis=0))[1])  # exact, and cannot overflow
-    low, centre, high = np.quantile(rows, [0.05, 0.5, 0.95], axis=0)
-    spread = np.where(high > low, high - low, np.ptp(rows, axis=0)) / 3.29  # a Gaussian's σ
-    with np.errstate(over="ignore"):
-        return np.clip((rows - centre) / np.where(spread > 0, spread, 1), -_FARTHEST, _FARTHEST)
+def _without_ties(
+    distinct: FloatArray,
+    identity: IntArray,
+    noise: FloatArray,
+    in_real: BoolArray,
+    is_tied: BoolArray,
+    is_coded: BoolArray,
+) -> tuple[FloatArray, IntArray]:
+    """Return standardised columns that have a density, and codes for whatever has none."""
+    rows, codes = _standardise(distinct, in_real), np.zeros(distinct.shape, int)
+    for column in np.flatnonzero(is_coded):
+        codes[identity, column] = ties.as_codes(distinct[identity, column])
+    for column in np.flatnonzero(is_tied & ~is_coded):
+        spread, codes[:, column] = ties.spread_out(rows[:, column], noise[:, column], in_real)
+        rows[:, [column]] = _standardise(spread[:, np.newaxis], in_real)
+    return rows[:, ~is_coded], codes[:, codes.any(axis=0)]
 
 
-def _has_levels(column: FloatArray, is_fake: BoolArray, alone: bool) -> bool:
-    _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
-    in_fake = np.bincount(level, is_fake)
-    in_both = np.minimum(in_fake, counts - in_fake) >= _LEVEL_ROWS
-    # With no other column to part them, rows tied on even a fine grid would pass for copies.
-    tied = counts[in_both].sum() if alone else counts[in_both].max(initial=0)
-    return bool(tied >= _LEVEL_SHARE * len(column))
+def _informative_columns(rows: FloatArray, is_category: BoolArray) -> list[int]:
+    """Leave out constants, and numbers that other numbers determine."""
+    varies = (rows != rows[0]).any(axis=0)
+    numbers = np.flatnonzero(varies & ~is_category & np.isfinite(rows).all(axis=0))
+    if len(numbers):
+        independent = independent_columns(_standardise(rows[:, numbers], np.ones(len(rows), bool)))
+        varies[np.delete(numbers, independent)] = False
+    return np.flatnonzero(varies).tolist()
 
 
-def _spike(own: FloatArray, other: FloatArray) -> float:
-    tallest = 0
-    for column, rival in zip(own.T, other.T, strict=True):
-        values, counts = np.unique(column, return_counts=True)
-        common = counts >= max(_SPIKE_ROWS, _SPIKE_SHARE * len(own))
-        tallest = counts[common][~np.isin(values[common], rival)].max(initial=tallest)
-    return tallest / len(own)
+def _standardise(rows: FloatArray, in_real: BoolArray) -> FloatArray:
+    """Give each column the centre and spread of a standard normal in the real rows. Keep gaps."""
+    scaled = rows.copy()
+    for column in scaled.T:
+        known = np.isfinite(column)
+        # Exact, and it keeps differences from overflowing.
+        column[:] = np.ldexp(column, -np.frexp(np.abs(column[known]).max())[1])
+        ruler = column[known & in_real]
+        ruler = ruler if len(ruler) and np.ptp(ruler) > 0 else column[known]
+        low, centre, high = np.quantile(ruler, [0.05, 0.5, 0.95])
+        spread = (high - low or np.ptp(ruler)) / 3.29 or 1.0
+        with np.errstate(over="ignore"):
+            column[known] = np.clip((column[known] - centre) / spread, -_FARTHEST, _FARTHEST)
+    return scaled
 
 
 def _rows_recur_in_both(identity: IntArray, is_fake: BoolArray) -> bool:
     """Tell equal rows that a coarse grid produces by chance from copies of one draw."""
     return bool(np.isin(identity[is_fake], identity[~is_fake]).mean() > _RECURRING_SHARE)
-
-
-def _break_ties(column: FloatArray, rng: np.random.Generator) -> FloatArray:
-    """Spread each value over a range of its own, so that the column gains a density."""
-    values, level, counts = np.unique(column, return_inverse=True, return_counts=True)
-    if len(values) <= _FEW_LEVELS:
-        # Separate clusters keep the ratio's steps, which a smooth fit would round off.
-        return rng.normal(level, _LEVEL_WIDTH)
-    noise, shares = rng.random(len(column)), counts / len(column)
-    if shares[counts > 1].sum() >= _TIED_SHARE and shares.max() <= _COMMONEST_SHARE:
-        # Undoing the rounding keeps the shapes that mixtures fit well.
-        values = _standardise(values)
-        gaps = np.diff(values)
-        widths = np.minimum(np.append(gaps, np.inf), np.insert(gaps, 0, np.inf))
-        return values[level] + (noise - 0.5) * widths[level]
-    return ndtri((np.argsort(np.lexsort((noise, column))) + 0.5) / len(column))

@@ -10,7 +10,6 @@ from markupsafe import Markup
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.storage import PathLike, check_html_path, write_text
-from ganeval_numba.metrics.declaration import GROUPS
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.export.page import media, sections, standings
@@ -105,7 +104,6 @@ def _environment() -> jinja2.Environment:
         "percent": lambda share: f"{100 * share:.3g}\N{NO-BREAK SPACE}%",
     }
     environment.globals |= {
-        "GROUPS": GROUPS,
         "MAX_ROWS": MAX_ROWS,
         "COPY_QUANTILE": COPY_QUANTILE,
         "scale_of": scale_of,

@@ -1,8 +1,6 @@
 import numpy as np
-from scipy.stats import skew
 
-from ganeval_numba.metrics.divergence.estimator.rows import MAX_ROWS, Side, prepare
-from ganeval_numba.metrics.divergence.estimator.skew import straighten
+from ganeval_numba.metrics.divergence.estimator.rows import Side, prepare
 
 
 def test_repeats_become_weights_that_sum_to_the_effective_size():
@@ -24,18 +22,7 @@ def test_a_row_in_both_samples_is_held_out_of_both_together():
     _, in_real, in_fake = np.intersect1d(real.rows, fake.rows, return_indices=True)
     assert len(in_real) == 100
     np.testing.assert_array_equal(real.folds[in_real], fake.folds[in_fake])
-    assert np.bincount(real.folds).tolist() == np.bincount(fake.folds).tolist() == [50] * 4
-
-
-def test_a_long_sample_is_thinned_at_random():
-    rng = np.random.default_rng(0)
-    rising = np.linspace(0, 1, 2 * MAX_ROWS)[:, np.newaxis]
-
-    real, fake, notes = prepare(rising, rng.random((2000, 1)), rng)
-
-    assert len(real.rows) == MAX_ROWS
-    assert abs(real.rows.mean() - fake.rows.mean()) < 0.1
-    assert notes == ["A random 20,000 of the 40,000 real rows were used."]
+    assert np.bincount(real.folds).tolist() == [50] * 4
 
 
 def test_seen_and_held_out_values_come_from_the_right_fits():
@@ -44,16 +31,3 @@ def test_seen_and_held_out_values_come_from_the_right_fits():
 
     assert side.held_out(by_fold).tolist() == [1, 40]
     assert side.seen(by_fold).tolist() == [3, 20]
-
-
-def test_only_skewed_columns_are_straightened_and_order_is_kept():
-    rng = np.random.default_rng(0)
-    draws = rng.normal(size=(2, 1000, 2))
-    draws[..., 0] = np.exp(draws[..., 0])
-    sides = prepare(*draws, rng)[:2]
-
-    before, after = (np.concatenate([s.rows for s in both]) for both in (sides, straighten(*sides)))
-
-    assert abs(skew(after[:, 0])) < 0.3 < 2 < skew(before[:, 0])
-    np.testing.assert_array_equal(after[:, 0].argsort(), before[:, 0].argsort())
-    np.testing.assert_array_equal(after[:, 1], before[:, 1])

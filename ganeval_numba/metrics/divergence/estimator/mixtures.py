@@ -1,0 +1,197 @@
+"""Log density ratios from a mixture for each sample, under a learnt invertible map.
+
+A map that both samples share changes no divergence, so it may be anything that makes them easy to
+fit. It is learnt from the real rows, and the generated rows may add a map of their own columns.
+Held-out rows choose among the maps, as they choose the size of a mixture.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import chdtri
+
+from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.density.column_maps import ColumnMaps, column_maps
+from ganeval_numba.density.mixture_growth import LARGEST, Scouted, grow_mixtures, scout
+from ganeval_numba.density.shears import Shears
+from ganeval_numba.density.student_mixture import StudentMixture
+from ganeval_numba.metrics.divergence.estimator.readings import (
+    Reading,
+    Terms,
+    depth_below_edge,
+    js_terms,
+)
+from ganeval_numba.metrics.divergence.estimator.rows import Side
+
+_Map: TypeAlias = ColumnMaps | Shears
+
+#: With fewer features, a mixture can afford to follow each bend itself.
+_FEATURES_FOR_SHEARS = 4
+_SCORE = attrgetter("score")
+#: Clusters are separate if a row's likeliest component has this share of it on average.
+_SEPARATE = 0.9
+#: Features, and the share of the value by which curved laws were seen to read low in so many.
+_UNRESOLVED = ((2, 8), (0.04, 0.8))
+
+
+@dataclass(frozen=True)
+class MixtureFit:
+    """One sample's maps, its rows after them, and its mixtures, a fold each.
+
+    ``at_own`` holds the mixtures' (folds, rows) log-densities, and ``log_volumes`` what the maps
+    add to them.
+    """
+
+    maps: tuple[_Map, ...]
+    side: Side
+    log_volumes: FloatArray
+    mixtures: Sequence[StudentMixture]
+    at_own: FloatArray
+
+    @cached_property
+    def unresolved(self) -> float:
+        """The share of a divergence that may lie in detail too fine for the mixtures.
+
+        Separate clusters can be fitted exactly. Components that overlap only approximate a curved
+        shape, and the more coarsely the more features there are.
+        """
+        claims = self.mixtures[0].explain(self.side.columns)[1].max(axis=0)
+        if claims.mean() > _SEPARATE:
+            return 0.0
+        return float(np.interp(len(self.side.columns), *_UNRESOLVED))
+
+
+def read_with_mixtures(real: Side, fake: Side, _: np.random.Generator) -> tuple[Reading, Reading]:
+    """Compare mixtures fitted to each sample, at the real rows and at the fake rows."""
+    return compare_fits(real, fake, *fit_both(real, fake))
+
+
+def fit_both(real: Side, fake: Side) -> tuple[MixtureFit, MixtureFit]:
+    """Fit the real rows, unless their fit is remembered, and then the fake rows."""
+    of_real = real.remember(lambda: _fit(real, None))
+    return of_real, _fit(fake, of_real.maps)
+
+
+def compare_fits(
+    real: Side, fake: Side, of_real: MixtureFit, of_fake: MixtureFit
+) -> tuple[Reading, Reading]:
+    """Read the log ratio at the real rows and at the fake rows."""
+    # A map has seen all its sample's rows. Where it is shared, that cancels.
+    noise = sum(
+        each.parameters / (2 * own.side.size)
+        for own, other in ((of_real, of_fake), (of_fake, of_real))
+        for each in own.maps
+        if each not in other.maps
+    )
+    return _read(real, of_real, of_fake, noise), _read(fake, of_fake, of_real, noise)
+
+
+def _read(side: Side, own: MixtureFit, other: MixtureFit, noise: float) -> Reading:
+    """Read the log ratio at the rows of ``side``, to which ``own`` was fitted.
+
+    A fit flatters the rows it has seen by as much as it short-changes new ones, to first order.
+    Halfway between the two is therefore unbiased, which matters when there are many parameters.
+    """
+    visitors, log_volumes = mapped(side, other.maps)
+    at_other = np.array([mixture.log_density(visitors.columns) for mixture in other.mixtures])
+    shortfall = _shortfall(other, visitors)
+    at_own = own.at_own + own.log_volumes - log_volumes
+    seen, held_out, log_other = side.seen(at_own), side.held_out(at_own), side.held_out(at_other)
+    log_ratios = (seen + held_out) / 2 - log_other - shortfall - noise
+    js = (js_terms(seen - log_other - noise) + js_terms(held_out - log_other - noise)) / 2
+    by_fold = at_own - at_other
+    # That correction is only good to first order: allow a tenth of it either way.
+    doubt = abs(side.mean((seen - held_out) / 2 + shortfall)) / 10 + noise / 2
+    # What the own fit misses lowers the value, and what the other's misses raises it.
+    value = max(side.mean(log_ratios), 0)
+    above = doubt + value * own.unresolved
+    below = doubt + value * other.unresolved / 4
+    in_js = max(side.mean(js), 0) / 2 * (own.unresolved + other.unresolved)
+    return Reading(
+        Terms(log_ratios, by_fold, slack=(below, above)),
+        Terms(js, js_terms(by_fold), slack=(doubt / 4, doubt / 4 + in_js)),
+        depth_below_edge(log_other, other.side.held_out(other.at_own)),
+    )
+
+
+def _fit(side: Side, real_maps: tuple[_Map, ...] | None) -> MixtureFit:
+    _, maps, best = _choose_maps(side, real_maps)
+    side, log_volumes = mapped(side, maps)
+    mixtures = grow_mixtures(side.rows, side.weights, side.folds, best)
+    at_own = np.array([mixture.log_density(side.columns) for mixture in mixtures])
+    # A stray row is impossible only to the fit that missed it; that is no measure of its density.
+    at_own = np.maximum(at_own, side.seen(at_own).min() - 3)
+    return MixtureFit(maps, side, log_volumes, mixtures, at_own)
+
+
+class _Choice(NamedTuple):
+    score: float
+    maps: tuple[_Map, ...]
+    fit: Scouted
+
+
+def _choose_maps(side: Side, real_maps: tuple[_Map, ...] | None) -> _Choice:
+    """Return the maps under which a mixture best predicts the first fold, and that mixture."""
+    held, shared = side.in_fold[0], real_maps or ()
+
+    def tried(*maps: _Map, largest: int) -> _Choice:
+        image, log_volumes = mapped(side, maps)
+        found = scout(image.rows, side.weights, held, largest)
+        # A map learnt from this sample has seen the held-out rows too, which flatters it.
+        flattery = sum(each.parameters for each in maps if each not in shared) / side.size
+        gain = np.average(log_volumes[held], weights=side.weights[held]) - flattery
+        return _Choice(found.score + gain, maps, found)
+
+    best = tried(*shared, largest=LARGEST)
+    # A map earns its place only if it needs no more components.
+    size = best.fit.sizes[-1]
+    if real_maps is None and side.rows.shape[1] >= _FEATURES_FOR_SHEARS:
+        # The starts of a search need no fresh seed, and a fixed one lets the fit be remembered.
+        shears = Shears.learn(side.rows, np.random.default_rng(0))
+        best = max(best, tried(shears, largest=size), key=_SCORE) if shears.steps else best
+    sheared = [each for each in shared if isinstance(each, Shears)]
+    normal, *longer = column_maps(mapped(side, sheared)[0].rows, side.weights)
+    if (
+        not normal.parameters
+        and len(sheared) == len(shared)
+        and math.isinf(best.fit.mixture.freedom)
+    ):
+        return best
+    quick = [tried(*sheared, each, largest=1).score for each in (normal, longer[0])]
+    previous = -math.inf
+    for columns in longer if quick[1] > quick[0] else [normal]:
+        if (found := tried(*sheared, columns, largest=size)).score <= previous:
+            break
+        best, previous = max(best, found, key=_SCORE), found.score
+    return best
+
+
+def mapped(side: Side, maps: Sequence[_Map]) -> tuple[Side, FloatArray]:
+    """Return a side under some maps, and the log of the growth of volume at each row."""
+    rows, log_volumes = side.rows, np.zeros(len(side.rows))
+    for each in maps:
+        rows, more = each(rows)
+        log_volumes += more
+    return replace(side, rows=rows), log_volumes
+
+
+def _shortfall(fit: MixtureFit, visitors: Side) -> FloatArray:
+    """Return what the noise of fitting costs a held-out log-density at the other sample's rows.
+
+    It is greater in a component with few rows. Within a Gaussian of d features it grows with the
+    squared distance m, as ``1 + 2 (d + 1)(m − d) / (d (d + 3))`` times its mean.
+    """
+    own, mixture = fit.side, fit.mixtures[0]
+    at_own_rows = (own.seen(fit.at_own) - own.held_out(fit.at_own)) / 2
+    shares: FloatArray = mixture.explain(own.columns)[1] * own.weights
+    by_component = shares @ at_own_rows / shares.sum(axis=1)
+    _, shares, squares = mixture.explain(visitors.columns)
+    d = len(own.columns)
+    squares = np.minimum(squares, chdtri(d, 1 / own.size))  # no further than the rows go
+    squares *= (1 + d / mixture.freedom) / (1 + squares / mixture.freedom)
+    return by_component @ (shares * (1 + 2 * (d + 1) * (squares - d) / (d * (d + 3))))
