@@ -51,7 +51,7 @@ class Kernel(AsyncKernelManager):
         """Start the process, without waiting for it to be ready."""
         run_sync(self.start_kernel)(env=pinned_environment() | {UNDER_RUNNER: "1"})
 
-    def client(self, **options: Any) -> AsyncKernelClient:
+    def client(self, **options: Any) -> AsyncKernelClient:  # type: ignore[override]
         """Return a new client for the next notebook. Papermill leaves it to us to close it."""
         self._disconnect()
         self.is_blank = False
