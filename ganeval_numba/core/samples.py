@@ -113,6 +113,12 @@ class Samples(ShowsAsText):
         return self.features is None and self.table is not None
 
     @property
+    def mixed_columns(self) -> list[str]:
+        """The columns that hold categories, dates or gaps."""
+        columns = self.to_frame().items()
+        return [name for name, each in columns if each.dtype.kind in "OM" or each.hasnans]
+
+    @property
     def left_out(self) -> list[str]:
         """The columns that were taken for identifiers or free text."""
         every = self.with_texts.frame_columns if self.with_texts else ()
@@ -211,12 +217,10 @@ class Samples(ShowsAsText):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
         if self.is_mixed:
-            frame = self.to_frame()
-            mixed = [key for key in frame if frame[key].dtype.kind in "OM" or frame[key].hasnans]
             raise InputError(
-                f"{self.name} has categories, dates or gaps in {mixed[:5]}, and only numbers will "
-                "do here. Leave those columns out with ignore (--ignore), or score the table as it "
-                "is with evaluate (ganeval score)."
+                f"{self.name} has categories, dates or gaps in {self.mixed_columns[:5]}, and only "
+                "numbers will do here. Leave those columns out with ignore (--ignore), or score "
+                "the table as it is with evaluate (ganeval score)."
             )
         if self.features is None:
             raise InputError(

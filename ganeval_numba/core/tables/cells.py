@@ -54,7 +54,8 @@ class Cells:
     def parse_numbers(self) -> tuple[FloatArray, BoolArray]:
         """Return the numbers, with NaN in gaps and for words, and which cells hold such words."""
         if self.values.dtype.kind in "biuf":
-            exact = np.can_cast(getattr(self.values.dtype, "numpy_dtype", self.values.dtype), "f4")
+            held = getattr(self.values.dtype, "numpy_dtype", None) or self.values.dtype.type
+            exact = np.can_cast(held, "f4")
             numbers = self.values.to_numpy("f4" if exact else "f8", na_value=np.nan)
             return numbers, np.zeros(len(numbers), bool)
         codes, texts = self.distinct

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.samples import Samples
 
 # The features that one category may take, and that all of them share if there are many.
@@ -95,7 +96,11 @@ class Encoding:
 
     def _encode_columns(self, samples: Samples) -> Samples:
         if self.real.statistics is not None or samples.statistics is not None:
-            np.asarray(self.real if self.real.is_mixed else samples)  # refuses, naming the column
+            mixed, saved = (self.real, samples) if self.real.is_mixed else (samples, self.real)
+            raise InputError(
+                f"{mixed.name} has categories, dates or gaps in {mixed.mixed_columns[:5]}, but "
+                f"{saved.name} holds only a mean and a covariance. Give its rows instead."
+            )
         columns = _columns(samples)
         keys = self._row_keys(columns) if self._levels else np.empty(0)
         books = {n: self._codebook(n, columns[n], keys) for n in self._levels}

@@ -46,7 +46,7 @@ def with_doubts(samples: Samples, options: TableOptions, lines: Numbered | None 
     ]
     # An index with repeats or several levels cannot be told from a feature, if it has no name.
     whole = (values[:100] == np.abs(np.round(values[:100]))).all(axis=0) & (len(values) > 2)
-    leading = 0 if samples.column_names or whole.all() else whole.argmin()
+    leading = 0 if samples.column_names or samples.is_mixed or whole.all() else whole.argmin()
     notes += [
         f"In {name}, column {columns[n]!r} holds whole numbers, as an index or an identifier "
         "would, and is scored as a feature. If it is one, name it in ignore (--ignore)."

@@ -83,7 +83,7 @@ def find_header(
     width = max(len(row.cells) for row in rows if row.fields == usual)
     columns = zip(*(row.padded(width) for row in typical if row.fits(width)), strict=True)
     numeric = [n for n, column in enumerate(columns) if _mostly(map(_is_value, column))]
-    start = _first_data_row(rows, width, numeric)
+    start = _first_data_row(rows, width, numeric) - (header is False and not numeric)
     above, body = rows[:start], rows[start:]
     if not body:
         raise InputError(f"{name} has a header but no rows of data.")
@@ -95,6 +95,10 @@ def find_header(
     # Words set apart by an empty line may be a title above a header of numbers.
     apart = header is None and (not names or body[0].line > above[-1].line + 1)
     notes = []
+    if names and not numeric and header is None:  # words above words: names do not recur below
+        below = zip(names, *(row.padded(width) for row in body), strict=False)
+        if all(first in rest for first, *rest in below):
+            raise _names_or_data(name, above[-1])
     if (header and not names) or (
         apart and _is_header(name, body[0], numbers, len(numeric), stands_out)
     ):
@@ -217,11 +221,15 @@ def _is_header(name: str, row: Row, numbers: list[list[str]], width: int, stands
         scale = counts or stands_out or (far and len(set(np.sign(steps))) == 1)
         doubtful = bool(scale) and len(set(first)) == len(first) > 1 and len(rest) >= 5
     if doubtful:
-        raise InputError(
-            f"{name}, {row} could be column names or a row of data. Say which with header=True or "
-            "False (--header, --no-header)."
-        )
+        raise _names_or_data(name, row)
     return False
+
+
+def _names_or_data(name: str, row: Row) -> InputError:
+    return InputError(
+        f"{name}, {row} could be column names or a row of data. Say which with header=True or "
+        "False (--header, --no-header)."
+    )
 
 
 def _two_headers(name: str, first: Row, second: Row) -> InputError:

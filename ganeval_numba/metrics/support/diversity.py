@@ -11,6 +11,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from ganeval_numba.core.checks import FloatArray, as_choice, as_count, as_positive, as_samples
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.distance.moments import centred_blocks
@@ -46,6 +47,7 @@ def knn_entropy(samples: ArrayLike, *, k: int = 5, progress: bool = False) -> Es
     Kozachenko and Leonenko (1987), Sample estimate of the entropy of a random vector.
     """
     k = as_count(k, "k")
+    (samples,) = match_sets(("samples", samples))
     samples = as_samples(samples, "samples", min_rows=k + 1, keep_float32=True)
     distinct = PointSet.of(samples).rows
     rows, features = len(distinct), samples.shape[1]
@@ -103,6 +105,7 @@ def vendi_score(
     ----------
     Friedman and Dieng (2023), The Vendi Score: a diversity evaluation metric for machine learning.
     """
+    (samples,) = match_sets(("samples", samples))
     samples = as_samples(samples, "samples", keep_float32=True)
     is_cosine = as_choice(kernel, "kernel", ("cosine", "gaussian")) == "cosine"
     if is_cosine != (bandwidth is None):

@@ -22,6 +22,7 @@ def matched(real, fake, **options):
     [
         (["1", " 2.5", "NA"], "float64", [1, 2.5, None]),
         (pd.array([1, None], "Int8"), "float64", [1, None]),
+        (pd.arrays.SparseArray([0, 1.5]), "float64", [0, 1.5]),
         ([None, None], "float64", [None, None]),
         (pd.to_timedelta(["1min", None]), "float64", [60, None]),
         (["TRUE", "false", "", "1"], "boolean", [True, False, None, True]),

@@ -299,6 +299,17 @@ def test_oversized_text_is_refused(load, monkeypatch):
         load(CLEAN)
 
 
+def test_a_table_of_words_alone_keeps_its_first_row_or_its_header(load):
+    words = "New York,cat\nSan Jose,dog\nNew York,cat\n"
+    with pytest.raises(InputError, match="column names or a row of data"):
+        load(words)
+    assert load(words, header=False).rows == load("city,pet\n" + words).rows == 3
+    assert load("city\nNew York\nSan Jose\n").to_frame()["city"].tolist() == [
+        "New York",
+        "San Jose",
+    ]
+
+
 def test_rows_are_named_by_their_lines(load):
     samples = load('Run 3\n\nx,kind\n0.5,"two\n\nlines"\n\n# pause\n1.5,b\n', labels="kind")
     assert list(samples.row_names) == ["line 4", "line 9"]
