@@ -25,4 +25,4 @@ def spelling_notes(labels: NDArray[Any], name: str) -> list[str]:
     for label in np.unique(labels).tolist():
         spellings[unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".")].append(label)
     alike = next((group for group in spellings.values() if len(group) > 1), None)
-    return [f"{name} has the labels {alike}, which count as different classes."] if alike else []
+    return [f"{name} has the values {alike}, which count as different classes."] if alike else []

@@ -14,7 +14,10 @@ from ganeval_numba.core.tables.dates import looks_like_dates, read_dates
 _GAPS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "NaN", "nan", "NaT")
 _ANSWERS = {"no": 0, "n": 0, "f": 0, "yes": 1, "y": 1, "t": 1}
 # With thousands separators, the other decimal mark, a currency or a per cent sign.
-_DRESSED_NUMBER = r"[-+−($€£¥ ]*(\d+|\d{1,3}([.,'’ ]\d{3})+)([.,]\d+)?[ %$€£¥)]*"
+_DRESSED_NUMBER = (
+    "[-+−($€£¥ ]*([0-9]+|[0-9]{1,3}([.,'’ \xa0\u202f][0-9]{3})+)([.,][0-9]+)?[- %$€£¥)]*"
+)
+_WITH_UNIT = r"^[-+−]?[0-9][0-9.,]* ?([^0-9]{1,8})$"
 _STRAY_SHARE, _STRAY_WORDS, _MANY_NUMBERS = 0.05, 3, 20
 _FEW_TEXTS, _SENTENCE_WORDS = 10, 5
 
@@ -111,6 +114,10 @@ def _are_numbers(
     """Whether a column with ``words`` in it is one of numbers, in which they count as gaps."""
     codes, texts = cells.distinct
     dressed = words & texts.str.fullmatch(_DRESSED_NUMBER).to_numpy(bool)[codes]
+    with_unit = texts.str.match(_WITH_UNIT)
+    # A few such values, as 36 months and 60 months, are categories.
+    if with_unit.sum() > _FEW_TEXTS and texts[with_unit].str.extract(_WITH_UNIT)[0].nunique() == 1:
+        dressed |= words & with_unit.to_numpy(bool)[codes]
     if dressed.any() and (kind or (filled | dressed).sum() > 10 * (words & ~dressed).sum()):
         cells.refuse(
             dressed,

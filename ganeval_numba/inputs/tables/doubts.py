@@ -30,6 +30,8 @@ def with_doubts(samples: Samples, options: TableOptions, lines: Numbered | None 
             )
     notes = [] if samples.labels is None else spelling_notes(samples.labels, name)
     if samples.features is None:
+        for column, cells in samples.to_frame().select_dtypes("category").items():
+            notes += spelling_notes(cells.cat.categories.to_numpy(), f"Column {column!r} of {name}")
         numbers = samples.to_frame().select_dtypes("float64")
         values, columns = numbers.to_numpy(), tuple(numbers)
     else:

@@ -10,6 +10,8 @@ import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray, IntArray, as_array, check_same_columns
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import match_sets
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.trial import Trial
 
 Kind: TypeAlias = Literal["number", "date", "category"]
@@ -72,6 +74,17 @@ def code_tables(*, min_rows: int = 2, **tables: Any) -> list[Table]:
         for matrix, values in zip(cells, coded, strict=True):
             matrix[place] = values
     return [Table(tuple(columns), matrix) for matrix in cells]
+
+
+def read_tables(*, min_rows: int = 2, **tables: Any) -> list[Table]:
+    """Read and match the arguments of a direct call as a scorecard would, and code them."""
+    frames = (
+        (name, table if isinstance(table, Samples) else _as_frame(table, name, min_rows))
+        for name, table in tables.items()
+    )
+    labels = {str(label): label for label in getattr(next(iter(tables.values())), "columns", ())}
+    matched = (side.to_frame().rename(columns=labels) for side in match_sets(*frames, encode=False))
+    return code_tables(min_rows=min_rows, **dict(zip(tables, matched, strict=True)))
 
 
 def tables_of(trial: Trial) -> list[Table]:

@@ -10,7 +10,7 @@ from ganeval_numba.core.checks import Seed, as_count, as_rng
 from ganeval_numba.core.intervals import share_estimate
 from ganeval_numba.core.results import Score, Status
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.tabular.coding import Table, code_tables, some_rows, tables_of
+from ganeval_numba.metrics.tabular.coding import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.originals import Matches, Originals, row_keys, with_reused_values
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
@@ -114,9 +114,9 @@ def copied_rows(
         Chooses the rows to examine if the tables are large. Every training row is searched.
     """
     if train is None:
-        known, generated = code_tables(real=real, fake=fake)
+        known, generated = read_tables(real=real, fake=fake)
         return copies_of(known, generated, None, as_rng(rng), progress)
-    held_out, generated, known = code_tables(real=real, fake=fake, train=train)
+    held_out, generated, known = read_tables(real=real, fake=fake, train=train)
     return copies_of(known, generated, held_out, as_rng(rng), progress)
 
 

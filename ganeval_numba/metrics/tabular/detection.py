@@ -15,7 +15,7 @@ from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Score
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.tabular.coding import Table, code_tables, some_rows, tables_of
+from ganeval_numba.metrics.tabular.coding import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
@@ -77,7 +77,7 @@ def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detec
     real, fake
         Tables with the same columns and at least 20 rows. A column's kind follows from its dtype.
     """
-    return detection_of(*code_tables(real=real, fake=fake), as_rng(rng))
+    return detection_of(*read_tables(real=real, fake=fake), as_rng(rng))
 
 
 @shortcut_for(detection)

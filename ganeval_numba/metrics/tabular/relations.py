@@ -11,7 +11,7 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.tabular.coding import Table, code_tables, tables_of
+from ganeval_numba.metrics.tabular.coding import Table, read_tables, tables_of
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 BINS, LEVELS = 5, 20
@@ -73,7 +73,7 @@ def pair_relations(real: pd.DataFrame, fake: pd.DataFrame, *, bins: int = BINS) 
         levels have a bin each and the others share one.
     """
     bins = as_count(bins, "bins", minimum=2, maximum=LEVELS)
-    return relations_of(*code_tables(real=real, fake=fake), bins)
+    return relations_of(*read_tables(real=real, fake=fake), bins)
 
 
 @shortcut_for(pair_relations)

@@ -9,7 +9,7 @@ from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_rng
 from ganeval_numba.core.results import Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.tabular.coding import Column, Table, code_tables, tables_of
+from ganeval_numba.metrics.tabular.coding import Column, Table, read_tables, tables_of
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 # The floor of a column of numbers is simulated, on so many steps of its distribution function.
@@ -63,7 +63,7 @@ def column_shapes(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> C
     rng
         Seeds the floors; the scores do not depend on it.
     """
-    return shapes_of(*code_tables(real=real, fake=fake), as_rng(rng))
+    return shapes_of(*read_tables(real=real, fake=fake), as_rng(rng))
 
 
 @shortcut_for(column_shapes)

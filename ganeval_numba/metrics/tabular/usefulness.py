@@ -13,7 +13,7 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import common_levels
-from ganeval_numba.metrics.tabular.coding import Table, code_tables, place_of_target, tables_of
+from ganeval_numba.metrics.tabular.coding import Table, place_of_target, read_tables, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
@@ -52,7 +52,7 @@ def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng:
     target
         The column to predict. Rows in which it is a gap are left out.
     """
-    return usefulness_of(*code_tables(real=real, fake=fake), target, as_rng(rng))
+    return usefulness_of(*read_tables(real=real, fake=fake), target, as_rng(rng))
 
 
 @shortcut_for(usefulness)

@@ -53,7 +53,7 @@ def test_a_file_scores_as_its_frame_does(tmp_path, file, options):
 
 def test_spelling_order_and_units_change_nothing():
     def disguised(frame):
-        streets = frame["street"].str[::-1] + "x"
+        streets = "x" + frame["street"].str[::-1]
         ports = frame["port"].map({"Cobh": "z", "Le Havre": "m", "Hull": "a"})
         ordered = pd.Categorical(ports, ["m", "unused", "z", "a"], ordered=True)
         return frame.assign(street=streets, port=ordered, fare=frame["fare"] * 1000 + 5)
@@ -66,6 +66,9 @@ def test_a_direct_call_agrees_and_warns_of_what_it_leaves_out():
     with pytest.warns(ge.GanevalWarning, match="free text: 'name'.*load_samples"):
         assert ge.fid(REAL, FAKE).value == values(REAL, FAKE)[0]
     assert ge.fid(load_samples(REAL), load_samples(FAKE)).value == values(REAL, FAKE)[0]
+    card = ge.evaluate(REAL, FAKE, metrics="column_shapes", intervals=False)
+    with pytest.warns(ge.GanevalWarning, match="free text: 'name'"):
+        assert ge.metrics.column_shapes(REAL, FAKE).value == card["column_shapes"].value
     with pytest.raises(ge.InputError, match=r"gaps in \['age', 'port'.*evaluate"):
         ge.metrics.Moments.of(load_samples(REAL))
 

@@ -66,6 +66,8 @@ def test_dates_are_read_in_any_form(cells, kind):
         (["2024-01-02", "soon", "2024-01-03"], "'soon' is not a date", "category"),
         ([*"1234", "?"], "row 4 .*'\\?' is not a number", "number"),
         ([*map(str, range(30)), *["?"] * 40], "'\\?' is not a number", "number"),
+        ([f"{n} mm" for n in range(12)], "separators or units", "category"),
+        (["3\xa0475", "512"], "separators or units", "category"),
         (["$5", "$7.50"], "separators or units", "category"),
     ],
 )
@@ -79,6 +81,7 @@ def test_a_doubtful_column_is_refused_until_types_settles_it(cells, message, kin
 def test_many_words_among_numbers_are_not_passed_over():
     frame = pd.DataFrame({"c": ["1", "2", "2", "1", "3+", "many"]})
     assert "read as text" in load_samples(frame).notes[0]
+    assert "['Male', 'male']" in load_samples(pd.DataFrame({"c": ["male", "Male"]})).notes[0]
 
 
 @pytest.mark.parametrize(

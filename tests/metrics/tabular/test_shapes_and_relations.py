@@ -33,13 +33,13 @@ def test_a_wrong_rate_of_gaps_costs_its_size():
 def test_the_worst_column_is_judged_against_its_own_floor(people):
     real, fake = people(500, 0), people(500, 1)
     for seed, side in enumerate((real, fake)):
-        side["zip"] = np.random.default_rng(seed).integers(200, size=500).astype(str)
+        side["zip"] = [f"z{n}" for n in np.random.default_rng(seed).integers(200, size=500)]
         side["id"] = [f"{seed}-{row}" for row in range(500)]
     fake["age"] += 4
     columns = column_shapes(real, fake).columns
     assert columns["shape"].idxmin() == "zip"
     assert columns.index[0] == "age"
-    assert columns["shape"]["id"] == 1
+    assert "id" not in columns.index
     assert columns["unseen"]["age"] == np.mean(
         ~fake["age"].between(*real["age"].agg(["min", "max"]))
     )
