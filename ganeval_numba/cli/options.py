@@ -10,7 +10,7 @@ from ganeval_numba.metrics.catalogue import select
 from ganeval_numba.metrics.declaration import GROUPS
 
 if TYPE_CHECKING:
-    from ganeval_numba.inputs.samples import Samples
+    from ganeval_numba.core.samples import Samples
     from ganeval_numba.scorecard.card import Scorecard
     from ganeval_numba.scorecard.ranking import Comparison
 

@@ -1,3 +1,4 @@
+from ganeval_numba.core.moments import Moments as Moments
 from ganeval_numba.inputs.images.scores import mse as mse
 from ganeval_numba.inputs.images.scores import power_spectrum as power_spectrum
 from ganeval_numba.inputs.images.scores import psnr as psnr
@@ -22,7 +23,6 @@ from ganeval_numba.metrics.distance.frechet import fid as fid
 from ganeval_numba.metrics.distance.frechet import fid_infinity as fid_infinity
 from ganeval_numba.metrics.distance.geometry import geometry_score as geometry_score
 from ganeval_numba.metrics.distance.kid import kid as kid
-from ganeval_numba.metrics.distance.moments import Moments as Moments
 from ganeval_numba.metrics.distance.net_divergence import (
     neural_net_divergence as neural_net_divergence,
 )

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.moments import Moments, growing_moments
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.distance.moments import Moments, growing_moments
 from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles, survey
 from ganeval_numba.pairwise.tiles import PointSet
 

@@ -19,7 +19,7 @@ from ganeval_numba.scorecard.export import text_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ganeval_numba.inputs.samples import Samples
+    from ganeval_numba.core.samples import Samples
 
 SCHEMA = 2
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ganeval_numba.core.checks import as_choice
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.core.samples import Samples
 
 
 def by_name(models: Any) -> dict[str, Any]:

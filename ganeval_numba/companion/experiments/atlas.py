@@ -17,8 +17,8 @@ from ganeval_numba.companion.experiments.atlas_cases import (
     Source,
 )
 from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.workers import run_tasks
-from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.metrics.catalogue import catalogue, select
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Side, Trial

@@ -12,9 +12,9 @@ from sklearn.metrics.pairwise import euclidean_distances
 from ganeval_numba.core.checks import FloatArray, as_choice, as_count, as_positive, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
+from ganeval_numba.core.moments import centred_blocks
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.distance.moments import centred_blocks
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.tiles import PointSet
 

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 import ganeval_numba as ge
+from ganeval_numba.core.matching import make_comparable
 from ganeval_numba.inputs import load_extractor, load_samples
-from ganeval_numba.inputs.samples import make_comparable
 
 pytestmark = pytest.mark.slow
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ganeval_numba import InputError, fid
+from ganeval_numba.core.moments import Moments
 from ganeval_numba.metrics import fid_infinity
 from ganeval_numba.metrics.distance import frechet
-from ganeval_numba.metrics.distance.moments import Moments
 
 
 def normal(seed, rows, features):

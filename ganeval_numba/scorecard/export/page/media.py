@@ -11,9 +11,9 @@ from PIL import Image
 
 from ganeval_numba.core.checks import IntArray
 from ganeval_numba.core.concurrency import ignoring
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.storage import to_csv
 from ganeval_numba.inputs.images.pictures import Pixels
-from ganeval_numba.inputs.samples import Samples
 from ganeval_numba.plots.style import figure_bytes
 
 #: Columns shown of a row of features, and of a row of a table.

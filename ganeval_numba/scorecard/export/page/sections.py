@@ -8,7 +8,7 @@ import pandas as pd
 
 from ganeval_numba.core.checks import IntArray
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.inputs.samples import Samples
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.support.prd import PRDCurve
 from ganeval_numba.metrics.tabular.copies import CopiedRows
 from ganeval_numba.plots.prd import prd_plot
