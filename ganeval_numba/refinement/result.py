@@ -3,7 +3,7 @@
 import math
 import textwrap
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -136,12 +136,16 @@ class Refinement(ShowsAsText):
             *("verdict", "helped", "mode_lost", "lost_share", "resampled", "acceptance_rate"),
             *("effective_rows", "method", "discriminator", "fitted_rows", "held_out_rows", "notes"),
         )
-        nested = ("before", "after", "gain", "report_metric")
+        estimates = {"before": self.before, "after": self.after, "gain": self.gain}
         return {
             **{name: getattr(self, name) for name in plain},
             "rows": len(self.indices),
             "proposals": len(self.weights),
-            **{name: dict(vars(getattr(self, name))) for name in nested},
+            **{
+                name: {part.name: getattr(estimate, part.name) for part in fields(Estimate)}
+                for name, estimate in estimates.items()
+            },
+            "report_metric": asdict(self.report_metric),
         }
 
     def __str__(self) -> str:
