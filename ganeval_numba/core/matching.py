@@ -115,8 +115,7 @@ def _without_texts(reference: Samples, other: Samples) -> Samples:
     if whole := other.with_texts:
         retracted = whole.leaving_out(other.left_out).notes[-1]
         notes = tuple(note for note in other.notes if note != retracted)
-        kept = {"labels": other.labels, "probabilities": other.probabilities, "notes": notes}
-        other = replace(whole, **kept)
+        other = replace(whole, labels=other.labels, probabilities=other.probabilities, notes=notes)
     if (every := reference.with_texts) is None:
         return other
     by_position = not (reference.column_names and other.column_names) and every.width == other.width

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import BoolArray
+from ganeval_numba.core.checks import BoolArray, IntArray
 from ganeval_numba.core.tables.cells import MISSING, Cells
 
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?([T ].*)?"
@@ -24,6 +24,7 @@ def looks_like_dates(cells: Cells, filled: BoolArray) -> bool:
 
 def read_dates(cells: Cells, order: str | None) -> Any:
     """Return a column as datetime64[ns], with times that name a zone in UTC."""
+    codes: IntArray
     if cells.values.dtype.kind == "M":
         dates = pd.to_datetime(cells.values, utc=True)
         codes, filled = np.arange(len(dates)), dates.notna()

@@ -127,7 +127,7 @@ class _Body:
 
     def _blocks(self, width: int, skipped: list[int]) -> Iterator[dict[int, str]]:
         """Yield the filled lines by their numbers, in blocks that end outside quotation marks."""
-        block, size, quotes, blank = {}, 0, 0, f"{self.separator} \t\n\xa0"
+        block, size, quotes, blank = dict[int, str](), 0, 0, f"{self.separator} \t\n\xa0"
         for number, line in islice(enumerate(self.text(), 1), self.first_line - 1, None):
             if size > _CHARACTERS_PER_BLOCK and not quotes % 2 and line.strip(blank + '"#'):
                 yield block
