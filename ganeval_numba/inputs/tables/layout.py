@@ -95,6 +95,16 @@ def find_header(
     # Words set apart by an empty line may be a title above a header of numbers.
     apart = header is None and (not names or body[0].line > above[-1].line + 1)
     notes = []
+    in_doubt = names and 0 not in numeric and (not numeric or _is_remark(above[-1]))
+    if names and in_doubt and header is None:
+        # Such names are a row of data that starts with #, or that was split at the wrong mark.
+        words = re.findall(r"[^\s,;|]+", " ".join(names))
+        if _mostly(map(_is_value, words)):
+            raise InputError(
+                f"{name}, {above[-1]} looks like data, but stands where the header should. "
+                "Separate all fields by one mark and start no cell with '# ', or pass "
+                "header (--header)."
+            )
     if names and not numeric and header is None:  # words above words: names do not recur below
         below = zip(names, *(row.padded(width) for row in body), strict=False)
         if all(first in rest for first, *rest in below):

@@ -159,6 +159,8 @@ def test_doubtful_forms_follow_the_evidence_or_the_option(load, content, options
     [
         ("", "is empty"),
         ("\n ,\n", "is empty"),
+        ("x y z k\n1 2 3 a|b\n4 5 6 c|d\n7 8 9 a|b\n", "looks like data"),
+        ("k,x,y\n# 5,0.5,1.5\nb,0.5,2.5\nb,1.5,2.5\nb,2.5,0.5\n", "looks like data|headers"),
         ("x,y\n", "no rows of data"),
         (BARE.replace("4.0", "-Inf"), "line 2, column 2: the value is infinite"),
         (BARE.replace("1.5", "about 1.5"), "line 1, column 1: 'about 1.5' is not a number"),
