@@ -60,7 +60,7 @@ def _is_number(table: pd.DataFrame, name: Hashable) -> bool:
 
 def _is_category(table: pd.DataFrame, name: Hashable) -> bool:
     shares = table[name].value_counts(normalize=True)
-    return table[name].dtype.kind not in "iufM" and np.count_nonzero(shares >= _COMMON) > 1
+    return table[name].dtype.kind not in "iufM" and int(sum(shares >= _COMMON)) > 1
 
 
 def _is_related(table: pd.DataFrame, name: Hashable) -> bool:

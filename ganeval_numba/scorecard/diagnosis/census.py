@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.metrics.tabular.coding import Column, Table
 from ganeval_numba.scorecard.diagnosis import words
 from ganeval_numba.scorecard.diagnosis.chance import (
@@ -61,7 +61,7 @@ def take_census(
         column = real.columns[place]
         sides = [np.sort(present(table.cells[place])).astype(float) for table in (real, fake)]
         alarms[place] = list(
-            _unequal_shares(column, *sides, (len(real), len(fake)), len(real.columns))
+            _unequal_shares(column, sides[0], sides[1], (len(real), len(fake)), len(real.columns))
         )
         groups.append((place, _Group("gaps", len(real) - len(sides[0]), len(fake) - len(sides[1]))))
         if len(sides[0]) and len(sides[1]):
@@ -124,7 +124,7 @@ def _unequal_shares(
 ) -> Iterator[Alarm]:
     """Test the gaps, the ends of the range, and each level or quantile of the sorted values."""
 
-    def test(aspect: Aspect, counts: Sequence[FloatArray], totals: Sequence[int]) -> list[Alarm]:
+    def test(aspect: Aspect, counts: Sequence[IntArray], totals: Sequence[int]) -> list[Alarm]:
         strengths = excess_strength(counts[1], totals[1], counts[0], totals[0])
         best = np.abs(strengths).argmax()
         if abs(strengths[best]) < 3:  # spares the exact test, which cannot pass
@@ -178,7 +178,7 @@ def _numbers_apart(column: Column, real: FloatArray, fake: FloatArray) -> Iterat
     # Zero is a wall if the real values crowd against their least one, rather than thin out.
     is_wall = column.kind == "number" and real[0] - fake[0] > real[len(real) // 10] - real[0]
     text = f"{name} is negative, down to {words.number(fake[0])}," if is_wall else ""
-    negative = _Group("foreign", real.searchsorted(0), fake.searchsorted(0), text, 1)
+    negative = _Group("foreign", int(real.searchsorted(0)), int(fake.searchsorted(0)), text, 1)
     yield negative
     low, middle, high = np.quantile(pooled, [0.05, 0.5, 0.95])
     chasms = np.flatnonzero(np.diff(pooled) > (high - low) / 4) if high > low else np.array([], int)
@@ -186,11 +186,11 @@ def _numbers_apart(column: Column, real: FloatArray, fake: FloatArray) -> Iterat
         counts = [side.searchsorted(pooled[chasm], "right") for side in (real, fake)]
         if counts != [negative.real, negative.fake]:
             text = f"{name} is as low as {words.value(column, fake[0], beside=high - low)}"
-            yield _far_group(counts, text, real[0] - fake[0], np.ptp(real))
+            yield _far_group(counts, text, real[0] - fake[0], real[-1] - real[0])
     for chasm in chasms[pooled[chasms] >= middle][:1]:
         counts = [np.sum(side > pooled[chasm]) for side in (real, fake)]
         text = f"{name} is as high as {words.value(column, fake[-1], beside=high - low)}"
-        yield _far_group(counts, text, fake[-1] - real[-1], np.ptp(real))
+        yield _far_group(counts, text, fake[-1] - real[-1], real[-1] - real[0])
 
 
 def _far_group(counts: Sequence[int], text: str, beyond: float, span: float) -> _Group:

@@ -1,9 +1,10 @@
 """How the chance of accusing a perfect model is shared out, and the tests that keep to it."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special, stats
 
 from ganeval_numba.core.checks import FloatArray
@@ -67,7 +68,7 @@ def excess_pvalue(count: int, rows: int, other_count: int, other_rows: int) -> f
 
 
 def excess_strength(
-    counts: FloatArray, rows: int, other_counts: FloatArray, other_rows: int
+    counts: NDArray[Any], rows: int, other_counts: NDArray[Any], other_rows: int
 ) -> FloatArray:
     """Return how far one set's shares exceed the other's, as the signed root of the deviance.
 

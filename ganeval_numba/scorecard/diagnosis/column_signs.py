@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special, stats
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.metrics.tabular.coding import Table
 from ganeval_numba.scorecard.diagnosis.chance import Sign, ratio
 from ganeval_numba.scorecard.diagnosis.embedding import commonest
@@ -79,7 +79,7 @@ def _scores(values: FloatArray, *, is_category: bool) -> FloatArray:
     return _centred(special.ndtri(ranks / (np.count_nonzero(~gaps) + 1)), gaps)[:, np.newaxis]
 
 
-def _centred(scores: FloatArray, gaps: FloatArray) -> FloatArray:
+def _centred(scores: FloatArray, gaps: BoolArray) -> FloatArray:
     return np.where(gaps, 0, scores - scores[~gaps].sum() / max(np.count_nonzero(~gaps), 1))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.metrics.tabular.coding import Column
 from ganeval_numba.scorecard.diagnosis import words
 from ganeval_numba.scorecard.diagnosis.census import Aspect
@@ -60,7 +60,7 @@ def _levels(column: Column, real: FloatArray, fake: FloatArray) -> tuple[str, st
     strengths = excess_strength(has, len(fake), had, len(real))
     order = np.argsort(-np.abs(strengths), kind="stable")
 
-    def named(places: FloatArray) -> str:
+    def named(places: IntArray) -> str:
         return words.listed([words.value(column, level, beside=1) for level in levels[places]])
 
     lost, invented = order[has[order] == 0], order[had[order] == 0]
@@ -128,7 +128,7 @@ def _numbers(
     return fault, f"{text}. It {foreign}" if foreign else text
 
 
-def _is_mostly_outside(real: FloatArray, fake: FloatArray, outside: FloatArray) -> bool:
+def _is_mostly_outside(real: FloatArray, fake: FloatArray, outside: BoolArray) -> bool:
     """Say whether the values outside the range account for most of the difference."""
     if outside.mean() > 0.5:
         return True
@@ -187,7 +187,7 @@ def _heap(column: Column, real: FloatArray, fake: FloatArray) -> str:
 def _rounding(real: FloatArray, fake: FloatArray) -> str:
     """Describe generated values that fall between the rounded real ones, if they do."""
     if not np.any(real % 1) and np.any(fake % 1):
-        count = words.rows(np.count_nonzero(fake % 1), len(fake), "generated")
+        count = words.rows(int(np.count_nonzero(fake % 1)), len(fake), "generated")
         return f"is a whole number in every real row, but has a fraction in {count}"
     shared = np.isin(fake, real).mean()
     if shared > 0.5 or len(np.unique(real)) > len(real) / 4:
@@ -227,6 +227,6 @@ def _range(column: Column, ascending: FloatArray) -> str:
     return f"from {low} to {high}"
 
 
-def _both(real: FloatArray, fake: FloatArray) -> str:
+def _both(real: BoolArray, fake: BoolArray) -> str:
     shares = [words.percent(float(np.mean(side))) for side in (fake, real)]
     return f"{shares[0]} of generated rows and {shares[1]} of real ones"

@@ -46,12 +46,12 @@ class Copying(NamedTuple):
 
 
 class _Rate(NamedTuple):
-    count: int
+    hits: int
     rows: int
 
     @property
     def share(self) -> float:
-        return self.count / self.rows
+        return self.hits / self.rows
 
 
 def find_copies(
@@ -74,10 +74,10 @@ def find_copies(
     leaked = _Rate(
         len(real) if train is real else int(np.isin(_hashes(real), known).sum()), len(real)
     )
-    is_held_out = leaked.count < len(real) and excess_pvalue(*leaked, *repeated) > 0.001
+    is_held_out = leaked.hits < len(real) and excess_pvalue(*leaked, *repeated) > 0.001
     if not is_held_out and train is not real and leaked.share > repeated.share:
         caveats.append(
-            f"{leaked.count:,} of {len(real):,} real rows are also in train, so they are not held "
+            f"{leaked.hits:,} of {len(real):,} real rows are also in train, so they are not held "
             "out. Copying was judged by how near the training rows lie to one another."
         )
     near, near_chance, matched = _near_copies(train, real if is_held_out else None, fake, generator)
@@ -89,7 +89,7 @@ def find_copies(
     exact_pvalue = 2 * _pvalue(copied, chance, is_held_out)
     near_pvalue = tests * _pvalue(near, near_chance, is_held_out)
     control = "held-out real rows do" if is_held_out else f"{source} rows do, each against the rest"
-    is_one = copied.count in (1, len(fake))
+    is_one = copied.hits in (1, len(fake))
     verb = f"is an exact copy of a {source} row" if is_one else f"are exact copies of {source} rows"
     exact = (
         f"{words.rows(*copied, 'generated')} {verb}. By chance {words.percent(chance.share)} "
@@ -109,10 +109,10 @@ def find_copies(
             [Finding("copies", " ".join(map(words.sentence, sentences)), pvalue)], [], caveats
         )
     # Where no column repeats a value, or hardly a row repeats, a match is no accident.
-    is_unique = copied.count and any(
+    is_unique = copied.hits and any(
         len(np.unique(cells)) == len(train) for cells in train.cells[:_AXES]
     )
-    is_glaring = not chance.count and not repeated.count and (copied.count >= _GLARING or is_unique)
+    is_glaring = not chance.hits and not repeated.hits and (copied.hits >= _GLARING or is_unique)
     return Copying([], [words.sentence(exact)] if is_glaring else [], caveats)
 
 
@@ -121,7 +121,7 @@ def _pvalue(fake: _Rate, control: _Rate, is_held_out: bool) -> float:
         return excess_pvalue(*fake, *control)
     # Training rows that are near each other come in twos, which doubles their count's variance.
     halved = excess_strength(
-        np.array(fake.count), fake.rows, np.array(control.count / 2), control.rows // 2
+        np.array(fake.hits), fake.rows, np.array(control.hits / 2), control.rows // 2
     )
     return float(special.ndtr(-halved + 0.5))
 
@@ -163,7 +163,7 @@ def _near_copies(
     cuts = np.quantile(likeness, _SHARES, method="lower")
     counts = [np.sum(likeness[rows, np.newaxis] <= cuts, axis=0) for rows in (is_fake, ~is_fake)]
     best = excess_strength(counts[0], len(queries[0]), counts[1], len(control)).argmax()
-    matched = _Rate(np.count_nonzero(distances[~is_fake, 0] == 0) * is_narrow, len(control))
+    matched = _Rate(int(np.sum(distances[~is_fake, 0] == 0)) * is_narrow, len(control))
     return _Rate(counts[0][best], len(fake)), _Rate(counts[1][best], len(control)), matched
 
 

@@ -106,7 +106,8 @@ def find_mismatch(
 
     of_columns = [suspect.finding(real, fake) for suspect in suspects[:_SPELT_OUT]]
     of_pairs = by_column(pool, relations)
-    ranks = [each.strength for each in (*suspects[:_SPELT_OUT], *of_pairs[:_SPELT_OUT])]
+    ranks = [each.strength for each in suspects[:_SPELT_OUT]]
+    ranks += [each.strength for each in of_pairs[:_SPELT_OUT]]
     local = [*of_columns, *(relation.finding for relation in of_pairs[:_SPELT_OUT])]
     local = [local[place] for place in np.argsort(np.negative(ranks), kind="stable")]
     blamed = {suspect.place for suspect in suspects} | {each.pair[0] for each in of_pairs}
@@ -159,8 +160,8 @@ def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Re
     relations = wrong_relations(pool, is_fake, look.pairs, test, faulty)
     if any(suspect.strength for suspect in suspects) or relations:
         return suspects, relations
-    indirect = [((place,), own.offset) for place, own in enumerate(look.columns)]
-    indirect += [(pair, sign) for pair, own in look.pairs.items() for sign in own]
+    indirect = [([place], own.offset) for place, own in enumerate(look.columns)]
+    indirect += [(list(pair), sign) for pair, own in look.pairs.items() for sign in own]
     shown = [(places, test.pvalue(sign)) for places, sign in indirect if test.shows(sign)]
     if not shown:
         return suspects, []

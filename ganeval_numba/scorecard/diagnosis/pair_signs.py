@@ -104,7 +104,9 @@ def pair_signs(pool: Table, labels: FloatArray) -> dict[Pair, PairSigns]:
 def products(first: Terms, second: Terms) -> FloatArray:
     """Return each product of two terms, less its regression on the terms themselves."""
     rows = len(first.values)
-    scores = (first.values[:, :, np.newaxis] * second.values[:, np.newaxis]).reshape(rows, -1)
+    scores: FloatArray = (first.values[:, :, np.newaxis] * second.values[:, np.newaxis]).reshape(
+        rows, -1
+    )
     scores = scores - scores.mean(axis=0)
     scores = ratio(scores, np.linalg.norm(scores, axis=0))
     alone = np.hstack([first.values, second.values])

@@ -1,6 +1,7 @@
 """Names, values and shares as a sentence gives them."""
 
 from collections.abc import Sequence
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -23,8 +24,9 @@ def quoted(text: object) -> str:
     return f"'{shown}'" if len(shown) <= _LONGEST_NAME else f"'{shown[:_LONGEST_NAME]}…'"
 
 
-def value(column: Column, cell: float, *, beside: float = 0) -> str:
+def value(column: Column, cell: SupportsFloat, *, beside: SupportsFloat = 0) -> str:
     """Return a cell in the data's terms, with digits enough to show a difference of ``beside``."""
+    cell, beside = float(cell), float(beside)
     if column.kind == "category":
         return quoted(column.levels[int(cell)])
     if column.kind == "date":
