@@ -125,9 +125,11 @@ def test_the_figures_change_only_once_every_cell_has_run(lab, checkout):
 def test_a_kernel_that_is_closed_halfway_saves_nothing(lab, checkout):
     cells = lab.open(edits=[INTO_FIGURES, NEW_SEED]).cells
 
-    assert "once every cell has run" in lab.kernel()(cells[:-3])
+    printed = lab.kernel()([*cells[:-1], new_code_cell("print('no cell has failed')")])
     lab.close_kernels()
 
+    assert "once every cell has run" in printed
+    assert "no cell has failed" in printed
     assert checkout.git("status --short --ignored figures") == ""
 
 
