@@ -29,6 +29,8 @@ MAX_WIDTH, _SUSPECTS = 48, 12
 _SPELT_OUT = 8
 # A fault in more of an array's columns than this, and in most of them, is one of whole rows.
 _FEW_COLUMNS = 4
+# Among many features, one that is nearer than this to being right cannot set whole rows apart.
+_GROSS = 0.2
 # The faults of an array's column that say more than any fault of whole rows.
 _PLAIN = {"shifted", "scaled", "narrow", "wide", "constant", "out of range"}
 
@@ -58,6 +60,11 @@ class _Look:
         self.rows = signs_of_mismatch(self.points, labels, generator)
         grouped = [*self.columns, *self.pairs.values(), weighed(self.rows).values()]
         self.test = PermutationTest(sign for group in grouped for sign in group)
+
+    def distance(self, place: int) -> float:
+        values, is_category = self.pool.cells[place], self.pool.columns[place].kind == "category"
+        sides = values[~self.is_fake], values[self.is_fake]
+        return columns.distance(*sides, is_category=is_category)
 
     def row_faults(self) -> RowFaults:
         found = name_row_faults(self.points, self.is_fake, self.rows, self.test, self.generator)
@@ -149,14 +156,7 @@ def find_mismatch(
 def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Relation]]:
     """Return the faulty columns and relations, even a column whose fault shows only indirectly."""
     pool, is_fake, test = look.pool, look.is_fake, look.test
-    faulty = {
-        each.place: columns.distance(
-            pool.cells[each.place, ~is_fake],
-            pool.cells[each.place, is_fake],
-            is_category=pool.columns[each.place].kind == "category",
-        )
-        for each in suspects
-    }
+    faulty = {each.place: look.distance(each.place) for each in suspects}
     relations = wrong_relations(pool, is_fake, look.pairs, test, faulty)
     if any(suspect.strength for suspect in suspects) or relations:
         return suspects, relations
@@ -234,6 +234,8 @@ def _says_more(look: _Look, local: list[Finding], of_rows: Finding, blamed: set[
     if is_all_over and of_rows.fault in ("distorted", "narrow"):
         return False
     if first.fault == "out of range" and len(blamed) > 1 and of_rows.fault == "unrealistic":
+        return False
+    if look.is_wide and max(map(look.distance, blamed)) < _GROSS:
         return False
     elsewhere = look.row_faults_without(blamed)
     if elsewhere is not None:
