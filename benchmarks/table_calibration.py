@@ -15,7 +15,7 @@ import ganeval_numba as ge
 from ganeval_numba.datasets.penguins import load_penguins
 from ganeval_numba.datasets.synthesisers import gaussian_copula, independent_columns, noisy_copies
 
-REPEATS, ROWS, LEVEL = 100, 400, 0.01
+COVERAGE_REPEATS, COPYING_REPEATS, ROWS, LEVEL = 40, 100, 400, 0.01
 
 
 def print_coverage(name: str, table: pd.DataFrame, target: str, repeats: int) -> None:
@@ -63,12 +63,13 @@ def print_accusations(name: str, table: pd.DataFrame, repeats: int) -> None:
 
 def main() -> None:
     """Print both tables."""
-    repeats = REPEATS if "--large" in sys.argv else REPEATS // 4
+    thinning = 1 if "--large" in sys.argv else 4
+    repeats = COVERAGE_REPEATS // thinning
     print_coverage("Diamonds", diamonds, "price", repeats)
     print_coverage("Texas housing", txhousing.drop(columns="date"), "city", repeats)
     tables = {"Diamonds": diamonds, "Texas housing": txhousing, "Penguins": load_penguins()}
     for name, table in (tables | {"Old Faithful": faithful}).items():
-        print_accusations(name, table, repeats)
+        print_accusations(name, table, COPYING_REPEATS // thinning)
 
 
 if __name__ == "__main__":
