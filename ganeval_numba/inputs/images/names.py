@@ -12,19 +12,26 @@ _NUMBER = re.compile(r"[0-9]+")
 _LONGEST_NAME = 255
 
 
-def in_order(files: Sequence[str]) -> list[str]:
-    """Sort by name: numbered files by number, so that 2.png comes before 10.png."""
-    by_letter = in_alphabetical_order(files)
-    # The digits in names such as hashes are no numbers, and lists of those go by the alphabet.
+def in_alphabetical_order(files: Sequence[str]) -> list[str]:
+    """Sort character by character, one level of folders at a time. Users' labels rely on it."""
+    return sorted(files, key=lambda file: file.split("/"))
+
+
+def by_number(files: Sequence[str]) -> list[int]:
+    """Return the positions of the files in the order of their numbers, 2.png before 10.png."""
+    # The digits in names such as hashes are no numbers.
     patterns = {_NUMBER.sub("0", PurePosixPath(file).stem) for file in files}
     if 2 * len(patterns) > len(files):
-        return by_letter
-    return sorted(by_letter, key=_with_padded_numbers)
+        return list(range(len(files)))
+    return sorted(range(len(files)), key=lambda row: _with_padded_numbers(files[row]))
 
 
-def in_alphabetical_order(files: Sequence[str]) -> list[str]:
-    """Sort character by character, one level of folders at a time."""
-    return sorted(files, key=lambda file: file.split("/"))
+def surprise_in_order(files: Sequence[str]) -> str:
+    """Give an example of files that are not in the order of their numbers, if there are any."""
+    for row, expected in enumerate(by_number(files)):
+        if row != expected:
+            return f"{files[row]} comes before {files[expected]}"
+    return ""
 
 
 def partners(first: Sequence[str], second: Sequence[str], names: tuple[str, str]) -> list[int]:
@@ -44,7 +51,7 @@ def partners(first: Sequence[str], second: Sequence[str], names: tuple[str, str]
         problem = _alone(first, ours, theirs, names) or _alone(second, theirs, ours, names[::-1])
     raise InputError(
         f"Cannot pair the images by name: {problem}. Give each image the name of its partner, or "
-        "read both sets with load_images to pair them by position."
+        "pair them by position as plain arrays: np.asarray(load_images(folder))."
     )
 
 

@@ -1,17 +1,20 @@
 """The metrics of pixels as users call them: on folders and files as well as on arrays."""
 
 import os
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.image_checks import ImageBatch, ValueRange
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.core.storage import PathLike
-from ganeval_numba.inputs.images.names import partners
-from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, load_images, open_images
+from ganeval_numba.inputs.images.loaded import LoadedImages
+from ganeval_numba.inputs.images.names import by_number, partners, surprise_in_order
+from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, decode_all, open_images
 from ganeval_numba.metrics.image import pixels, spectrum
 
 Source: TypeAlias = ArrayLike | PathLike
@@ -69,11 +72,43 @@ def spectral_distance(
 def _pairs(real: Source, fake: Source, value_range: ValueRange) -> tuple[Any, Any]:
     """Read both sets: files are paired by name, and anything else by position."""
     first, second = (_open(source, value_range) for source in (real, fake))
-    if not (isinstance(first, ImageFiles) and isinstance(second, ImageFiles)):
+    ours, theirs = _files(first), _files(second)
+    if ours is None or theirs is None:
+        for images in (first, second):
+            if isinstance(images, ImageFiles) and (example := surprise_in_order(images.row_names)):
+                raise InputError(
+                    f"Cannot pair {images.name} with an array: by the alphabet {example}, but not "
+                    "by number. Pad the numbers with zeros, or read the files with load_images "
+                    "and put both arrays in one order."
+                )
         return _each(first), _each(second)
-    order = partners(first.row_names, second.row_names, (first.name, second.name))
+    order = _partners(first, second, ours, theirs)
     images = _each(second)
+    if order == sorted(order):
+        return _each(first), images
     return _each(first), [images[row] for row in order]
+
+
+def _files(images: Any) -> Sequence[str] | None:
+    return images.row_names if isinstance(images, ImageFiles | LoadedImages) else None
+
+
+def _partners(first: Any, second: Any, ours: Sequence[str], theirs: Sequence[str]) -> list[int]:
+    """Pair by name. Loaded arrays may go by position if alphabet and numbers agree on the pairs."""
+    try:
+        names = getattr(first, "name", "real"), getattr(second, "name", "fake")
+        return partners(ours, theirs, names)
+    except InputError:
+        loaded = isinstance(first, LoadedImages) and isinstance(second, LoadedImages)
+        if not loaded or by_number(ours) != by_number(theirs):
+            raise
+    warnings.warn(
+        "The names of the files in real and fake do not match, so the images were paired by "
+        f"position, beginning with {ours[0]} and {theirs[0]}.",
+        GanevalWarning,
+        stacklevel=4,
+    )
+    return list(range(len(theirs)))
 
 
 def _open(source: Any, value_range: ValueRange) -> Any:
@@ -95,4 +130,4 @@ def _batch(source: Source, value_range: ValueRange) -> Any:
     images = _open(source, value_range)
     if not isinstance(images, ImageFiles):
         return images
-    return ImageBatch(load_images(source, value_range=value_range), 0, 255)
+    return ImageBatch(decode_all(images), 0, 255)

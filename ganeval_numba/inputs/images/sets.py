@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+import warnings
 import zipfile
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ganeval_numba.core.checks import as_count
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.image_checks import (
     ValueRange,
     as_value_range,
@@ -24,7 +25,8 @@ from ganeval_numba.core.image_checks import (
 from ganeval_numba.core.labels import parse_labels
 from ganeval_numba.core.storage import PathLike, existing_path
 from ganeval_numba.inputs.arrays import StoredArray, choose_key, list_keys, reading
-from ganeval_numba.inputs.images.names import in_alphabetical_order, in_order
+from ganeval_numba.inputs.images.loaded import LoadedImages
+from ganeval_numba.inputs.images.names import in_alphabetical_order, surprise_in_order
 from ganeval_numba.inputs.images.pictures import (
     IMAGE_SUFFIXES,
     Pixels,
@@ -72,7 +74,7 @@ class ImageFiles(ImageSet):
         self._root = Path(path).absolute()
         with reading(path):
             found = list(_walk(self._root) if self._root.is_dir() else _zip_members(self._root))
-        self._members = files = in_order([name for name in found if _is_image(name)])
+        self._members = files = in_alphabetical_order(list(filter(_is_image, found)))
         # A name that is not valid UTF-8 can be opened but not printed.
         self.row_names = [name.encode(errors="replace").decode() for name in self._members]
         skipped = _describe_skipped([name for name in found if not _is_image(name)])
@@ -82,8 +84,8 @@ class ImageFiles(ImageSet):
                 f"These count as images: {' '.join(IMAGE_SUFFIXES)}."
             )
         self.labels, notes = _folder_labels(self.row_names, self.name)
-        if files != in_alphabetical_order(files):
-            notes.append(f"The images of {path} are in the order of their numbers: 2 before 10.")
+        if example := surprise_in_order(self.row_names):
+            notes.append(f"The images of {path} are in alphabetical order: {example}.")
         self.notes = (*notes, *([f"Skipped in {path}: {skipped}."] if skipped else []))
 
     def __len__(self) -> int:
@@ -167,8 +169,8 @@ def load_images(
     Parameters
     ----------
     source
-        A folder, a zip file, an npy or npz batch, or an array. Files are sorted by name, and
-        numbered ones by number.
+        A folder, a zip file, an npy or npz batch, or an array. Files are in alphabetical order,
+        with a warning if that puts 10.png before 2.png.
     size
         The (height, width) to stretch every image to. Without it, all must have one size.
     value_range
@@ -177,13 +179,29 @@ def load_images(
     Returns
     -------
     numpy.ndarray
-        RGB bytes of shape (images, height, width, 3).
+        RGB bytes of shape (images, height, width, 3). The paired metrics match two such arrays by
+        the names of their files, and anything computed from them by position.
     """
     if size is not None:
         if np.shape(size) != (2,):
             raise InputError(f"size must be (height, width), not {size!r}.")
         size = as_count(size[0], "size"), as_count(size[1], "size")
     images = open_images(source, value_range)
+    stack = decode_all(images, size)
+    if images.row_names is None:
+        return stack
+    if example := surprise_in_order(images.row_names):
+        warnings.warn(
+            f"The images of {images.name} are in alphabetical order: {example}. Mind this when you "
+            "match them with labels or other images by position.",
+            GanevalWarning,
+            stacklevel=2,
+        )
+    return LoadedImages.of(stack, images.row_names)
+
+
+def decode_all(images: ImageSet, size: tuple[int, int] | None = None) -> Pixels:
+    """Decode every image into one array, stretched to ``size`` if that is given."""
     stack = np.empty((len(images), *(size or images.picture(0).shape[:2]), 3), np.uint8)
     for row, content in enumerate(images.contents()):
         pixels = images.decode(content, row)

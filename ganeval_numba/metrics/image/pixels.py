@@ -37,7 +37,7 @@ def mse(real: Images, fake: Images, *, value_range: ValueRange = None) -> Estima
     real, fake
         Arrays of shape (N, H, W), (N, H, W, C) or (N, C, H, W), or lists of images of any sizes:
         ``fake[i]`` is compared with ``real[i]``, and every channel counts equally. Or folders, zip
-        files or npy files; two sets of image files are paired by name.
+        files or npy files; two sets of image files are paired by name, even after ``load_images``.
     value_range
         The values of (black, white): by default those of uint8 or uint16, or else (0, 1).
 

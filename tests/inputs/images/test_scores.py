@@ -1,10 +1,12 @@
+import pickle
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import ganeval_numba as ge
 from ganeval_numba.inputs import load_extractor, load_images, load_samples
-from ganeval_numba.inputs.images.names import in_order, partners
+from ganeval_numba.inputs.images.names import partners, surprise_in_order
 from ganeval_numba.metrics import mse, power_spectrum, psnr, spectral_distance, ssim
 
 REAL = np.random.default_rng(0).integers(250, size=(3, 12, 14, 3), dtype=np.uint8)
@@ -22,15 +24,55 @@ def save(folder, names, images):
 def test_folders_are_paired_by_name_however_they_are_numbered(tmp_path):
     real = save(tmp_path / "real", ["1.png", "2.png", "10.png"], REAL)
     fake = save(tmp_path / "fake", ["001.png", "002.bmp", "010.PNG"], FAKE)
-    np.save(tmp_path / "fake.npy", FAKE / 255)
+    np.save(tmp_path / "real.npy", REAL / 255)
 
     assert psnr(real, str(fake)).value == pytest.approx(DECIBELS)
-    assert psnr(load_images(real), load_images(fake)).value == pytest.approx(DECIBELS)
-    assert psnr(real, tmp_path / "fake.npy").value == pytest.approx(DECIBELS)
+    assert psnr(tmp_path / "real.npy", fake).value == pytest.approx(DECIBELS)
     assert mse(real, fake).value == pytest.approx(4)
     assert ssim(real, fake) == ssim(REAL, FAKE)
-    assert spectral_distance(real, fake) == spectral_distance(REAL, FAKE)
-    assert "2 before 10" in load_samples(real).notes[0]
+    assert spectral_distance(real, fake) == spectral_distance(REAL[[0, 2, 1]], FAKE)
+    with pytest.raises(ge.InputError, match=r"with an array.*10.png comes before 2.png"):
+        psnr(real, FAKE)
+
+
+def loaded_with_a_warning(folder):
+    with pytest.warns(ge.GanevalWarning, match="10.png comes before 2.png"):
+        return load_images(folder)
+
+
+def test_files_load_in_alphabetical_order_and_are_still_paired_by_name(tmp_path):
+    folder = save(tmp_path / "real", ["1.png", "2.png", "10.png"], REAL)
+    padded = save(tmp_path / "fake", ["001.png", "002.png", "010.png"], FAKE)
+    real, fake, samples = loaded_with_a_warning(folder), load_images(padded), load_samples(folder)
+
+    np.testing.assert_array_equal(real, REAL[[0, 2, 1]])
+    assert list(samples.row_names) == ["1.png", "10.png", "2.png"]
+    assert "10.png comes before 2.png" in samples.notes[0]
+    for pair in [(real, fake), (fake, real), (real, padded), (folder, fake)]:
+        assert psnr(*pair).value == pytest.approx(DECIBELS)
+    assert ssim(real, fake).value == pytest.approx(ssim(REAL, FAKE).value)
+
+
+def test_an_array_that_its_owner_has_put_in_order_is_left_so(tmp_path):
+    real = loaded_with_a_warning(save(tmp_path / "real", ["1.png", "2.png", "10.png"], REAL))
+    fake = load_images(save(tmp_path / "fake", ["001.png", "002.png", "010.png"], FAKE))
+
+    assert psnr(real[[0, 2, 1]], fake).value == pytest.approx(DECIBELS)
+    real[:] = real[[0, 2, 1]]
+    assert psnr(real, fake).value == pytest.approx(DECIBELS)
+    assert type(real / 255) is type(pickle.loads(pickle.dumps(real))) is np.ndarray
+    assert isinstance(real.mean(), float)
+
+
+def test_loaded_sets_with_other_names_go_by_position_unless_that_is_ambiguous(tmp_path):
+    real = load_images(save(tmp_path / "real", ["a.png", "b.png", "c.png"], REAL))
+    fake = load_images(save(tmp_path / "fake", ["x.png", "y.png", "z.png"], FAKE))
+    numbered = loaded_with_a_warning(save(tmp_path / "more", ["1.png", "2.png", "10.png"], FAKE))
+
+    with pytest.warns(ge.GanevalWarning, match="paired by position"):
+        assert psnr(real, fake).value == pytest.approx(DECIBELS)
+    with pytest.raises(ge.InputError, match="no partner"):
+        psnr(real, numbered)
 
 
 def test_each_pair_may_have_a_size_of_its_own(tmp_path):
@@ -73,10 +115,9 @@ def test_doubtful_pairs_are_refused(first, second, message):
         partners(first, second, ("real", "fake"))
 
 
-def test_numbered_files_go_by_number_and_hashes_by_the_alphabet():
-    numbered, hashes = ["a_2.png", "a_10.png", "b_1.png", "b_3.png"], ["10af.png", "9c3e.png"]
-    assert in_order(numbered[::-1]) == numbered
-    assert in_order(hashes[::-1]) == hashes
+def test_the_digits_of_hashes_are_not_taken_for_numbers():
+    assert surprise_in_order(["a_10.png", "a_2.png"]) == "a_10.png comes before a_2.png"
+    assert not surprise_in_order(["10af.png", "9c3e.png"])
 
 
 GREY = np.repeat(REAL[..., :1], 3, axis=3)
