@@ -73,6 +73,14 @@ def test_study_answers_version_1():
     assert len(answers) == len((STORED / "answers-1.csv").read_text().splitlines()) - 1
 
 
+def test_study_answers_version_2():
+    answers = ge.inputs.read_study_answers(STORED / "answers-2.csv")  # a script took the study
+
+    assert answers.loc[0, ["page", "blocks", "shown_scale"]].tolist() == ["digits", 1, 32]
+    assert answers["fingerprint"].str.len().tolist() == [11] * 4
+    assert ge.metrics.hype_infinity(answers)["model"].value == 0.5
+
+
 def test_a_scorecard_of_version_1_gets_each_status_from_its_notes():
     document = json.loads((STORED / "scorecard-1.json").read_text("utf-8"))
     document["metrics"]["fid"]["notes"] = ["Lower bound: 3% of", "Unreliable: 60 rows are too few"]

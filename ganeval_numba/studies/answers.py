@@ -1,9 +1,11 @@
 """Read the answers to a human study from CSV files."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -21,7 +23,10 @@ from ganeval_numba.studies.tables import (
     as_answers,
     column_name,
     is_summary,
+    with_unnamed_models_apart,
 )
+
+_HEADER_LINES = 5
 
 
 def read_study_answers(source: PathLike | Iterable[PathLike]) -> pd.DataFrame:
@@ -29,7 +34,9 @@ def read_study_answers(source: PathLike | Iterable[PathLike]) -> pd.DataFrame:
 
     A file has one row a trial, as the study page saves it, or one row for each participant and
     model, with the columns ``participant``, ``model`` and ``error_rate`` or those of Layer 6 AI's
-    image realism data. Answers that were saved twice count once, with a warning.
+    image realism data. Answers that were saved twice count once, and a file without answers is
+    skipped, each with a warning. Pages that left different models unnamed lend them their own
+    names, as in "model (first_page)".
 
     Parameters
     ----------
@@ -47,6 +54,7 @@ def read_study_answers(source: PathLike | Iterable[PathLike]) -> pd.DataFrame:
     paths = [path for entry in entries for path in _files(entry)]
     if not paths:
         raise InputError("source names no file.")
+    paths = _with_answers(paths)
     tables = [_read_file(path) for path in paths]
     kinds = {is_summary(table): path for table, path in zip(tables, paths, strict=True)}
     if len(kinds) > 1:
@@ -54,7 +62,8 @@ def read_study_answers(source: PathLike | Iterable[PathLike]) -> pd.DataFrame:
             f"{kinds[True]} has one row a participant but {kinds[False]} has one row a trial. "
             "Read them separately."
         )
-    return _without_repeats(pd.concat(tables, keys=list(map(str, paths))))
+    table = _without_repeats(pd.concat(tables, keys=list(map(str, paths))))
+    return table if is_summary(table) else with_unnamed_models_apart(table)
 
 
 def _files(entry: PathLike) -> list[Path]:
@@ -70,6 +79,27 @@ def _files(entry: PathLike) -> list[Path]:
     if not files:
         raise InputError(f"{entry} holds no .csv or .tsv file.")
     return files
+
+
+def _with_answers(paths: list[Path]) -> list[Path]:
+    """Skip the files of people who answered nothing, so that everyone else's can be read."""
+    blank = dict.fromkeys(filter(_is_blank, paths))
+    filled = [path for path in paths if path not in blank]
+    named = ", ".join(map(str, islice(blank, 3))) + (", …" if len(blank) > 3 else "")
+    if not filled:
+        raise InputError(f"There are no answers in {named}. Did everyone stop before answering?")
+    if blank:
+        message = f"Skipped {len(blank)} of {len(paths)} files for holding no answers: {named}."
+        warnings.warn(message, GanevalWarning, stacklevel=3)
+    return filled
+
+
+def _is_blank(path: Path) -> bool:
+    """Tell whether a file is empty, or ends with the header of a table of trials."""
+    words = filter(None, (re.findall(r"\w+", line.lower()) for line in stream_lines(path)))
+    head = list(islice(words, _HEADER_LINES + 1))
+    header = {"participant", "mode", "answer"}
+    return not head or (len(head) <= _HEADER_LINES and header <= set(head[-1]))
 
 
 def _read_file(path: Path) -> pd.DataFrame:

@@ -15,6 +15,9 @@ MODES = {"untimed": (100, 1), "timed": (150, 3), "pairwise": (60, 1)}
 #: The name of the real images among the sources of a pairwise study.
 REAL = "real"
 
+#: The name of a model whose images were passed as a plain array.
+UNNAMED = "model"
+
 
 @dataclass(frozen=True)
 class Staircase:
@@ -99,11 +102,16 @@ def check_model_names(names: list[str], argument: str) -> None:
     refuse_lookalikes([REAL, *names], argument)
 
 
+def plain_name(name: str) -> str:
+    """Return a name without the differences of case, spacing and full stop that people overlook."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
 def refuse_lookalikes(names: Iterable[str], argument: str) -> None:
     """Refuse two spellings of one name, which would silently split a model's answers in two."""
     spellings: dict[str, str] = {}
     for name in names:
-        plain = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        plain = plain_name(name)
         if spellings.setdefault(plain, name) != name:
             raise InputError(
                 f"{argument} has the names {spellings[plain]!r} and {name!r}. Spell them the same "

@@ -86,7 +86,11 @@ def simulate_study(
     table = pd.DataFrame({name: np.broadcast_to(x, shape).ravel() for name, x in columns.items()})
     return as_answers(
         table.assign(
-            format_version=FORMAT_VERSION, observer="simulated", mode=mode, block_size=design.trials
+            format_version=FORMAT_VERSION,
+            observer="simulated",
+            mode=mode,
+            block_size=design.trials,
+            blocks=design.blocks,
         )
     )
 

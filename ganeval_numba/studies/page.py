@@ -1,6 +1,7 @@
 """A study that a person can take in a browser, written as one self-contained page."""
 
 import base64
+import hashlib
 import io
 import math
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.storage import PathLike, check_html_path, write_text
 from ganeval_numba.studies.design import (
     REAL,
+    UNNAMED,
     Staircase,
     StudyDesign,
     check_model_names,
@@ -63,7 +65,8 @@ def write_study(
         Images of shape (n, H, W) or (n, H, W, C). A pairwise study may leave them out with None.
     fake
         One model's images, or a mapping from each model's name to its images. All have the size
-        and channels of ``real``, since any difference would give them away.
+        and channels of ``real``, since any difference would give them away. An unnamed model is
+        called "model", or is named after its page if read beside another unnamed one.
     path
         Where to write the page.
     mode
@@ -82,6 +85,7 @@ def write_study(
         The heading that participants see.
     zoom
         Screen pixels for each image pixel; by default small images are enlarged to about 256.
+        Images shrink if the window is too small to show them beside the buttons.
     value_range
         The values of black and white: by default those of uint8 or uint16, or else (0, 1).
     rng
@@ -105,22 +109,23 @@ def write_study(
     usual_zoom = max(1, _USUAL_SIDE // max(height, width))
     zoom = as_count(usual_zoom if zoom is None else zoom, "zoom", maximum=_USUAL_SIDE)
 
+    pictures = {
+        name: [
+            _png(batch.scaled(slice(row, row + 1))[0])
+            for row in progress_bar(range(len(batch)), label=name, enabled=progress)
+        ]
+        for name, batch in sources.items()
+    }
     study = {
         **asdict(design),
         "feedback": bool(feedback),
         "formatVersion": FORMAT_VERSION,
+        "fingerprint": _fingerprint(pictures),
         "columns": TRIAL_COLUMNS,
         "masks": [_png(_mask(sources, rng)) for _ in range(_MASKS if mode == "timed" else 0)],
         "sources": [
-            {
-                "name": name,
-                "real": name == REAL,
-                "images": [
-                    _png(batch.scaled(slice(row, row + 1))[0])
-                    for row in progress_bar(range(len(batch)), label=name, enabled=progress)
-                ],
-            }
-            for name, batch in sources.items()
+            {"name": name, "real": name == REAL, "images": images}
+            for name, images in pictures.items()
         ],
     }
     templates = jinja2.Environment(
@@ -146,7 +151,7 @@ def _sources(
         for name, images in fake.items():
             sources[name] = as_images(images, f"fake[{name!r}]", value_range=value_range)
     else:
-        sources["model"] = as_images(fake, "fake", value_range=value_range)
+        sources[UNNAMED] = as_images(fake, "fake", value_range=value_range)
     shapes = {name: batch.pixels.shape[1:] for name, batch in sources.items()}
     if len(set(shapes.values())) > 1:
         raise InputError(
@@ -180,6 +185,15 @@ def _check_supply(sources: dict[str, ImageBatch], design: StudyDesign) -> None:
                 f"This study shows up to {needed[name]} images from {name!r}, none twice, but has "
                 f"only {len(batch)}. Pass more images, or lower trials or blocks."
             )
+
+
+def _fingerprint(pictures: dict[str, list[str]]) -> str:
+    """Identify the generated images, so that answers about different ones can be told apart."""
+    digest = hashlib.sha256()
+    for name in sorted(pictures.keys() - {REAL}):
+        for picture in sorted(pictures[name]):
+            digest.update(picture.encode())
+    return "f" + digest.hexdigest()[:10]  # the letter stops a spreadsheet from seeing a number
 
 
 def _mask(sources: dict[str, ImageBatch], rng: np.random.Generator) -> FloatArray:

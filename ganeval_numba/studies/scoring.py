@@ -17,11 +17,11 @@ from ganeval_numba.core.checks import as_choice
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import mean_estimate
 from ganeval_numba.studies.paired_strengths import fit_strengths
+from ganeval_numba.studies.pooling import PERSON, provenance, without_early_stops
 from ganeval_numba.studies.results import ModelScore, StudyScores
 from ganeval_numba.studies.tables import KINDS, as_answers, is_summary
 
 _IMAGES = ("all", *KINDS)
-_PERSON = ["model", "participant"]
 # Two frames of a 60 Hz screen: rounding to whole frames cannot explain a larger error.
 _EXPOSURE_TOLERANCE_MS = 34
 
@@ -34,6 +34,8 @@ def hype_infinity(answers: pd.DataFrame, *, images: str = "all") -> StudyScores:
     people cannot tell, and more that samples look more real than the data. It is blind to lost
     diversity and to copying, and it falls when people get feedback. Source: Zhou et al. (2019),
     *HYPE: A Benchmark for Human eYe Perceptual Evaluation of Generative Models*.
+
+    Those who stopped at or before half of a model's trials are left out of its score, with a note.
 
     Parameters
     ----------
@@ -49,15 +51,18 @@ def hype_infinity(answers: pd.DataFrame, *, images: str = "all") -> StudyScores:
     """
     as_choice(images, "images", _IMAGES)
     table = as_answers(answers)
+    notes: list[str] = []
     if is_summary(table):
         rates = _summary_column(table, "error_rate", images)
     else:
-        table = _trials_of(table, "untimed")
+        table, notes = without_early_stops(_trials_of(table, "untimed"))
         wrong = table.assign(wrong=table["answer"] != table["truth"])
-        by_kind = wrong.groupby([*_PERSON, "truth"])["wrong"].mean().unstack()
+        by_kind = wrong.groupby([*PERSON, "truth"])["wrong"].mean().unstack()
         kinds = KINDS if images == "all" else [images]
         rates = by_kind.reindex(columns=kinds).mean(axis=1, skipna=False)
-    return _participant_means(f"Error rate on {images} images", rates, table, maximum=1)
+    return _participant_means(
+        f"Error rate on {images} images", rates, table, maximum=1, notes=notes
+    )
 
 
 def hype_time(answers: pd.DataFrame) -> StudyScores:
@@ -80,7 +85,7 @@ def hype_time(answers: pd.DataFrame) -> StudyScores:
         Each model's threshold in milliseconds, with a 95 % t interval over participants.
     """
     table = _trials_of(as_answers(answers), "timed")
-    blocks = table.groupby([*_PERSON, "session", "block"])
+    blocks = table.groupby([*PERSON, "session", "block"])
     unfinished = blocks.size() < blocks["block_size"].max()
     modes = blocks["exposure_ms"].agg(lambda exposures: exposures.mode().mean())
     notes = []
@@ -92,10 +97,10 @@ def hype_time(answers: pd.DataFrame) -> StudyScores:
             f"The screen missed the exposure by over {_EXPOSURE_TOLERANCE_MS} ms in "
             f"{mistimed.sum()} of {len(table)} trials; compare shown_ms with exposure_ms."
         )
-    thresholds = modes.mask(unfinished).groupby(_PERSON).mean()
+    thresholds = modes.mask(unfinished).groupby(PERSON).mean()
     # Only a bound of the staircase can hold the exposure still from one trial to the next.
     in_order = table.sort_values("trial", kind="stable")
-    held = in_order.groupby([*_PERSON, "session", "block"])["exposure_ms"].diff() == 0
+    held = in_order.groupby([*PERSON, "session", "block"])["exposure_ms"].diff() == 0
     own_notes = {
         model: f"{share:.0%} of trials stayed at a bound of the staircase, so the true threshold "
         "may lie beyond it."
@@ -113,7 +118,7 @@ def response_times(answers: pd.DataFrame, *, images: str = "all") -> StudyScores
     This is each participant's mean time a trial, right or wrong, averaged over participants. It is
     positive, and longer suggests samples that are harder to spot. It also reflects diligence and
     pauses, so read it beside :func:`hype_infinity`. In a timed study the clock starts after the
-    masks. Source: Beigy's lecture (2024).
+    masks. Early stops are treated as in :func:`hype_infinity`. Source: Beigy's lecture (2024).
 
     Parameters
     ----------
@@ -129,6 +134,7 @@ def response_times(answers: pd.DataFrame, *, images: str = "all") -> StudyScores
     """
     as_choice(images, "images", _IMAGES)
     table = as_answers(answers)
+    notes: list[str] = []
     if is_summary(table):
         times = _summary_column(table, "response_ms", images)
     else:
@@ -138,12 +144,11 @@ def response_times(answers: pd.DataFrame, *, images: str = "all") -> StudyScores
                 "answers holds timed and untimed trials, whose response times do not compare. "
                 "Select one, as in answers[answers['mode'] == 'untimed']."
             )
-        table = _trials_of(table, "timed" if "timed" in modes else "untimed")
+        mode = "timed" if "timed" in modes else "untimed"
+        table, notes = without_early_stops(_trials_of(table, mode))
         chosen = table["truth"].isin(KINDS if images == "all" else [images])
-        times = (
-            table.assign(time=table["response_ms"].where(chosen)).groupby(_PERSON)["time"].mean()
-        )
-    return _participant_means(f"Response time on {images} images (ms)", times, table)
+        times = table.assign(time=table["response_ms"].where(chosen)).groupby(PERSON)["time"].mean()
+    return _participant_means(f"Response time on {images} images (ms)", times, table, notes=notes)
 
 
 def bradley_terry(answers: pd.DataFrame) -> StudyScores:
@@ -166,7 +171,7 @@ def bradley_terry(answers: pd.DataFrame) -> StudyScores:
         never below that of independent trials.
     """
     table = _trials_of(as_answers(answers), "pairwise")
-    simulated, notes = _provenance(table)
+    simulated, notes = provenance(table)
     names, sides = np.unique(table[["left", "right"]].to_numpy(), return_inverse=True)
     left_won = (table["answer"] == "left").to_numpy()[:, np.newaxis]
     winners, losers = np.where(left_won, sides, sides[:, ::-1]).T
@@ -200,21 +205,7 @@ def _trials_of(table: pd.DataFrame, mode: str) -> pd.DataFrame:
 
 
 def _summary_column(table: pd.DataFrame, measure: str, images: str) -> pd.Series:
-    return table.set_index(_PERSON)[measure if images == "all" else f"{images}_{measure}"]
-
-
-def _provenance(table: pd.DataFrame) -> tuple[bool, list[str]]:
-    """Return whether the observers were simulated, and the notes on who answered and how."""
-    if table["observer"].nunique() > 1:
-        raise InputError(
-            "answers mixes people with simulated observers. Select one, as in "
-            "answers[answers['observer'] == 'person']."
-        )
-    simulated = bool(table["observer"].iloc[0] == "simulated")
-    notes = ["These observers are simulated: no person gave these answers."] if simulated else []
-    if "feedback" in table and table["feedback"].nunique() > 1:
-        notes.append("Trials with and without feedback are pooled, though feedback lowers errors.")
-    return simulated, notes
+    return table.set_index(PERSON)[measure if images == "all" else f"{images}_{measure}"]
 
 
 def _participant_means(
@@ -227,7 +218,7 @@ def _participant_means(
     own_notes: Mapping[str, str] | None = None,
 ) -> StudyScores:
     """Average ``values``, indexed by model and participant and NaN where one has no value."""
-    simulated, shared = _provenance(table)
+    simulated, shared = provenance(table)
     shared += notes or []
     if values.isna().all():
         raise InputError(

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.studies.design import MODES, refuse_lookalikes
+from ganeval_numba.studies.design import MODES, UNNAMED, plain_name, refuse_lookalikes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 KINDS = ("real", "generated")
 
@@ -17,17 +17,18 @@ KINDS = ("real", "generated")
 TRIAL_COLUMNS = (
     "format_version", "participant", "observer", "session", "mode", "feedback", "block",
     "block_size", "trial", "model", "truth", "image", "left", "left_image", "right", "right_image",
-    "answer", "exposure_ms", "shown_ms", "response_ms",
+    "answer", "exposure_ms", "shown_ms", "response_ms", "shown_scale", "blocks", "page",
+    "fingerprint",
 )  # fmt: skip
 
 #: Together these identify one trial.
 TRIAL_KEY = ["participant", "session", "mode", "block", "trial"]
 
-NAME_COLUMNS = ("participant", "session", "model", "left", "right")
+NAME_COLUMNS = ("participant", "session", "model", "left", "right", "page", "fingerprint")
 
 _TRIAL_NUMBERS = (
     "format_version", "block", "block_size", "trial", "image", "left_image", "right_image",
-    "exposure_ms", "shown_ms", "response_ms",
+    "exposure_ms", "shown_ms", "response_ms", "shown_scale", "blocks",
 )  # fmt: skip
 _RATES = ("error_rate", "real_error_rate", "generated_error_rate")
 _TIMES = ("response_ms", "real_response_ms", "generated_response_ms")
@@ -164,7 +165,21 @@ def _trials(cells: _Cells) -> pd.DataFrame:
     table["observer"] = cells.observers()
     repeated = (table["session"] != "") & table["trial"].notna() & table.duplicated(TRIAL_KEY)
     cells.refuse(repeated, "trial", "an earlier row holds that trial of the session. Drop one")
-    return table[list(TRIAL_COLUMNS)]
+    return with_unnamed_models_apart(table[list(TRIAL_COLUMNS)])
+
+
+def with_unnamed_models_apart(trials: pd.DataFrame) -> pd.DataFrame:
+    """Name models after their pages where several pages left different ones unnamed."""
+    unnamed = trials[["model", "left", "right"]] == UNNAMED
+    known = trials["fingerprint"] != ""
+    pages = trials[known & unnamed.any(axis=1)].groupby("fingerprint")["page"].min()
+    if len(pages) < 2:
+        return trials
+    pages = pages.mask(pages.map(plain_name).duplicated(keep=False), pages + " " + pages.index)
+    names = trials["fingerprint"].map(f"{UNNAMED} (" + pages + ")")
+    return trials.assign(
+        **{column: trials[column].mask(known & rows, names) for column, rows in unnamed.items()}
+    )
 
 
 def _summaries(cells: _Cells) -> pd.DataFrame:

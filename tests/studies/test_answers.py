@@ -10,6 +10,7 @@ format_version,participant,session,mode,block,trial,model,truth,answer,response_
 1,'007,s1,untimed,1,1,NA,real,real,800.5
 1,'007,s1,untimed,1,2,NA,generated,real,1200.5
 """
+HEADER = TRIALS.splitlines(keepends=True)[0]
 SUMMARY = "participant,model,error_rate\nann,gan,0.25\nbo,gan,0.5\n"
 
 
@@ -52,6 +53,16 @@ def test_simulated_answers_come_back_unchanged_and_still_marked(tmp_path, mode):
     assert read_study_answers([tmp_path / "answers.csv"]).equals(answers)
 
 
+@pytest.mark.parametrize(
+    "blank", ["", HEADER, "\ufeff" + HEADER + ",,,\r\n", "Pilot\n\n" + HEADER.replace(",", ";")]
+)
+def test_a_file_without_answers_is_skipped_by_name(tmp_path, blank):
+    written(tmp_path, TRIALS)
+    written(tmp_path, blank, "quitter.csv")
+    with pytest.warns(GanevalWarning, match="Skipped 1 of 2 files.*quitter.csv"):
+        assert len(read_study_answers(tmp_path)) == 2
+
+
 def test_summaries_are_read(tmp_path):
     assert hype_infinity(read_study_answers(written(tmp_path, SUMMARY)))["gan"].value == 0.375
 
@@ -67,6 +78,8 @@ def test_summaries_are_read(tmp_path):
         ([SUMMARY + "cy,GAN,0.3\n"], "names 'gan' and 'GAN'"),
         (["x,y\n1,2\n"], "needs a column 'answer'"),
         ([], "no .csv"),
+        ([HEADER], "no answers in .*0.csv"),
+        ([TRIALS, TRIALS.splitlines()[1]], "1.csv"),
     ],
 )
 def test_unusable_files_are_named(tmp_path, texts, message):

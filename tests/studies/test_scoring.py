@@ -194,7 +194,7 @@ PAIR = judged(ann="rr gg")
         (hype_infinity, PAIR.assign(answer=["real", "fake"]), "row 1.*'fake'.*real or generated"),
         (hype_infinity, PAIR.assign(participant=["ann", None]), "row 1.*participant is empty"),
         (hype_infinity, PAIR.assign(observer=["person", "simulated"]), "mixes people"),
-        (hype_infinity, PAIR.assign(format_version=2), "Upgrade"),
+        (hype_infinity, PAIR.assign(format_version=3), "Upgrade"),
         (hype_infinity, PAIR.assign(session="s", trial=1), "earlier row"),
         (hype_infinity, pd.DataFrame([{"id": 1, "model": "m", "err_rt": 38.7}]), "from 0 to 1"),
         (hype_time, PAIR, "needs timed trials"),

@@ -8,6 +8,13 @@ function csvCell(value) {
   return `"${text.replaceAll('"', '""')}"`;
 }
 
+// The page's file name without its extension. Unlike decodeURIComponent, this cannot throw.
+function pageName() {
+  const file = location.pathname.split("/").pop().replace(/[+&]/g, encodeURIComponent);
+  return new URLSearchParams(`name=${file}`).get("name").replace(/\.html?$/i, "") || "index";
+}
+
+// Returns the name of the file.
 function saveAnswers(columns, rows, session) {
   const lines = [columns, ...rows.map((row) => columns.map((column) => csvCell(row[column])))];
   // The byte-order mark tells Excel that the file is UTF-8.
@@ -16,4 +23,5 @@ function saveAnswers(columns, rows, session) {
   link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   link.download = `answers-${session}.csv`;
   link.click();
+  return link.download;
 }

@@ -5,6 +5,8 @@ const MASK_MS = 30;
 const MASKS_PER_TRIAL = 4;
 const FEEDBACK_MS = 600;
 const BLANK_MS = 250;
+// Nobody judges an image faster. With the blank, it also outlasts a double click (500 ms at most).
+const LOOK_MS = 350;
 
 const element = (id) => document.getElementById(id);
 const study = JSON.parse(element("study").textContent);
@@ -38,6 +40,15 @@ function paint(images) {
   });
 }
 
+// Returns the screen's pixels for each pixel of an image. Enlarged pixels stay sharp, but shrinking
+// must smooth, or it would add jagged edges of its own.
+function fitRendering() {
+  const [canvas] = canvases;
+  const scale = (canvas.getBoundingClientRect().width * devicePixelRatio) / canvas.width;
+  element("stage").style.imageRendering = scale < 1 ? "auto" : "pixelated";
+  return Number(scale.toFixed(2));
+}
+
 // A screen changes only between frames: returns the time of the frame nearest to the deadline.
 async function frameNearest(deadline, start) {
   let [previous, now] = [start, await nextFrame()];
@@ -66,13 +77,12 @@ async function flash(images, exposure) {
 }
 
 // Resolves to the value of the button pressed. Until now the buttons were off, so nothing early counts.
-function nextAnswer() {
-  const buttons = [...choices, element("stop")];
+function nextPress(buttons) {
   return new Promise((resolve) => {
     for (const button of buttons) {
       button.disabled = false;
       button.onclick = () => {
-        if (button.value === "stop" && !confirm("End the study here?")) return;
+        if (button.value === "stop" && !confirm("End the study here, and save your answers?")) return;
         for (const each of buttons) each.disabled = true;
         resolve(button.value);
       };
@@ -87,12 +97,14 @@ function nextExposure(exposure, correct) {
 
 // Returns false if the participant chose to stop.
 async function runBlock(trials, shared) {
+  showSection("question");
   let exposure = study.staircase.start_ms;
   for (const [at, trial] of trials.entries()) {
     const row = { ...shared, ...trial.columns, trial: at + 1 };
     element("progress").textContent = `${rows.length + 1} of ${total}`;
     // Decoding during the blank hides any difference in loading time.
     const [images] = await Promise.all([Promise.all(trial.pictures.map(decode)), sleep(BLANK_MS)]);
+    fitRendering();
     if (study.mode === "timed") {
       row.exposure_ms = exposure;
       row.shown_ms = await flash(images, exposure);
@@ -100,9 +112,11 @@ async function runBlock(trials, shared) {
       paint(images);
     }
     const asked = performance.now();
-    row.answer = await nextAnswer();
+    if (study.mode !== "timed") await sleep(LOOK_MS);
+    row.answer = await nextPress([...choices, element("stop")]);
     if (row.answer === "stop") return false;
     row.response_ms = Math.round(performance.now() - asked);
+    row.shown_scale = fitRendering();
     rows.push(row);
 
     const correct = row.answer === row.truth;
@@ -117,6 +131,28 @@ async function runBlock(trials, shared) {
   return true;
 }
 
+// Returns false if the participant chose to stop.
+async function rest() {
+  showSection("rest");
+  await sleep(BLANK_MS + LOOK_MS);
+  const pressed = nextPress([element("continue"), element("stop-resting")]);
+  element("continue").focus();
+  return (await pressed) !== "stop";
+}
+
+function save() {
+  window.onbeforeunload = null;
+  if (rows.length === 0) {
+    element("farewell").textContent = "You gave no answers, so there is nothing to save or send.";
+    element("save").hidden = true;
+    return;
+  }
+  const file = saveAnswers(study.columns, rows, session);
+  element("farewell").textContent =
+    `Thank you. Look for ${file} in your downloads, and send it to whoever asked you to take part.`;
+  element("save").textContent = "Save again";
+}
+
 async function runStudy(participant) {
   window.onbeforeunload = (event) => event.preventDefault();
   const shared = {
@@ -127,15 +163,16 @@ async function runStudy(participant) {
     mode: study.mode,
     feedback: study.feedback ? "yes" : "no",
     block_size: study.trials,
+    blocks: study.blocks,
+    page: pageName(),
+    fingerprint: study.fingerprint,
   };
   for (const [at, trials] of blocks.entries()) {
-    if (at > 0) {
-      showSection("rest");
-      element("continue").focus();
-      await new Promise((resolve) => (element("continue").onclick = resolve));
+    const willing = at === 0 || (await rest());
+    if (!willing || !(await runBlock(trials, { ...shared, block: at + 1 }))) {
+      save();
+      break;
     }
-    showSection("question");
-    if (!(await runBlock(trials, { ...shared, block: at + 1 }))) break;
   }
   showSection("finished");
   element("save").focus();
@@ -146,10 +183,15 @@ element("start").onsubmit = (event) => {
   event.preventDefault();
   runStudy(element("participant").value.trim() || session);
 };
-element("save").onclick = () => {
-  saveAnswers(study.columns, rows, session);
-  window.onbeforeunload = null;
-};
+element("save").onclick = save;
+window.onresize = fitRendering;
+if (study.mode === "pairwise") {
+  canvases.forEach((canvas, at) => (canvas.onclick = () => choices[at].click()));
+}
 document.onkeydown = (event) => {
+  // With a modifier an arrow is the browser's or the system's: Alt+Left means Back.
+  if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (!event.repeat) choices[["ArrowLeft", "ArrowRight"].indexOf(event.key)]?.click();
+  // A held Enter would press the focused button again and again.
+  else if (event.key === "Enter") event.preventDefault();
 };
