@@ -32,7 +32,7 @@ def gaussian_copula(table: pd.DataFrame, n: int, *, rng: Seed = 0) -> pd.DataFra
     scores += [_normal_scores(_shuffled_argsort(gap, generator), len(table)) for gap in gaps]
     by_value, by_gap = np.split(_correlated_uniforms(np.array(scores), n, generator), 2)
 
-    rows = []
+    rows: list[IntArray] = []
     for order, gap, value, chance in zip(orders, gaps, by_value, by_gap, strict=True):
         chosen = np.full(n, np.argmax(gap))
         present = chance < 1 - gap.mean()

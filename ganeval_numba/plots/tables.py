@@ -37,7 +37,7 @@ def columns_plot(
     tables = code_tables(real=real, fake=fake)
     names = tables[0].names.tolist()
     if columns is None:
-        columns = shapes_of(*tables, as_rng(0)).columns.index[:9]
+        columns = shapes_of(tables[0], tables[1], as_rng(0)).columns.index[:9]
     chosen = [columns] if isinstance(columns, str) else list(columns)
     if unknown := [name for name in chosen if name not in names]:
         raise InputError(f"columns names {unknown[0]!r}, which is not a column of real.")
@@ -103,8 +103,8 @@ def _draw_levels(axes: Axes, column: Column, sides: list[FloatArray]) -> None:
     ]
     shares = np.array([each / each.sum() for each in counts])
     # Of many levels, those that differ most are worth the room.
-    shown = np.argsort(-np.abs(shares[0] - shares[1])[:size], kind="stable")[:_MAX_LEVELS]
-    shown = shown[np.argsort(-shares[0, shown], kind="stable")].tolist()
+    unequal = np.argsort(-np.abs(shares[0] - shares[1])[:size], kind="stable")[:_MAX_LEVELS]
+    shown = unequal[np.argsort(-shares[0, unequal], kind="stable")].tolist()
     labels = [short_label(column.levels[level], _TICK_LENGTH) for level in shown]
     if shares[:, size].any():
         shown, labels = [*shown, size], [*labels, "(gap)"]
@@ -119,7 +119,7 @@ def _draw_levels(axes: Axes, column: Column, sides: list[FloatArray]) -> None:
 
 def _draw_histogram(axes: Axes, column: Column, sides: list[FloatArray]) -> None:
     unit = _DAY if column.kind == "date" else 1  # Matplotlib counts days from 1970
-    present = [side[~np.isnan(side)] / unit for side in sides]
+    present: list[FloatArray] = [side[~np.isnan(side)] / unit for side in sides]
     if filled := [values for values in present if len(values)]:
         edges, is_logarithmic = _edges(filled, may_be_logarithmic=column.kind == "number")
         for values, side, (_, colour) in zip(present, sides, _SIDES, strict=True):

@@ -29,7 +29,7 @@ def common_levels(codes: IntArray, most: int) -> IntArray:
     """
     counts = np.bincount(codes)
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.minimum(ranks, min(most, np.count_nonzero(counts > 1)))[codes]
+    return np.minimum(ranks, min(most, int(np.sum(counts > 1))))[codes]
 
 
 def chance_variation(pooled: FloatArray, n: int, m: int) -> FloatArray:

@@ -87,11 +87,12 @@ def read_tables(*, min_rows: int = 2, **tables: Any) -> list[Table]:
     return code_tables(min_rows=min_rows, **dict(zip(tables, matched, strict=True)))
 
 
-def tables_of(trial: Trial) -> list[Table]:
+def tables_of(trial: Trial) -> tuple[Table, Table]:
     """Return a trial's real and generated tables, which are coded once for all its metrics."""
-    return trial.fake.remember(
+    real, fake = trial.fake.remember(
         "tables", lambda: code_tables(real=trial.real.table, fake=trial.fake.table)
     )
+    return real, fake
 
 
 def place_of_target(target: Hashable, names: Sequence[Hashable]) -> int:
@@ -134,7 +135,7 @@ def _code_column(label: Hashable, sides: dict[str, pd.Series]) -> tuple[Column, 
     # A side that holds only gaps says nothing about the kind.
     kinds = {name: _kind_of(side) for name, side in sides.items() if side.notna().any()}
     declared = any(s.dtype.kind == "b" or s.dtype == "category" for s in sides.values())
-    kind = "category" if declared else next(iter(kinds.values()), "number")
+    kind: Kind = "category" if declared else next(iter(kinds.values())) if kinds else "number"
     if len(set(kinds.values())) > 1:
         seen = " and ".join(f"a {found} in {name}" for name, found in kinds.items())
         raise InputError(f"The column {label!r} is {seen}. Give it one type, or drop it.")

@@ -172,8 +172,8 @@ def copies_of(
         }
     )
     status: Status = "unreliable" if is_blind else "ok"
-    share = share_estimate(np.count_nonzero(found.ratios <= RATIO), len(rows))
-    equal = share_estimate(np.count_nonzero(exact), len(fake))
+    share = share_estimate(int(np.sum(found.ratios <= RATIO)), len(rows))
+    equal = share_estimate(int(exact.sum()), len(fake))
     sizes = 0, len(real)
     return CopiedRows(
         share.value,
@@ -240,7 +240,7 @@ def _excess_pvalue(
     for matches, least in ((found, 1), (usual, 2 if mutual else 1)):
         is_copy = (matches.ratios <= ratio) & (matches.repeats <= most_repeats)
         clusters = np.bincount(matches.originals[is_copy])
-        size = max(clusters @ clusters / max(clusters.sum(), 1), least)
+        size = max(int(clusters @ clusters) / max(int(clusters.sum()), 1), least)
         counts.append((round(clusters.sum() / size), round(len(is_copy) / size)))
     (copies, rows), (real_copies, real_rows) = counts
     return float(hypergeom.sf(copies - 1, rows + real_rows, copies + real_copies, rows))

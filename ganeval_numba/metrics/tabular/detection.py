@@ -77,7 +77,8 @@ def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detec
     real, fake
         Tables with the same columns and at least 20 rows. A column's kind follows from its dtype.
     """
-    return detection_of(*read_tables(real=real, fake=fake), as_rng(rng))
+    first, second = read_tables(real=real, fake=fake)
+    return detection_of(first, second, as_rng(rng))
 
 
 @shortcut_for(detection)

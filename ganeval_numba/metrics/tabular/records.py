@@ -76,7 +76,8 @@ def closest_records(
     given = {"train": train, "fake": fake} | ({} if held_out is None else {"held_out": held_out})
     tables = code_tables(min_rows=1, **given)
     known, generated, *unseen = (gower_cells(table, tables[0], np.ptp) for table in tables)
-    distances, indices = (found[:, 0] for found in nearest(generated, known, 1, progress))
+    found = nearest(generated, known, 1, progress)
+    distances, indices = found[0][:, 0], found[1][:, 0]
     if not unseen:
         return ClosestRecords(distances, indices)
     lead = nearest(generated, unseen[0], 1, progress)[0][:, 0] - distances

@@ -73,7 +73,8 @@ def pair_relations(real: pd.DataFrame, fake: pd.DataFrame, *, bins: int = BINS) 
         levels have a bin each and the others share one.
     """
     bins = as_count(bins, "bins", minimum=2, maximum=LEVELS)
-    return relations_of(*read_tables(real=real, fake=fake), bins)
+    first, second = read_tables(real=real, fake=fake)
+    return relations_of(first, second, bins)
 
 
 @shortcut_for(pair_relations)

@@ -63,7 +63,8 @@ def column_shapes(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> C
     rng
         Seeds the floors; the scores do not depend on it.
     """
-    return shapes_of(*read_tables(real=real, fake=fake), as_rng(rng))
+    first, second = read_tables(real=real, fake=fake)
+    return shapes_of(first, second, as_rng(rng))
 
 
 @shortcut_for(column_shapes)

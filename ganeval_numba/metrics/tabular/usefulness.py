@@ -52,7 +52,8 @@ def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng:
     target
         The column to predict. Rows in which it is a gap are left out.
     """
-    return usefulness_of(*read_tables(real=real, fake=fake), target, as_rng(rng))
+    first, second = read_tables(real=real, fake=fake)
+    return usefulness_of(first, second, target, as_rng(rng))
 
 
 @shortcut_for(usefulness)
@@ -81,7 +82,7 @@ def usefulness_of(
         if len(known) > MAX_ROWS:
             notes.append(f"The predictor used a random {MAX_ROWS:,} {name} rows.")
         sides.append(side.take_rows(generator.permutation(known)[:MAX_ROWS]))
-    inputs, answers = (np.split(both, [len(sides[0])]) for both in _task(*sides, place))
+    inputs, answers = (np.split(both, [len(sides[0])]) for both in _task(sides[0], sides[1], place))
     spreads = np.sum((answers[0] - answers[0].mean(axis=0)) ** 2, axis=1)
     if not np.ptp(answers[0], axis=0).any():
         raise InputError(

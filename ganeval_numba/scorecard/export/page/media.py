@@ -83,7 +83,7 @@ def _cell(cell: Any, digits: int) -> str:
     if isinstance(cell, float | np.floating):
         # A rounded value stands in full, and one with a model's long tail of digits is cut.
         if float(f"{cell:.{digits}g}") != cell:
-            digits = min(digits, 5 if abs(cell) < 1e5 else digits)
+            digits = min(digits, 5 if abs(float(cell)) < 1e5 else digits)
         return f"{cell:.{digits}g}".replace("-", "−")
     return str(cell).removesuffix(" 00:00:00")
 
