@@ -18,9 +18,10 @@ def test_each_synthesiser_shows_its_own_fault(run_notebook):
 
 
 def test_a_file_with_dates_flags_and_gaps_can_take_the_penguins_place(run_notebook, tmp_path):
-    x = np.random.default_rng(0).normal(size=200)
-    day = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.round(50 * x), "D")
-    table = pd.DataFrame({"$x$": x, "day": day, "big": x > 0, "y": np.where(x > 1, np.nan, x**2)})
+    # Rows along a single curve would lie closer together than the noise of the copier.
+    x, t, y = np.random.default_rng(0).normal(size=(3, 200))
+    day = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.round(50 * t), "D")
+    table = pd.DataFrame({"$x$": x, "day": day, "big": x > 0, "y": np.where(x > 1, np.nan, y)})
     table.to_csv(tmp_path / "mine.csv", index=False)
 
     numbers = run_notebook("25_table_synthesisers", data=str(tmp_path / "mine.csv"))
