@@ -7,7 +7,7 @@ decision that the bounds leave open, comes from :func:`_distance`.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,10 +65,10 @@ def _padded_sum(terms: FloatArray) -> float:
 def norms_and_offsets(
     points: FloatArray, rows: IntArray, centre: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """Return ``|row - centre|²`` and ``centre · (row - centre / 2)`` of the listed rows."""
+    """Return ``|row - centre|²`` and ``centre · (row - centre)`` of the listed rows."""
     norms, offsets = np.empty(len(rows)), np.empty(len(rows))
     _norms_and_products(points, rows, centre, norms, offsets, *np.zeros((2, len(centre) + 3)))
-    return norms, offsets + np.cumsum(centre**2)[-1] / 2
+    return norms, offsets
 
 
 @kernel(allocates=False)
@@ -285,9 +285,17 @@ def count_in_balls(
                 top_inside[row] += copies[column]
 
 
+@subroutine(inline=True)
+def centred_cubic(base: float, a: Any, b: Any, p: Any) -> Any:
+    """Return ``(base + a + b + p)³ - (base + a)³ - (base + b)³ + base³`` with nothing cancelling."""
+    total = base + a + b
+    return p * (3 * total * (total + p) + p * p) + 3 * a * b * (base + total)
+
+
 @kernel(allocates=False)
 def add_cubic_sums(
     products: FloatArray,
+    base: float,
     row_offsets: FloatArray,
     column_offsets: FloatArray,
     scale: float,
@@ -297,7 +305,7 @@ def add_cubic_sums(
     column_sums: FloatArray,
     terms: FloatArray,
 ) -> None:
-    """Add up ``(scale * product + both offsets) ** 3`` along rows and along columns.
+    """Add up ``centred_cubic`` of both offsets and ``scale * product``, along rows and along columns.
 
     ``terms`` is room for one row and three zeros.
     """
@@ -305,8 +313,7 @@ def add_cubic_sums(
     for row in range(products.shape[0]):
         line, offset, count = products[row], row_offsets[row], row_counts[row]
         for column in range(width):
-            base = scale * line[column] + offset + column_offsets[column]
-            cube = base * base * base
+            cube = centred_cubic(base, offset, column_offsets[column], scale * line[column])
             column_sums[column] += count * cube
             terms[column] = column_counts[column] * cube
         row_sums[row] += _padded_sum(terms)

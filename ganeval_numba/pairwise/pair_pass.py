@@ -32,7 +32,8 @@ class Survey:
     distances
         Column k holds each distinct row's distance to its k-th nearest other row.
     cubic_sums, cubic_diagonal
-        KID's kernel of each row with all others, and with itself; empty unless asked for.
+        KID's kernel about the set's centre, of each row with all others and with itself; empty
+        unless asked for.
     """
 
     points: PointSet

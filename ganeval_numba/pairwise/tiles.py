@@ -96,7 +96,7 @@ class Block:
     floor, ceiling
         Squared norms of the centred rows, less and plus their share of the rounding error.
     offsets
-        ``centre · (row - centre / 2)``: added from both sides, it undoes the centring.
+        ``centre · (row - centre)``, which KID's kernel needs beside the centred products.
     """
 
     span: slice

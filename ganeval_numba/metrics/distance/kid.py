@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import norm
 from scipy.special import stdtrit
 
 from ganeval_numba.core.checks import FloatArray, as_sample_pair
@@ -11,12 +12,9 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
-from ganeval_numba.pairwise.cubic_sums import CubicSums
+from ganeval_numba.pairwise.cubic_sums import CubicSums, about
 from ganeval_numba.pairwise.pair_pass import Survey, read_tiles, survey
 from ganeval_numba.pairwise.tiles import PointSet, Tile
-
-# The kernel adds 1 to each product of two rows, which leaves smaller ones hardly a digit.
-_LEAST_MAGNITUDE = 1e-6
 
 
 @Metric(
@@ -65,8 +63,11 @@ class KIDReader:
     """KID of two surveyed sets, from tiles of generated against real rows."""
 
     def __init__(self, real: Survey, fake: Survey) -> None:
-        self._real, self._fake = real.cubic_sums, fake.cubic_sums
-        self._diagonals = real.cubic_diagonal, fake.cubic_diagonal
+        self._real = real.cubic_sums
+        self._fake, fake_diagonal = about(
+            real.points.centre, fake.points, fake.cubic_sums, fake.cubic_diagonal
+        )
+        self._diagonals = real.cubic_diagonal, fake_diagonal
         self._cross = CubicSums(fake.points, real.points)
 
     def read(self, tile: Tile) -> None:
@@ -79,8 +80,6 @@ class KIDReader:
         n, m = len(self._real), len(self._fake)
         if not all(np.abs(sums).max() < 1e150 for sums in (self._real, self._fake, real_cross)):
             raise InputError("KID's cubic kernel overflows on these values. Rescale the features.")
-        if 0 < max(self._cross.first.magnitude, self._cross.second.magnitude) < _LEAST_MAGNITUDE:
-            raise InputError("KID's kernel rounds values this small to 0. Rescale the features.")
         within = self._real.mean() / (n - 1) + self._fake.mean() / (m - 1)
         value = within - 2 * real_cross.mean() / m
         if min(n, m) < 3:
@@ -89,18 +88,12 @@ class KIDReader:
             _jackknife(self._real, real_cross / m),
             _jackknife(self._fake, fake_cross / n),
         ]
-        error = math.sqrt(sum(side.var(ddof=1) / len(side) for side in influences))
-        notes = []
-        if error > 0 and 100 * np.finfo(np.float64).eps * abs(within) > max(abs(value), error):
-            notes.append(
-                "The features lie so far from the origin that rounding swamps KID. "
-                "Subtract the real mean from both sets."
-            )
-        margin = stdtrit(min(n, m) - 1, 0.975) * error
-        estimate = Estimate(value, self._interval(value, margin))
-        return estimate.noted(*notes, status="unreliable" if notes else "ok"), influences
+        error = math.hypot(
+            *(norm(side) / math.sqrt(len(side) * (len(side) - 1)) for side in influences)
+        )
+        return Estimate(value, self._interval(value, error, min(n, m))), influences
 
-    def _interval(self, value: float, margin: float) -> tuple[float, float]:
+    def _interval(self, value: float, error: float, rows: int) -> tuple[float, float]:
         """Form the interval for the root of the biased estimate, which is nearer to normal.
 
         A symmetric one is far too short just when the two samples happen to look alike.
@@ -109,11 +102,14 @@ class KIDReader:
             (diagonal.mean() - sums.mean() / (len(sums) - 1)) / len(sums)
             for diagonal, sums in zip(self._diagonals, (self._real, self._fake), strict=True)
         )
-        biased = value + bias
-        if biased <= 0 or margin == 0:
-            return value - margin, value + margin
-        bend = margin**2 / (4 * biased)
-        return value + (bend - margin if margin < 2 * biased else -biased), value + margin + bend
+        quantile = stdtrit(rows - 1, 0.975)
+        biased, margin = max(value + bias, 0), quantile * error
+        # The root's variance is at most about the bias. Copies, whose root is 0, would hide that.
+        bend = 2 * quantile**2 * max(bias, 0)
+        if biased:
+            bend = min(bend, margin / biased * margin / 4)
+        fall = margin - bend if margin < 2 * biased else biased
+        return value - fall, value + margin + bend
 
 
 def _readers(real: Survey, fake: Survey, _: Trial) -> list[KIDReader]:

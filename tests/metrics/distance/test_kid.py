@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy.stats import t as student
@@ -50,12 +52,30 @@ def test_two_rows_give_a_value_without_an_interval():
 
 
 @pytest.mark.parametrize("features", [2, 12])
-def test_values_beyond_the_kernels_reach_are_flagged_or_refused(features):
+def test_values_beyond_the_kernels_reach_are_refused(features):
     real, fake = R(0).normal(size=(2, 100, features))
-    assert not kid(real + 100, fake + 100).notes
-    assert "rounding swamps" in kid(real + 1e8, fake + 1e8).notes[0]
     with pytest.raises(InputError, match="Rescale"):
         kid(1e60 * real, 1e60 * fake)
+
+
+@pytest.mark.parametrize("features", [2, 9])
+@pytest.mark.parametrize(("origin", "unit"), [(1.7e9, 10), (-1e13, 1), (0, 1e-9), (0, 1e-60)])
+def test_it_equals_exact_arithmetic_far_from_the_origin_and_near_it(features, origin, unit):
+    real, fake = origin + unit * R(0).normal([[[0]], [[0.7]]], size=(2, 12, features))
+    x, y = (np.vectorize(Fraction)(side) for side in (real, fake))
+    xx, yy, xy = ((a.dot(b.T) / features + 1) ** 3 for a, b in ((x, x), (y, y), (x, y)))
+    exact = (xx.sum() - xx.trace() + yy.sum() - yy.trace()) / 132 - xy.sum() / 72
+    result = kid(real, fake)
+    assert result.value == pytest.approx(float(exact), rel=1e-9, abs=0)
+    assert result.interval[0] < result.value < result.interval[1]
+
+
+@pytest.mark.parametrize("features", [1, 3, 40])
+@pytest.mark.parametrize("noise", [0, 1e-9, 1e-4])
+def test_copies_get_an_interval_of_the_size_of_their_value(features, noise):
+    for real, jitter in R(0).normal(size=(5, 2, 200, features)):
+        result = kid(real, (real + noise * jitter)[::-1])
+        assert result.interval[0] <= result.value < result.interval[1] < 10 * abs(result.value)
 
 
 @pytest.mark.slow
