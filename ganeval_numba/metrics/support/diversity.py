@@ -9,12 +9,21 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma, entr
 from sklearn.metrics.pairwise import euclidean_distances
 
-from ganeval_numba.core.checks import FloatArray, as_choice, as_count, as_positive, as_samples
+from ganeval_numba.core.checks import (
+    FloatArray,
+    Seed,
+    as_choice,
+    as_count,
+    as_positive,
+    as_rng,
+    as_samples,
+)
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.moments import centred_blocks
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.support.grids import unrounded
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.tiles import PointSet
 
@@ -31,16 +40,19 @@ _TRUSTED_FEATURES = 10
     direction="match",
     uncertainty="parts",
     needs=("fake",),
-    takes=("k", "progress"),
+    takes=("k", "rng", "progress"),
     place=80,
 )
-def knn_entropy(samples: ArrayLike, *, k: int = 5, progress: bool = False) -> Estimate:
+def knn_entropy(
+    samples: ArrayLike, *, k: int = 5, rng: Seed = 0, progress: bool = False
+) -> Estimate:
     """Differential entropy in nats, from distances to the k-th nearest neighbour.
 
     H = ψ(n) − ψ(k) + ln V + d · mean ln r_k, where V is the volume of the unit ball in d
     dimensions. Any real number; higher is more varied, and the figure to match is the real data's.
     Noise raises it, it depends on the features' units, and in many dimensions it is so biased that
-    it only ranks samples of equal size. A repeated row counts once, with a note.
+    it only ranks samples of equal size. Rows that repeat because they were rounded to a grid are
+    spread at random over their cells, and any other repeated row counts once. A note says which.
 
     References
     ----------
@@ -49,14 +61,16 @@ def knn_entropy(samples: ArrayLike, *, k: int = 5, progress: bool = False) -> Es
     k = as_count(k, "k")
     (samples,) = match_sets(("samples", samples))
     samples = as_samples(samples, "samples", min_rows=k + 1, keep_float32=True)
-    distinct = PointSet.of(samples).rows
+    distinct, generator, notes = PointSet.of(samples).rows, as_rng(rng), []
+    if len(distinct) < len(samples) and (spread := unrounded(samples, generator)) is not None:
+        samples, distinct = spread, PointSet.of(spread).rows
+        notes.append("The values are rounded to a grid, so each was spread evenly over its cell.")
     rows, features = len(distinct), samples.shape[1]
     if rows <= k:
         raise InputError(
             f"samples has only {rows} distinct rows, and k = {k} needs {k + 1}. Such a sample has "
             "no differential entropy: use vendi_score."
         )
-    notes = []
     if rows < len(samples):
         notes.append(
             f"Only {rows:,} of the {len(samples):,} rows are distinct. This is their entropy, "

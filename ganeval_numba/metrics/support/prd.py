@@ -20,6 +20,8 @@ from ganeval_numba.pairwise.cells import ROWS_PER_CELL, cell_counts, fit_cells
 
 _SLOPES = np.tan(np.linspace(1e-10, np.pi / 2 - 1e-10, 1001))
 _FEW_ROWS_PER_CLUSTER = 20
+# An outlier lies this many times as far from the median as this share of the rows do.
+_FAR, _BULK = 10, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ def prd(
         Samples of shape (rows, features). Clusters are fitted on equally many rows of each, and
         then all rows are counted, so the sizes may differ.
     clusters
-        The number of k-means clusters.
+        The number of k-means clusters. Far outliers get further ones of their own.
     runs
         The number of clusterings whose curves are averaged.
 
@@ -123,7 +125,7 @@ def prd(
     curves, found = [], clusters
     for _ in progress_bar(range(runs), label="PRD", enabled=progress):
         pooled = np.vstack([generator.choice(side, fitted_rows, replace=False) for side in sides])
-        centres = fit_cells(pooled, clusters, generator)
+        centres = _centres(pooled, clusters, generator)
         found = min(found, len(centres))
         curves.append(histogram_curve(*(cell_counts(side, centres) / len(side) for side in sides)))
     notes = []
@@ -139,6 +141,15 @@ def prd(
         )
     precision, recall = np.mean(curves, axis=0)
     return PRDCurve(precision, recall, tuple(notes))
+
+
+def _centres(pooled: FloatArray, clusters: int, generator: np.random.Generator) -> FloatArray:
+    """Cluster outliers apart. They would use up clusters, or let rounding merge all the rest."""
+    reach = np.abs(pooled - np.median(pooled, axis=0)).max(axis=1)
+    bulk = np.quantile(reach, _BULK)
+    is_far = (reach / _FAR > bulk) & (bulk > 0)
+    parts = [pooled[~is_far], pooled[is_far]] if is_far.any() else [pooled]
+    return np.vstack([fit_cells(part, min(clusters, len(part)), generator) for part in parts])
 
 
 def histogram_curve(real_shares: FloatArray, fake_shares: FloatArray) -> FloatArray:

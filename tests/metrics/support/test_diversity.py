@@ -56,3 +56,20 @@ def test_vendi_matches_the_authors_package(shape):
 def test_vendi_explains_bad_input(samples, options, message):
     with pytest.raises(InputError, match=message):
         vendi_score(samples, **options)
+
+
+@pytest.mark.parametrize(
+    ("features", "decimals"),
+    [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4), (2, 0), (2, 1), (3, 0), (3, 1)],
+)
+def test_entropy_of_rounded_values_is_that_of_the_law_behind_them(features, decimals):
+    samples = np.random.default_rng(0).normal(size=(4000, features)).round(decimals)
+    expected = features / 2 * np.log(2 * np.pi * np.e * (1 + 100.0**-decimals / 12))
+    for stored in (samples, samples.astype(np.float32)):
+        assert knn_entropy(stored).value == pytest.approx(expected, abs=0.04 * features)
+
+
+def test_repeats_on_a_fine_grid_are_not_put_down_to_rounding():
+    samples = np.random.default_rng(0).normal(size=(500, 2)).round(3)
+    repeated = knn_entropy(np.repeat(samples, 3, axis=0))
+    assert repeated.value == pytest.approx(knn_entropy(samples).value)

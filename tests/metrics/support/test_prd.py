@@ -57,8 +57,11 @@ def test_float32_rows_whose_squares_overflow_or_vanish_score_as_in_other_units(u
     assert prd(unit * both, unit * one, runs=1).f8 == prd(both, one, runs=1).f8 < 0.6
 
 
-def test_an_outlier_that_merges_the_clusters_is_noted():
-    real, fake = modes([60, 60], 0), modes([120, 0], 1)
-    assert "k-means found only" not in str(prd(real, fake, runs=1))
-    fake[0] = 1e20
-    assert "k-means found only 2 of 20" in str(prd(real, fake, runs=1))
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("outlier", [1e3, 1e6, 1e20])
+@pytest.mark.parametrize("side", [0, 1])
+def test_an_outlier_leaves_recall_as_it_was(outlier, side, dtype):
+    sides = [rows.astype(dtype) for rows in (modes([100, 100], 0), modes([200, 0], 1))]
+    usual = prd(*sides, runs=3).f8
+    sides[side][0] = outlier
+    assert prd(*sides, runs=3).f8 == pytest.approx(usual, abs=0.02)
