@@ -93,6 +93,8 @@ def as_sample_pair(
     names: tuple[str, str] = ("real", "fake"),
 ) -> tuple[FloatArray, FloatArray]:
     """Check two sets of samples; what they record of their columns and extractor must match."""
+    from ganeval_numba.core.rounding import reconciled, settled  # which builds on this module
+
     if not (isinstance(real, np.ndarray) and isinstance(fake, np.ndarray)):
         from ganeval_numba.core.matching import match_sets  # which builds on this module
 
@@ -104,6 +106,7 @@ def as_sample_pair(
             f"{names[0]} has {first.shape[1]} features per row but {names[1]} has "
             f"{second.shape[1]}. Both need shape (rows, features), with the same features."
         )
+    first, second = settled(first), reconciled(first, second)
     common = np.result_type(first, second)
     return first.astype(common, copy=False), second.astype(common, copy=False)
 

@@ -11,7 +11,8 @@ import numpy as np
 from ganeval_numba.core.checks import as_samples, check_same_columns
 from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.moments import Moments
-from ganeval_numba.core.samples import Samples, is_frame
+from ganeval_numba.core.rounding import reconciled, settled
+from ganeval_numba.core.samples import Samples, is_frame, values_of
 from ganeval_numba.core.swamping import swamping_note
 from ganeval_numba.core.tables.columns import TableOptions
 from ganeval_numba.core.tables.encoding import Encoding
@@ -41,7 +42,7 @@ def make_comparable(reference: Samples, other: Samples) -> Samples:
     other = replace(other, headings=reference.frame_columns, is_table=reference.is_table)
     if other.statistics is None and not (reference.table is None and other.table is None):
         other = _in_kinds_of(reference, other, notes)
-    return other.noted(*notes)
+    return _without_rounding(other, reference).noted(*notes)
 
 
 def match_to_all(earlier: Sequence[Samples], new: Samples) -> Samples:
@@ -53,7 +54,7 @@ def match_to_all(earlier: Sequence[Samples], new: Samples) -> Samples:
     extracted = [side for side in earlier if side.fingerprint and new.fingerprint]
     for standard in reversed(dict.fromkeys([*earlier[:1], *named[:1], *extracted[:1]])):
         new = make_comparable(standard, new)
-    return new
+    return new if earlier else _without_rounding(new)
 
 
 def match_sets(*sources: tuple[str, Any], encode: bool = True) -> list[Samples]:
@@ -108,6 +109,27 @@ def outline(source: Any, name: str) -> Samples:
         extractor=getattr(source, "extractor", None),
         fingerprint=getattr(source, "fingerprint", None),
     )
+
+
+def _without_rounding(samples: Samples, reference: Samples | None = None) -> Samples:
+    """Give tied values one spelling, that of the matched ``reference`` if it has them too."""
+    if reference is not None and reference.statistics is not None:
+        reference = None
+    if samples.statistics is not None or samples.is_encoded:
+        return samples
+    if samples.table is None and (reference is None or reference.table is None):
+        values = np.asarray(samples)
+        found = reconciled(np.asarray(reference), values) if reference else settled(values)
+        return samples if found is values else replace(samples, features=found)
+    frames = [side.to_frame() for side in (samples, reference) if side]
+    columns, is_changed = [values_of(column) for _, column in frames[0].items()], False
+    for place in range(len(columns)):
+        sides = [frame.iloc[:, place] for frame in frames]
+        if all(side.dtype.kind == "f" for side in sides):
+            values, *known = (side.to_numpy()[:, np.newaxis] for side in sides)
+            found = reconciled(known[0], values) if known else settled(values)
+            columns[place], is_changed = found[:, 0], is_changed or found is not values
+    return samples.with_columns(columns) if is_changed else samples
 
 
 def _without_texts(reference: Samples, other: Samples) -> Samples:
