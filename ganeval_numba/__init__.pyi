@@ -23,6 +23,7 @@ from ganeval_numba.metrics.divergence.divergences import js_divergence as js_div
 from ganeval_numba.metrics.divergence.divergences import reverse_kl as reverse_kl
 from ganeval_numba.metrics.image.inception_score import inception_score as inception_score
 from ganeval_numba.metrics.support.precision_recall import prdc as prdc
+from ganeval_numba.metrics.two_sample.adaptive import two_sample_test as two_sample_test
 from ganeval_numba.metrics.two_sample.mmd import mmd_test as mmd_test
 from ganeval_numba.models.config import GANConfig as GANConfig
 from ganeval_numba.models.fitting.recipe import fit_gan as fit_gan

@@ -99,6 +99,7 @@ from ganeval_numba.metrics.text.rouge import rouge as rouge
 from ganeval_numba.metrics.text.tasks import answer_agreement as answer_agreement
 from ganeval_numba.metrics.text.tasks import captioning_bleu as captioning_bleu
 from ganeval_numba.metrics.text.tasks import summary_stability as summary_stability
+from ganeval_numba.metrics.two_sample.adaptive import two_sample_test as two_sample_test
 from ganeval_numba.metrics.two_sample.adversarial import AdversarialContest as AdversarialContest
 from ganeval_numba.metrics.two_sample.adversarial import (
     generative_adversarial_metric as generative_adversarial_metric,

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_positive, as_rng, as_sample_pair
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import HypothesisTest
 from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.pairwise.kernel_ladder import positive_distances, squared_distances
 from ganeval_numba.pairwise.permutation import (
     check_labellings,
     permutation_pvalue,
@@ -27,7 +27,6 @@ MAX_POOLED_ROWS = 100_000
 _TILE_ROWS = 1024
 _LABELLINGS_PER_PASS = 1024
 _MEDIAN_ROWS = 2000
-_DIRECT_FEATURES = 16
 # Relative to the mean kernel value: statistics this close differ only by rounding.
 _TIE_TOLERANCE = 1e-12
 
@@ -74,6 +73,7 @@ def mmd_test(
     The statistic is the unbiased MMD² = mean k(x, x′) + mean k(y, y′) − 2 mean k(x, y), with
     k = exp(−distance² / 2σ²). It is near 0, on either side, for equal distributions, and at most
     2. Differences on a scale far below σ are nearly invisible, and copying is not seen at all.
+    :func:`two_sample_test` tries all scales.
 
     Parameters
     ----------
@@ -94,7 +94,7 @@ def mmd_test(
     >>> mmd_test(real, fake + 1).pvalue
     0.001
     """
-    pooled, n, m = _pool(real, fake, permutations)
+    pooled, n, m = pool(real, fake, permutations)
     generator = as_rng(rng)
     if bandwidth is None:
         width = _median_distance(pooled, generator)
@@ -141,7 +141,7 @@ def energy_test(
     ----------
     Székely and Rizzo (2004), Testing for equal distributions in high dimension.
     """
-    pooled, n, m = _pool(real, fake, permutations)
+    pooled, n, m = pool(real, fake, permutations)
     sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
     distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
     pvalue = permutation_pvalue(distances, sums.tolerance)
@@ -151,7 +151,8 @@ def energy_test(
     )
 
 
-def _pool(real: ArrayLike, fake: ArrayLike, permutations: int) -> tuple[PointSet, int, int]:
+def pool(real: ArrayLike, fake: ArrayLike, permutations: int) -> tuple[PointSet, int, int]:
+    """Return the checked rows of both sets, the real ones first, and the size of each set."""
     # Arrays state their size, so they are refused before they are scanned or copied.
     _check_size(sum(sum(getattr(side, "shape", ())[:1]) for side in (real, fake)), permutations)
     real, fake = as_sample_pair(real, fake, keep_float32=True)
@@ -168,25 +169,9 @@ def _check_size(rows: int, permutations: int) -> None:
     check_labellings(rows, permutations)
 
 
-def _squared_distances(pooled: PointSet, rows: slice, columns: slice) -> FloatArray:
-    first, second = pooled.points[rows], pooled.points[columns]
-    if first.shape[1] <= _DIRECT_FEATURES:
-        return cdist(first, second, "sqeuclidean")
-    first, second = first - pooled.centre, second - pooled.centre
-    squares = -2 * first @ second.T
-    squares += np.vecdot(first, first)[:, np.newaxis]
-    squares += np.vecdot(second, second)
-    # Rounding would put copies of one row slightly apart, and a square root would magnify that.
-    squares[pooled.groups[rows, np.newaxis] == pooled.groups[columns]] = 0
-    return squares.clip(min=0, out=squares)
-
-
 def _median_distance(pooled: PointSet, generator: np.random.Generator) -> float:
-    # The choice of rows ignores their labels, which keeps the permutation test exact.
-    chosen = PointSet.of(pooled.points[generator.permutation(len(pooled.points))[:_MEDIAN_ROWS]])
-    squares = _squared_distances(chosen, slice(None), slice(None))
-    positive = squares[np.triu(squares > 0, 1)]
-    return float(np.median(np.sqrt(positive))) if len(positive) else pooled.magnitude or 1.0
+    distances = positive_distances(pooled, _MEDIAN_ROWS, generator)
+    return float(np.median(distances)) if len(distances) else pooled.magnitude or 1.0
 
 
 def _pair_sums(
@@ -207,7 +192,7 @@ def _pair_sums(
     spans = [slice(start, start + _TILE_ROWS) for start in range(0, rows, _TILE_ROWS)]
     tiles = [(top, side) for index, top in enumerate(spans) for side in spans[index:]]
     for top, side in progress_bar(tiles, label="Permutations", enabled=progress):
-        values = kernel(_squared_distances(pooled, top, side))
+        values = kernel(squared_distances(pooled, top, side))
         row_sums[top] += values.sum(axis=1)
         if top != side:
             row_sums[side] += values.sum(axis=0)

@@ -17,7 +17,7 @@ from ganeval_numba.scorecard.diagnosis.embedding import embed, ranked
 from ganeval_numba.scorecard.diagnosis.finding import HEADLINES, Finding
 from ganeval_numba.scorecard.diagnosis.pair_signs import MAX_PAIRS, pair_signs
 from ganeval_numba.scorecard.diagnosis.pairs import Relation, by_column, wrong_relations
-from ganeval_numba.scorecard.diagnosis.row_signs import signs_of_mismatch
+from ganeval_numba.scorecard.diagnosis.row_signs import kernel_sign, signs_of_mismatch
 from ganeval_numba.scorecard.diagnosis.rows import MIN_ROWS, RowFaults, name_row_faults, weighed
 
 #: Rows a side in the permutation test. A random subset stands for a larger set.
@@ -58,7 +58,8 @@ class _Look:
         self.pairs = {} if self.is_wide else pair_signs(pool, labels)
         self.points = embed(ranked(pool) if is_table else pool)
         self.rows = signs_of_mismatch(self.points, labels, generator)
-        grouped = [*self.columns, *self.pairs.values(), weighed(self.rows).values()]
+        self.kernels = kernel_sign(self.points, labels, generator.spawn(1)[0])
+        grouped = [*self.columns, *self.pairs.values(), weighed(self.rows).values(), [self.kernels]]
         self.test = PermutationTest(sign for group in grouped for sign in group)
 
     def distance(self, place: int) -> float:
@@ -119,6 +120,9 @@ def find_mismatch(
     local = [local[place] for place in np.argsort(np.negative(ranks), kind="stable")]
     blamed = {suspect.place for suspect in suspects} | {each.pair[0] for each in of_pairs}
     findings, remarks = _with_row_faults(look, local, blamed, blamed | followers)
+    if not findings and look.test.shows(look.kernels):  # it names no fault, so it comes last
+        evidence = "The kernels of two_sample_test tell them apart, though no sign says where."
+        findings = [Finding("different", evidence, look.test.pvalue(look.kernels))]
 
     def named(places: list[int]) -> str:
         return words.listed([words.name(pool.columns[place]) for place in dict.fromkeys(places)], 8)

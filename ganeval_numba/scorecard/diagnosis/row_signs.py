@@ -11,8 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.pairwise.kernel_ladder import climb
 from ganeval_numba.pairwise.neighbours import nearest_others
-from ganeval_numba.scorecard.diagnosis.chance import ratio
+from ganeval_numba.pairwise.tiles import PointSet
+from ganeval_numba.scorecard.diagnosis.chance import Sign, ratio
 from ganeval_numba.scorecard.diagnosis.embedding import main_axes
 
 # A region belongs to one set if that has all, or all but one, of a row's 12 nearest neighbours.
@@ -30,6 +32,8 @@ _REGION_AXES = 16
 _SKETCH_WIDTH, _TREND_AXES = 128, 3
 # The cosine from which they count as a contraction. Shrinking one axis of two gives 0.71.
 _ALIGNED = 0.85
+# The kernels' time grows with the square of the pooled rows, so they read no more than these.
+_KERNEL_ROWS = 1280
 
 
 class RowSign(NamedTuple):
@@ -89,6 +93,12 @@ def signs_of_mismatch(
             "set, not half. The modes may have the wrong shares.",
         ),
     }
+
+
+def kernel_sign(pool: FloatArray, labels: FloatArray, generator: np.random.Generator) -> Sign:
+    """Look for a difference on any scale, as ``two_sample_test`` does. The pool is shuffled."""
+    is_fake = np.ascontiguousarray(labels[:_KERNEL_ROWS].T > 0)
+    return Sign(climb(PointSet.of(pool[:_KERNEL_ROWS]), is_fake, generator).strengths(), 4)
 
 
 def _one_sided_regions(labels: FloatArray, balance: FloatArray, own: str, other: str) -> RowSign:
