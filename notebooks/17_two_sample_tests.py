@@ -24,6 +24,8 @@
 # | C2ST | Held-out accuracy of a small network | Fisher's exact test |
 # | 1-NN | How often a row's nearest neighbour is from its own set | Permutations, two-sided |
 # | NDB | Share of k-means bins that the sets fill differently | Permutations |
+#
+# A later section adds `two_sample_test`, which tries kernels of every width.
 
 # %% tags=["parameters"]
 seed = 0  # for every sample and permutation
@@ -32,6 +34,8 @@ level = 0.05  # a test rejects when p is at most this
 permutations = 199  # relabellings behind each p-value
 null_repeats = 1000  # runs of each situation with equal distributions
 power_repeats = 200  # runs of each other situation
+published_rows = 500  # rows a side in the published settings
+published_repeats = 40  # runs of each of those
 output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
@@ -46,6 +50,7 @@ import ganeval_numba as ge
 from ganeval_numba.companion.experiments.repetition import rejection_rates
 from ganeval_numba.companion.figures.repetition import rejection_figure
 from ganeval_numba.companion.notebook import Notebook
+from ganeval_numba.datasets.power_settings import POWER_SETTINGS
 
 notebook = Notebook("17_two_sample_tests", globals())
 rng = np.random.default_rng(seed)
@@ -141,9 +146,45 @@ notebook.say(
 # gap between the modes. The classifier and the 1-NN test can see inside a mode. A large p-value
 # therefore says that this test found nothing, and not that the model is right.
 #
+# ## A test that adapts
+#
+# `two_sample_test` measures the MMD under a ladder of bandwidths, and permutes the whole search,
+# so its level stays exact. Biggs, Schrab and Gretton (2023) compare such tests in seven settings
+# where one median bandwidth is nearly blind: four distant modes of which one has another width,
+# and a uniform law with small bumps. Their figures are for 500 rows a side and a level of 0.05.
+
+# %%
+kernel_tests = {
+    "MMD": tests["MMD"],
+    "two_sample_test": partial(ge.two_sample_test, permutations=permutations),
+}
+rates = {
+    name: rejection_rates(
+        partial(setting.draw, rows=published_rows),
+        kernel_tests,
+        repeats=published_repeats,
+        level=level,
+        rng=seed,
+    )
+    for name, setting in POWER_SETTINGS.items()
+}
+adaptive = pd.DataFrame(rates).map(float).T.rename_axis("situation")
+adaptive["Best published"] = [setting.published for setting in POWER_SETTINGS.values()]
+notebook.table(adaptive, "published_settings")
+
+# %%
+mean_power = adaptive.mean()
+notebook.say(
+    f"Over the seven settings, `two_sample_test` rejects {mean_power['two_sample_test']:.0%} of "
+    f"the time and MMD {mean_power['MMD']:.0%}. The best published test of each setting averages "
+    f"{mean_power['Best published']:.0%}. A single rate here has a standard error of up to "
+    f"{0.5 / published_repeats**0.5:.2f}; `benchmarks/two_sample.py` makes more runs."
+)
+
+# %% [markdown]
 # ## Rows that are not independent
 #
-# All five tests assume independent rows. A Metropolis-Hastings chain repeats its state whenever it
+# All these tests assume independent rows. A Metropolis-Hastings chain repeats its state whenever it
 # rejects, so its output can have exactly the right distribution and still be told apart. Here a
 # chain corrects the model that is too wide, with the true density ratio.
 
@@ -164,7 +205,7 @@ on_chains = simulate(chains, power_repeats, "chains", "A correct Markov chain")
 unthinned, thinned = on_chains.max(axis=1)
 notebook.say(
     f"Given every state, the tests reject up to {unthinned:.0%} of the time; given every 20th, "
-    f"up to {thinned:.0%}. So thin a chain before testing it. Each test adds a note when it finds "
-    "such repeats:"
+    f"up to {thinned:.0%}. So a chain must be thinned. With `chain=True`, the kernel tests, the "
+    "divergences and the scorecard measure its memory and thin it themselves:"
 )
-ge.mmd_test(*chain(rng, step=1))
+ge.two_sample_test(*chain(rng, step=1), chain=True)

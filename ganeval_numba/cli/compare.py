@@ -42,6 +42,7 @@ def compare(
     train: str | None,
     target: str | None,
     scale: str | None,
+    chain: bool,
     k: int,
     seed: int,
     as_json: bool,
@@ -61,7 +62,7 @@ def compare(
         raise InputError(f"{repeated[0]} is given more than once. Name each model once.")
     if len(models) < 2:
         raise InputError("Give at least two models to compare, or use 'ganeval score' for one.")
-    loaded = load_inputs([real, *models, train], **reading)
+    loaded = load_inputs([real, *models, train], chains=models if chain else (), **reading)
 
     from ganeval_numba.scorecard import evaluation
 
@@ -72,6 +73,7 @@ def compare(
         train=loaded.get(train),
         target=target,
         scale=scale,
+        chain=chain,
         k=k,
         intervals=intervals,
         alpha=alpha,

@@ -1,7 +1,7 @@
 """Arguments and options that the commands which read samples share."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -44,6 +44,12 @@ _SCORING = [
         "--scale",
         type=click.Choice(["standard"]),
         help="Standardise every column by the real one, as is always done for mixed tables.",
+    ),
+    click.option(
+        "--chain",
+        is_flag=True,
+        help="The generated rows are successive draws of a Markov chain, or an array of (chains, "
+        "draws, features). They are thinned until they count as independent.",
     ),
     click.option(
         "-k",
@@ -134,7 +140,11 @@ def table_options(command: _Command) -> _Command:
 
 
 def load_inputs(
-    paths: Iterable[str | None], *, extractor: str | None, **options: Any
+    paths: Iterable[str | None],
+    *,
+    extractor: str | None,
+    chains: Collection[str] = (),
+    **options: Any,
 ) -> dict[str | None, "Samples"]:
     """Load each path once, after the first, which is real. None stands for an option left out."""
     from ganeval_numba.inputs.extractors.choice import load_extractor
@@ -144,7 +154,8 @@ def load_inputs(
     loaded: dict[str | None, Samples] = {}
     for path in filter(None, dict.fromkeys(paths)):
         real = next(iter(loaded.values()), None)
-        loaded[path] = load_samples(path, extractor=shared, like=real, **options)
+        chain = path in chains and not (real and real.picture)
+        loaded[path] = load_samples(path, extractor=shared, like=real, chain=chain, **options)
     return loaded
 
 

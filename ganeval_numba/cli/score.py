@@ -25,6 +25,7 @@ def score(
     train: str | None,
     target: str | None,
     scale: str | None,
+    chain: bool,
     k: int,
     seed: int,
     as_json: bool,
@@ -37,7 +38,7 @@ def score(
     REAL and FAKE are each a table (csv, tsv, parquet), an npy or npz file of features, images or
     statistics, a folder or zip file of images, or a txt file with one text on each line.
     """
-    loaded = load_inputs([real, fake, train], **reading)
+    loaded = load_inputs([real, fake, train], chains=[fake] if chain else (), **reading)
 
     from ganeval_numba.scorecard.evaluation import evaluate
 
@@ -48,6 +49,7 @@ def score(
         train=loaded.get(train),
         target=target,
         scale=scale,
+        chain=chain,
         k=k,
         intervals=intervals,
         rng=seed,

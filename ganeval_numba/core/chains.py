@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, as_array, as_numbers, as_samples
+from ganeval_numba.core.checks import FloatArray, IntArray, as_array, as_numbers, as_samples
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import as_set
+from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.samples import Samples, is_frame
 from ganeval_numba.core.serial import independent_stride, is_serial
 
-# How often independent rows are thinned if they are declared a chain, and called one if not.
-_DECLARED_LEVEL, _UNDECLARED_LEVEL = 1e-3, 1e-5
 # No fewer rows than this are kept.
 _FEWEST_ROWS = 10
 # The axes of an array are judged from this many steps along each.
@@ -44,43 +42,47 @@ def end_to_end(draws: Any, name: str) -> Any:
 
 def looks_like_a_chain(samples: Samples) -> bool:
     """Whether rows depend on those before them, in a way that sorting does not explain."""
-    return samples.statistics is None and is_serial(_as_numbers(samples), _UNDECLARED_LEVEL)
+    return samples.statistics is None and is_serial(_as_numbers(samples), is_declared=False)
 
 
-def thinned_chain(samples: Samples) -> tuple[Samples, tuple[str, ...]]:
-    """Return draws that lie far enough apart to count as independent, and a note on that."""
-    if samples.statistics is not None:
-        return samples, ()
+def chain_rows(samples: Samples, *, min_rows: int = 0) -> tuple[IntArray, tuple[str, ...]]:
+    """Return the draws that lie far enough apart to count as independent, and a note on that."""
     values = _as_numbers(samples)
-    if not is_serial(values, _DECLARED_LEVEL):
-        return samples, (
+    rows = len(values)
+    if not is_serial(values, is_declared=True):
+        return np.arange(rows), (
             f"The rows of {samples.name} show no dependence, or only that of sorted rows, so all "
             "were used.",
         )
-    rows, wanted = len(values), independent_stride(values)
+    wanted = independent_stride(values)
     stride = min(wanted, rows // _FEWEST_ROWS)
     kept = np.arange((rows - 1) % stride, rows, stride)
     note = (
         f"{samples.name} is a chain, so one draw in {stride:,} was used: {len(kept):,} of its "
         f"{rows:,}."
     )
+    if len(kept) < min_rows:
+        raise InputError(f"{note} At least {min_rows} are needed, so run the chain longer.")
     if stride < wanted:
         note += " Even those depend on one another, so trust no interval or test: run it longer."
-    return samples.take_rows(kept), (note,)
+    return kept, (note,)
 
 
-def independent_draws(fake: Any, chain: bool, *, min_rows: int = 2) -> tuple[Any, tuple[str, ...]]:
-    """Apply the ``chain`` argument of a direct call; the result keeps the kind of ``fake``."""
+def thinned_chain(samples: Samples) -> Samples:
+    """Return the independent draws of a chain, with a note. Statistics have none to choose from."""
+    if samples.statistics is not None:
+        return samples
+    kept, notes = chain_rows(samples)
+    return (samples if len(kept) == samples.rows else samples.take_rows(kept)).noted(*notes)
+
+
+def independent_draws(real: Any, fake: Any, chain: bool) -> tuple[Any, Any, tuple[str, ...]]:
+    """Apply the ``chain`` argument of a direct call, and return both sets and any note."""
     if not chain:
-        return fake, ()
-    fake = end_to_end(fake, "fake")
-    samples = as_set(fake, "fake")
-    kept, notes = thinned_chain(samples)
-    if kept is samples:
-        return fake, notes
-    if (kept.rows or 0) < min_rows:
-        raise InputError(f"{notes[0]} At least {min_rows} are needed, so run the chain longer.")
-    return kept, notes
+        return real, fake, ()
+    real, fake = match_sets(("real", real), ("fake", end_to_end(fake, "fake")), encode=False)
+    kept, notes = chain_rows(fake)
+    return real, fake.take_rows(kept), notes
 
 
 def _as_numbers(samples: Samples) -> FloatArray:

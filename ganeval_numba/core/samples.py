@@ -68,6 +68,8 @@ class Samples(ShowsAsText):
         What to call each column: its name, its number in a file, or its match in the real set.
     table, is_encoded
         The columns, where ``features`` does not hold them as they are, and whether it encodes them.
+    is_serial
+        Whether an evaluation found that the rows look like a Markov chain's.
     with_texts
         The same set with its identifiers and free text, if any were left out.
     """
@@ -88,6 +90,7 @@ class Samples(ShowsAsText):
     table: "pd.DataFrame | None" = field(default=None, repr=False)
     is_encoded: bool = field(default=False, repr=False)
     with_texts: "Samples | None" = field(default=None, repr=False)
+    is_serial: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         for known in ("column_names", "extractor", "fingerprint") if self.statistics else ():

@@ -13,6 +13,8 @@ from scipy import fft, special
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 
+# How often independent rows are taken for a chain, if they are declared one and if not.
+_DECLARED_LEVEL, _UNDECLARED_LEVEL = 1e-3, 1e-5
 _FEWEST_ROWS = 30
 # Dependence is sought in the first rows and measured in more, in the columns that show it most.
 _SOUGHT_ROWS, _MEASURED_ROWS, _COLUMNS = 5000, 200_000, 16
@@ -20,12 +22,15 @@ _SOUGHT_ROWS, _MEASURED_ROWS, _COLUMNS = 5000, 200_000, 16
 _LATER = 4
 # Classes have this many rows on average, or more. So few runs may have equal means by chance.
 _ROWS_PER_CLASS, _FEW_RUNS = 10, 32
+# The standard errors of dependence that cuts may leave in a declared chain.
+_LEFT_BY_CUTS = 2
 # Thinning may leave this share of rows equal to the one before, beyond chance.
 _REPEATS_LEFT = 0.002
 
 
-def is_serial(values: FloatArray, level: float) -> bool:
-    """Say whether the order of the rows is a chain's; for independent rows, with chance ``level``."""
+def is_serial(values: FloatArray, *, is_declared: bool) -> bool:
+    """Say whether the order of the rows is a chain's. A declared chain needs less evidence."""
+    level = _DECLARED_LEVEL if is_declared else _UNDECLARED_LEVEL
     values = values[:_SOUGHT_ROWS]
     if len(values) < _FEWEST_ROWS:
         return False
@@ -41,7 +46,7 @@ def is_serial(values: FloatArray, level: float) -> bool:
     return is_sticky or (
         _evidence(scores[1:] * scores[:-1]) > limit
         and not _is_cyclic(scores)
-        and not _is_in_runs(scores, limit)
+        and not _is_in_runs(scores, _LEFT_BY_CUTS if is_declared else limit, limit)
     )
 
 
@@ -123,7 +128,7 @@ def _is_cyclic(scores: FloatArray) -> bool:
     return bool(distant > max(0.95 * correlations[1], 8 * correlations[0] / math.sqrt(rows)))
 
 
-def _is_in_runs(scores: FloatArray, limit: float) -> bool:
+def _is_in_runs(scores: FloatArray, left: float, limit: float) -> bool:
     """Cut the rows where their mean changes most, and say whether that removes the dependence."""
     rows, rest = len(scores), scores.copy()
     cuts = {(0, rows): _best_cut(rest)}
@@ -136,7 +141,7 @@ def _is_in_runs(scores: FloatArray, limit: float) -> bool:
                 cuts[low, high] = _best_cut(rest[low:high])
         # A cut lowers the covariance at all short lags alike, so it cannot hide a chain's fall.
         fall = rest[:-_LATER] * (rest[1 : 1 - _LATER] - rest[_LATER:])
-        if max(_evidence(rest[1:] * rest[:-1]), _evidence(fall)) <= limit:
+        if _evidence(rest[1:] * rest[:-1]) <= left and _evidence(fall) <= limit:
             edges = [*sorted(start for start, _ in cuts), rows]
             return len(cuts) <= _FEW_RUNS or not _runs_recur(scores, rest, edges)
     return False

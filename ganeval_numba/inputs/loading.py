@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ganeval_numba.core.chains import end_to_end
 from ganeval_numba.core.checks import as_choice, as_labels, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import ValueRange, stack_images
@@ -68,6 +69,7 @@ def load_samples(
     keep_index: bool = False,
     key: str | None = None,
     value_range: tuple[float, float] | None = None,
+    chain: bool = False,
     cache: bool = True,
     progress: bool = False,
 ) -> Samples:
@@ -105,6 +107,8 @@ def load_samples(
     value_range
         The values of black and white in images that are not 8-bit. The default is (0, 65535)
         for 16 bits and otherwise (0, 1). A value outside the range is refused.
+    chain
+        Read three axes as (chains, draws, features), and put the chains end to end.
     cache
         Keep the features extracted from files, and reuse them while the content is unchanged.
     progress
@@ -124,7 +128,7 @@ def load_samples(
     if isinstance(source, Samples | Moments):
         return _revised(as_set(source, name or "samples"), table)
     from_file = isinstance(source, str | os.PathLike)
-    loader = _Loader(extractor, table, key, value_range, cache and from_file, progress)
+    loader = _Loader(extractor, table, key, value_range, cache and from_file, progress, chain)
     if isinstance(source, str | os.PathLike):
         samples = loader.from_path(source)
     else:
@@ -168,6 +172,7 @@ class _Loader:
     value_range: ValueRange
     cache: bool
     progress: bool
+    chain: bool
 
     def from_path(self, source: PathLike) -> Samples:
         path = existing_path(source)
@@ -187,7 +192,8 @@ class _Loader:
             return read_frame(data, name, self.table)
         if is_texts(data):
             return self._extract(list(data), name)
-        return self._from_array(stack_images(data, name), name)
+        rows = end_to_end(data, name) if self.chain else data
+        return self._from_array(stack_images(rows, name), name)
 
     def _from_table_file(self, path: Path, suffix: str) -> Samples:
         from ganeval_numba.inputs.tables import reading  # pandas is slow to import
@@ -217,6 +223,8 @@ class _Loader:
         return reading.read_text_table(path, self.table)
 
     def _from_array(self, array: NDArray[Any] | StoredArray, name: str) -> Samples:
+        if self.chain and len(array.shape) == 3:
+            array = end_to_end(array.load() if isinstance(array, StoredArray) else array, name)
         # Pooled activations are often saved with their two spatial axes of length 1.
         pooled = len(array.shape) == 4 and (1, 1) in (array.shape[1:3], array.shape[2:])
         if len(array.shape) == 3 and 1 in array.shape[1:]:

@@ -287,7 +287,7 @@ def count_in_balls(
 
 @subroutine(inline=True)
 def centred_cubic(base: float, a: Any, b: Any, p: Any) -> Any:
-    """Return ``(base + a + b + p)³ - (base + a)³ - (base + b)³ + base³`` with nothing cancelling."""
+    """Return ``(base + a + b + p)³ - (base + a)³ - (base + b)³ + base³``, expanded."""
     total = base + a + b
     return p * (3 * total * (total + p) + p * p) + 3 * a * b * (base + total)
 
@@ -305,7 +305,7 @@ def add_cubic_sums(
     column_sums: FloatArray,
     terms: FloatArray,
 ) -> None:
-    """Add up ``centred_cubic`` of both offsets and ``scale * product``, along rows and along columns.
+    """Add up ``centred_cubic`` of both offsets and ``scale * product``, by rows and by columns.
 
     ``terms`` is room for one row and three zeros.
     """

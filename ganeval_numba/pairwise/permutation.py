@@ -63,5 +63,5 @@ def repeat_notes(pooled: PointSet, real_rows: int) -> tuple[str, ...]:
     return (
         f"{rows - len(pooled.counts):,} rows repeat another of their own set, and none is in both "
         "sets. The test assumes independent rows, so repeats alone can make p small: thin a "
-        "Markov chain's output first.",
+        "Markov chain's output, as chain=True does.",
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from ganeval_numba.core.chains import LOOKS_LIKE_A_CHAIN, looks_like_a_chain, thinned_chain
 from ganeval_numba.core.checks import (
     Seed,
     as_choice,
@@ -62,7 +63,7 @@ class Evaluator:
         default metrics that compare rows one by one use 50,000; named metrics use them all.
     intervals
         Give each metric a 95 % interval for its mean value at these sample sizes. Rows are assumed
-        to be independent.
+        to be independent, unless ``chain`` is set.
     floors
         Also score real rows in the model's place, and diagnose the model's faults. By default,
         whenever there are intervals.
@@ -76,6 +77,9 @@ class Evaluator:
     scale
         ``"standard"`` centres and scales every column by the real one. A real table with
         categories, dates or gaps is always scaled; other samples keep their units by default.
+    chain
+        The generated rows are successive draws of a Markov chain, or of several, shaped (chains,
+        draws, features). They are thinned until they count as independent, with a note.
     extractor
         What turns images or texts into features.
     k
@@ -106,6 +110,7 @@ class Evaluator:
         types: Mapping[Any, str] | None = None,
         ignore: Iterable[str] | None = None,
         scale: str | None = None,
+        chain: bool = False,
         extractor: ExtractorLike | None = None,
         k: int = 5,
         rng: Seed = 0,
@@ -120,6 +125,7 @@ class Evaluator:
         self._plan = Plan(
             tuple(select(metrics)), as_count(k, "k"), seed, progress, target, is_default
         )
+        self._chain = bool(chain)
         self._has_floors = bool(intervals if floors is None else floors)
         self._extractor = None if extractor is None else load_extractor(extractor)
         as_choice(scale, "scale", (None, "standard"))
@@ -167,7 +173,7 @@ class Evaluator:
         InputError
             If the samples cannot be used, or none of the metrics can run on them.
         """
-        samples = self._encoding.apply(self._load(fake, "fake", fake_labels, probabilities))
+        samples = self._encoding.apply(self._load_model(fake, "fake", fake_labels, probabilities))
         return self._card(samples, self._reference.score(samples))
 
     def compare(
@@ -208,7 +214,7 @@ class Evaluator:
         tables = for_each(named, probabilities, "probabilities", item_axes=2)
         fakes: list[Samples] = []
         for name, source in named.items():
-            fakes.append(self._load(source, name, labels.get(name), tables.get(name), fakes))
+            fakes.append(self._load_model(source, name, labels.get(name), tables.get(name), fakes))
         fakes = list(map(self._encoding.apply, at_equal_sizes(fakes, self._plan.seed)))
         outcomes = dict(zip(named, self._score_all(fakes, jobs, scheduler), strict=True))
         cards = dict(zip(named, map(self._card, fakes, outcomes.values()), strict=True))
@@ -224,13 +230,32 @@ class Evaluator:
         rows = min((fake.rows for fake in fakes if fake.rows), default=0)
         return Comparison(cards, differences(scored, rows, alpha), alpha)
 
+    def _load_model(
+        self,
+        source: Source | Moments,
+        name: str,
+        labels: ArrayLike | None,
+        probabilities: ArrayLike | None,
+        beside: Sequence[Samples] = (),
+    ) -> Samples:
+        """Load generated rows, and thin them if they are a chain."""
+        # Beside real images, three axes are images too.
+        has_chains = self._chain and self._sets["real"].picture is None
+        samples = self._load(source, name, beside, has_chains=has_chains)
+        samples = _annotated(samples, labels, "fake_labels", probabilities)
+        if self._chain:
+            return thinned_chain(samples)
+        if looks_like_a_chain(samples):
+            return replace(samples, is_serial=True).noted(LOOKS_LIKE_A_CHAIN)
+        return samples
+
     def _load(
         self,
         source: Source | Moments,
         name: str,
-        labels: ArrayLike | None = None,
-        probabilities: ArrayLike | None = None,
         beside: Sequence[Samples] = (),
+        *,
+        has_chains: bool = False,
     ) -> Samples:
         """Load a set of samples, and match it to the real set and to any others ``beside`` it."""
         progress = self._plan.progress
@@ -239,13 +264,13 @@ class Evaluator:
             name=name,
             extractor=self._extractor,
             like=self._sets.get("real"),
+            chain=has_chains,
             progress=progress,
             **self._reading,
         )
         if samples.rows is not None and samples.rows < 2:
             raise InputError(f"{samples.name} has only {samples.rows} row: at least 2 are needed.")
-        samples = match_to_all([*self._sets.values(), *beside], samples)
-        return _annotated(samples, labels, "fake_labels", probabilities)
+        return match_to_all([*self._sets.values(), *beside], samples)
 
     def _score_all(
         self, models: Sequence[Samples], jobs: int | None, scheduler: str | None
@@ -293,6 +318,7 @@ class Evaluator:
             "floors": self._has_floors,
             "rng": self._plan.seed,
             **({"scale": "standard"} if self._encoding.scales else {}),
+            **({"chain": True} if self._chain else {}),
             **({} if self._plan.target is None else {"target": str(self._plan.target)}),
         }
         return Scorecard(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ganeval_numba.core.chains import chain_rows, end_to_end
 from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_choice, as_rng, as_sample_pair
 from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
@@ -45,7 +46,7 @@ class Divergences(ShowsAsText):
 
 
 def reverse_kl(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", rng: Seed = 0
+    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
 ) -> KLEstimate:
     """Estimate ``KL(p_g ‖ p_r) = E_fake log(p_g / p_r)``, in nats.
 
@@ -55,15 +56,18 @@ def reverse_kl(
     Parameters
     ----------
     real, fake : (rows, features)
-        At least 50 rows; past 20,000, a random 20,000 are used. Distinct rows must be independent
-        draws, and repeats count as weights. DataFrames may hold categories, dates and gaps. With
-        over 64 features, or over 32 and few rows, the samples are projected onto the directions in
-        which they differ most, and the result is a lower bound.
+        At least 50 rows; past 20,000, a random 20,000 are used. Without ``chain``, distinct rows must
+        be independent draws, and repeats count as weights. DataFrames may hold categories, dates
+        and gaps. With over 64 features, or over 32 and few rows, the samples are projected onto
+        the directions in which they differ most, and the result is a lower bound.
     method
         ``"auto"`` learns an invertible map that straightens the real rows, fits a Gaussian or
         Student mixture to each sample under it, and lets a classifier compete with those. Its
         parts are ``"mixture"`` and ``"classifier"``. ``"knn"`` (Wang, Kulkarni and Verdú, 2009) is
         the quickest, and ``"kde"`` compares kernel estimates with cross-validated bandwidths.
+    chain
+        ``fake`` holds successive draws of a Markov chain, or is shaped (chains, draws, features).
+        It is thinned until its rows count as independent, with a note.
     rng
         Chooses folds, simulated rows and the classifier's training.
 
@@ -86,11 +90,11 @@ def reverse_kl(
     >>> low < 0.5 < high
     True
     """
-    return estimate_divergences(real, fake, method=method, rng=rng).reverse_kl
+    return estimate_divergences(real, fake, method=method, chain=chain, rng=rng).reverse_kl
 
 
 def forward_kl(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", rng: Seed = 0
+    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
 ) -> Estimate:
     """Estimate ``KL(p_r ‖ p_g) = E_real log(p_r / p_g)``, in nats.
 
@@ -99,18 +103,18 @@ def forward_kl(
     huge or infinite, and samples give only a lower bound. Arguments and notes are as for
     :func:`reverse_kl`.
     """
-    return estimate_divergences(real, fake, method=method, rng=rng).forward_kl
+    return estimate_divergences(real, fake, method=method, chain=chain, rng=rng).forward_kl
 
 
 def js_divergence(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", rng: Seed = 0
+    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
 ) -> Estimate:
     """Estimate ``½ KL(p_r ‖ m) + ½ KL(p_g ‖ m)``, where ``m = (p_r + p_g) / 2``, in nats.
 
     It runs from 0 to log 2, and lower is better. Once the samples stop overlapping it stays at
     log 2, however far apart they move. Arguments and notes are as for :func:`reverse_kl`.
     """
-    return estimate_divergences(real, fake, method=method, rng=rng).js_divergence
+    return estimate_divergences(real, fake, method=method, chain=chain, rng=rng).js_divergence
 
 
 @Metric(
@@ -153,15 +157,27 @@ def js_divergence(
     unit_free=True,
 )
 def estimate_divergences(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", rng: Seed = 0
+    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
 ) -> Divergences:
     """Estimate all three divergences for the price of one; see :func:`reverse_kl`."""
     as_choice(method, "method", METHODS)
-    first, second = match_sets(("real", real), ("fake", fake), encode=False)
+    first, second = match_sets(
+        ("real", real), ("fake", end_to_end(fake, "fake") if chain else fake), encode=False
+    )
     for side in (first, second):
         if side.statistics is not None:
             raise InputError(f"{side.name} holds only statistics. Give the samples themselves.")
-    return _divergences(*_inputs(Side(first), Side(second)), method, rng, memory={})
+    if not chain:
+        return _divergences(*_inputs(Side(first), Side(second)), method, rng, memory={})
+    kept, notes = chain_rows(second, min_rows=MIN_ROWS)
+    found = _divergences(*_inputs(Side(first), Side(second.take_rows(kept))), method, rng, {})
+    row_shares = np.full(second.rows or 0, np.nan)
+    row_shares[kept] = found.reverse_kl.row_shares
+    return Divergences(
+        replace(found.reverse_kl, row_shares=row_shares).noted(*notes),
+        found.forward_kl.noted(*notes),
+        found.js_divergence.noted(*notes),
+    )
 
 
 def _divergences(

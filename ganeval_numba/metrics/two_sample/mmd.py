@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ganeval_numba.core.chains import independent_draws
 from ganeval_numba.core.checks import FloatArray, Seed, as_positive, as_rng, as_sample_pair
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
@@ -65,6 +66,7 @@ def mmd_test(
     *,
     permutations: int = 999,
     bandwidth: float | None = None,
+    chain: bool = False,
     rng: Seed = 0,
     progress: bool = False,
 ) -> HypothesisTest:
@@ -83,6 +85,9 @@ def mmd_test(
         The number of random relabellings; p is never below 1 / (permutations + 1).
     bandwidth
         σ. By default the median non-zero distance among the pooled rows (2,000 of them at most).
+    chain
+        ``fake`` holds successive draws of a Markov chain, or is shaped (chains, draws, features).
+        It is thinned until its rows count as independent, with a note.
 
     References
     ----------
@@ -94,6 +99,7 @@ def mmd_test(
     >>> mmd_test(real, fake + 1).pvalue
     0.001
     """
+    real, fake, notes = independent_draws(real, fake, chain)
     pooled, n, m = pool(real, fake, permutations)
     generator = as_rng(rng)
     if bandwidth is None:
@@ -109,7 +115,7 @@ def mmd_test(
     sums = _pair_sums(pooled, n, gaussian, permutations, generator, progress)
     statistics = sums.real / (n * (n - 1)) + sums.fake / (m * (m - 1)) - 2 * sums.across / (n * m)
     pvalue = permutation_pvalue(statistics, sums.tolerance)
-    return HypothesisTest(statistics[0], pvalue, repeat_notes(pooled, n))
+    return HypothesisTest(statistics[0], pvalue, notes + repeat_notes(pooled, n))
 
 
 @Metric(
@@ -135,7 +141,7 @@ def energy_test(
     The ``distance``, which a scorecard shows, is 2 mean ‖x − y‖ − mean ‖x − x′‖ − mean ‖y − y′‖,
     with the means over all pairs. The test's ``statistic`` is nm / (n + m) times that. From 0
     upwards; larger is more different. It needs no bandwidth, but it weighs the largest scales
-    most, and does not see copying. The arguments are those of :func:`mmd_test`.
+    most, and does not see copying. The arguments are as for :func:`mmd_test`.
 
     References
     ----------

@@ -99,6 +99,11 @@ def _read(
     reading = [str(finding) for finding in findings]
     if doubts:
         reading.append(f"Possibly a fault, though chance is not ruled out. {' '.join(doubts)}")
+    if reading and fake.is_serial:
+        reading.append(
+            "The generated rows look like a Markov chain, which can cause this even if its law is "
+            "right. Score them again with chain=True (--chain)."
+        )
     opening = reading or [
         "No fault was found. That does not prove that there is none: a small one needs more rows."
     ]

@@ -33,7 +33,7 @@ _SKETCH_WIDTH, _TREND_AXES = 128, 3
 # The cosine from which they count as a contraction. Shrinking one axis of two gives 0.71.
 _ALIGNED = 0.85
 # The kernels' time grows with the square of the pooled rows, so they read no more than these.
-_KERNEL_ROWS = 1280
+_KERNEL_ROWS = 1024
 
 
 class RowSign(NamedTuple):
