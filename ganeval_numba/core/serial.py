@@ -22,8 +22,9 @@ _SOUGHT_ROWS, _MEASURED_ROWS, _COLUMNS = 5000, 200_000, 16
 _LATER = 4
 # Classes have this many rows on average, or more. So few runs may have equal means by chance.
 _ROWS_PER_CLASS, _FEW_RUNS = 10, 32
-# The standard errors of dependence that cuts may leave in a declared chain.
-_LEFT_BY_CUTS = 2
+# Short runs can mimic a short chain, so in a declared one they may leave only this many standard
+# errors of dependence.
+_LONG_RUN, _LEFT_BY_CUTS = 40, 2
 # Thinning may leave this share of rows equal to the one before, beyond chance.
 _REPEATS_LEFT = 0.002
 
@@ -141,7 +142,8 @@ def _is_in_runs(scores: FloatArray, left: float, limit: float) -> bool:
                 cuts[low, high] = _best_cut(rest[low:high])
         # A cut lowers the covariance at all short lags alike, so it cannot hide a chain's fall.
         fall = rest[:-_LATER] * (rest[1 : 1 - _LATER] - rest[_LATER:])
-        if _evidence(rest[1:] * rest[:-1]) <= left and _evidence(fall) <= limit:
+        allowed = limit if rows >= _LONG_RUN * len(cuts) else left
+        if _evidence(rest[1:] * rest[:-1]) <= allowed and _evidence(fall) <= limit:
             edges = [*sorted(start for start, _ in cuts), rows]
             return len(cuts) <= _FEW_RUNS or not _runs_recur(scores, rest, edges)
     return False

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from sklearn.datasets import load_iris
 
 import ganeval_numba as ge
-from ganeval_numba.cli.main import main
+from ganeval_numba.cli.main import ganeval
 from ganeval_numba.core.chains import LOOKS_LIKE_A_CHAIN
 from ganeval_numba.core.serial import independent_stride, is_serial
 
@@ -123,7 +123,7 @@ def test_the_command_line_reads_three_axes_as_chains(command, tmp_path):
     for path, array in zip(paths, arrays, strict=False):
         np.save(path, array)
     options = ["--chain", "--metrics", "kid", "--no-intervals", "--json"]
-    output = CliRunner().invoke(main, [*command, *paths, *options]).stdout
+    output = CliRunner().invoke(ganeval, [*command, *paths, *options]).stdout
     assert "is a chain" in json.dumps(json.loads(output))
 
 

@@ -56,10 +56,10 @@ def reverse_kl(
     Parameters
     ----------
     real, fake : (rows, features)
-        At least 50 rows; past 20,000, a random 20,000 are used. Without ``chain``, distinct rows must
-        be independent draws, and repeats count as weights. DataFrames may hold categories, dates
-        and gaps. With over 64 features, or over 32 and few rows, the samples are projected onto
-        the directions in which they differ most, and the result is a lower bound.
+        At least 50 rows; past 20,000, a random 20,000 are used. Without ``chain``, distinct rows
+        must be independent draws, and repeats count as weights. DataFrames may hold categories,
+        dates and gaps. With over 64 features, or over 32 and few rows, the samples are projected
+        onto the directions in which they differ most, and the result is a lower bound.
     method
         ``"auto"`` learns an invertible map that straightens the real rows, fits a Gaussian or
         Student mixture to each sample under it, and lets a classifier compete with those. Its
