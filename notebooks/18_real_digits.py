@@ -150,6 +150,23 @@ notebook.say(
 )
 
 # %% [markdown]
+# ## The reverse KL beside FID
+#
+# Images have too many features for a density, so `reverse_kl` learns the few directions in which
+# the sets differ most, and gives a lower bound. Unlike FID it has a unit, and a perfect model
+# scores about 0 at any sample size.
+
+# %%
+bounds = {
+    name: {
+        "FID": cards[name]["fid"].value,
+        "reverse KL, at least": ge.reverse_kl(test.rows, digits.rows, rng=seed).value,
+    }
+    for name, digits in models.items()
+}
+notebook.table(pd.DataFrame(bounds).T.rename_axis("model"), "reverse_kl")
+
+# %% [markdown]
 # ## Is the GAN copying?
 #
 # Averages can hide a few copies. So look at the worst case of each class: the sample that lies

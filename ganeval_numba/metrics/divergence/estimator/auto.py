@@ -13,7 +13,7 @@ from ganeval_numba.metrics.divergence.estimator.mixtures import compare_fits, fi
 from ganeval_numba.metrics.divergence.estimator.readings import Reading, Terms
 from ganeval_numba.metrics.divergence.estimator.rows import Side
 
-_HOPELESS = -2.0  # standard errors by which a first classifier trails the mixtures
+_PROMISING = 0.5  # standard errors by which a first classifier must lead for the rest to be trained
 #: Mixtures of so few components in so few features leave a classifier nothing to find.
 _PLAIN = 3
 
@@ -39,7 +39,7 @@ def read_with_checked_mixtures(
     by_mixtures = at_real.js.values, at_fake.js.values
     first_folds = [side.in_fold[0] for side in sides]
     lead, error = _lead(classifier.preview(), by_mixtures, sides, first_folds)
-    if lead < _HOPELESS * error:
+    if lead < _PROMISING * error:
         return at_real, at_fake
     rivals = classifier.read()
     all_rows = [side.folds >= 0 for side in sides]

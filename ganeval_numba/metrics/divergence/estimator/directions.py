@@ -15,7 +15,7 @@ from ganeval_numba.pairwise.tiles import PointSet
 
 _MOST_DIRECTIONS = 12
 # Wider samples are first cut to their main axes, and narrower ones can afford more folds.
-_WIDEST, _MAIN_AXES, _ROWS_PER_AXIS = 1024, 512, 4
+_WIDEST, _MAIN_AXES, _ROWS_PER_AXIS = 1024, 512, 9
 _FARTHEST = 12.0  # standard deviations
 _RIDGE = 1e-4
 

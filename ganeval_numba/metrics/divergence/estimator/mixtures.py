@@ -60,8 +60,7 @@ class MixtureFit:
         Separate clusters can be fitted exactly. Components that overlap only approximate a curved
         shape, and the more coarsely the more features there are.
         """
-        claims = self.mixtures[0].explain(self.side.columns)[1].max(axis=0)
-        if claims.mean() > _SEPARATE:
+        if _are_separate(self.mixtures[0], self.side):
             return 0.0
         return float(np.interp(len(self.side.columns), *_UNRESOLVED))
 
@@ -150,6 +149,8 @@ def _choose_maps(side: Side, real_maps: tuple[_Map, ...] | None) -> _Choice:
     best = tried(*shared, largest=LARGEST)
     # A map earns its place only if it needs no more components.
     size = best.fit.sizes[-1]
+    if size > 1 and not shared and _are_gaussian_clusters(best.fit.mixture, side):
+        return best
     if real_maps is None and side.rows.shape[1] >= _FEATURES_FOR_SHEARS:
         # The starts of a search need no fresh seed, and a fixed one lets the fit be remembered.
         shears = Shears.learn(side.rows, np.random.default_rng(0))
@@ -169,6 +170,14 @@ def _choose_maps(side: Side, real_maps: tuple[_Map, ...] | None) -> _Choice:
             break
         best, previous = max(best, found, key=_SCORE), found.score
     return best
+
+
+def _are_separate(mixture: StudentMixture, side: Side) -> bool:
+    return bool(mixture.explain(side.columns)[1].max(axis=0).mean() > _SEPARATE)
+
+
+def _are_gaussian_clusters(mixture: StudentMixture, side: Side) -> bool:
+    return math.isinf(mixture.freedom) and _are_separate(mixture, side)
 
 
 def mapped(side: Side, maps: Sequence[_Map]) -> tuple[Side, FloatArray]:

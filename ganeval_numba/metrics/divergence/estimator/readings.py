@@ -91,7 +91,9 @@ def kl_estimate(
     by_fold = None if terms.by_fold is None else np.where(excess > credit, 0, terms.by_fold)
     margin = _margin(own.variance_of_mean(values) + terms.variance, _fold_means(by_fold, own))
     low = value - margin - terms.slack[0] - credited
-    high = value + margin + terms.slack[1] + credited + withheld
+    # A fit that finds no difference has no spread either, but it could have missed a small one.
+    unseen = 2 * (own.rows.shape[1] + own.codes.shape[1]) / min(own.size, other.size)
+    high = max(value, 0) + max(margin, unseen) + terms.slack[1] + credited + withheld
     beyond = f"{own.mean(excess > 0):.1%} of the {names[0]} rows lie where the {names[1]} rows"
     notes = []
     is_bound = withheld > _MOST_WITHHELD or own.mean(excess > 0) > _MOST_OUT_OF_REACH
@@ -117,7 +119,7 @@ def kl_estimate(
             "The fits only approximate the shape of these rows, so the value may read low. The "
             "interval allows for that."
         )
-    return Estimate(max(value, 0), (max(low, 0), max(high, 0)), tuple(notes)), values
+    return Estimate(max(value, 0), (max(low, 0), high), tuple(notes)), values
 
 
 def js_estimate(readings: tuple[Reading, Reading], sides: tuple[Side, Side]) -> Estimate:
