@@ -35,7 +35,7 @@ permutations = 199  # relabellings behind each p-value
 null_repeats = 1000  # runs of each situation with equal distributions
 power_repeats = 200  # runs of each other situation
 published_rows = 500  # rows a side in the published settings
-published_repeats = 40  # runs of each of those
+published_repeats = 30  # runs of each of those
 output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 

@@ -106,7 +106,8 @@ def _scores(values: FloatArray) -> FloatArray:
 
 def _repeats(values: FloatArray, lag: int) -> BoolArray:
     """Mark the rows that equal the row ``lag`` before them, apart from gaps."""
-    return ~((values[lag:] > values[:-lag]) | (values[lag:] < values[:-lag])).any(axis=1)
+    differ = (values[lag:] > values[:-lag]) | (values[lag:] < values[:-lag])
+    return np.count_nonzero(differ, axis=1) == 0
 
 
 def _evidence(products: FloatArray) -> float:

@@ -16,7 +16,8 @@ from ganeval_numba.pairwise.tiles import PointSet
 
 _DIRECT_FEATURES = 16
 _LADDER_ROWS = 1000
-_FEWEST_KERNELS, _MOST_KERNELS = 5, 18
+# The ladder spans this many octaves at full density; a longer one has wider steps.
+_FEWEST_KERNELS, _OCTAVES = 5, 9
 # The narrowest kernel reaches about this many rows.
 _NEIGHBOURS = 8
 # Kernel values are whole numbers up to _STEPS. Their sums over a tile's side are then exact in
@@ -73,10 +74,15 @@ class Ladder(NamedTuple):
 
 
 def climb(
-    pooled: PointSet, labels: BoolArray, generator: np.random.Generator, *, progress: bool = False
+    pooled: PointSet,
+    labels: BoolArray,
+    generator: np.random.Generator,
+    *,
+    per_octave: int = 2,
+    progress: bool = False,
 ) -> Ladder:
     """Measure every kernel under each row of ``labels``, which marks one set's rows."""
-    bandwidths = _bandwidths(pooled, generator)
+    bandwidths = _bandwidths(pooled, per_octave, generator)
     within, row_sums, products = _sums(pooled, labels, bandwidths, progress)
     rows, total = len(pooled.points), row_sums.sum(axis=1, keepdims=True)
     n = labels.sum(axis=1).astype(np.float64)
@@ -121,14 +127,14 @@ def positive_distances(pooled: PointSet, rows: int, generator: np.random.Generat
     return np.sqrt(squares[np.triu(squares > 0, 1)])
 
 
-def _bandwidths(pooled: PointSet, generator: np.random.Generator) -> FloatArray:
-    """Go from the distance between neighbours to that across the data, two to an octave."""
+def _bandwidths(pooled: PointSet, per_octave: int, generator: np.random.Generator) -> FloatArray:
+    """Go from the distance between neighbours to that across the data."""
     distances = positive_distances(pooled, _LADDER_ROWS, generator)
     if not len(distances):
         return np.full(_FEWEST_KERNELS, pooled.magnitude or 1.0)
     near, far = np.quantile(distances, [min(_NEIGHBOURS / len(pooled.points), 0.25), 0.9])
     octaves = np.log2(far / near) + 1
-    count = int(np.clip(round(2 * octaves) + 1, _FEWEST_KERNELS, _MOST_KERNELS))
+    count = int(np.clip(round(per_octave * octaves) + 1, _FEWEST_KERNELS, per_octave * _OCTAVES))
     return far * 2 ** (np.linspace(-octaves, 0, count) - 0.5)
 
 

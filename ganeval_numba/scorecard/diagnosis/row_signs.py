@@ -98,7 +98,8 @@ def signs_of_mismatch(
 def kernel_sign(pool: FloatArray, labels: FloatArray, generator: np.random.Generator) -> Sign:
     """Look for a difference on any scale, as ``two_sample_test`` does. The pool is shuffled."""
     is_fake = np.ascontiguousarray(labels[:_KERNEL_ROWS].T > 0)
-    return Sign(climb(PointSet.of(pool[:_KERNEL_ROWS]), is_fake, generator).strengths(), 4)
+    ladder = climb(PointSet.of(pool[:_KERNEL_ROWS]), is_fake, generator, per_octave=1)
+    return Sign(ladder.strengths(), 4)
 
 
 def _one_sided_regions(labels: FloatArray, balance: FloatArray, own: str, other: str) -> RowSign:
