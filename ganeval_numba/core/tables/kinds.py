@@ -10,8 +10,8 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.tables.cells import BOOLEANS, Cells, spell, tidy
 from ganeval_numba.core.tables.dates import looks_like_dates, read_dates
 
-# Spelt exactly so, these are gaps to pandas too. "Na" and "none" may well be categories.
-_GAPS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "NaN", "nan", "NaT")
+# Spelt exactly so, these are gaps to pandas too. "Na" and "None" may well be categories.
+_GAPS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "NaT")
 _ANSWERS = {"no": 0, "n": 0, "f": 0, "yes": 1, "y": 1, "t": 1}
 # With thousands separators, the other decimal mark, a currency or a per cent sign.
 _DRESSED_NUMBER = (
