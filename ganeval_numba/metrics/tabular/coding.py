@@ -57,6 +57,11 @@ class Table:
         """Return some of the columns."""
         return Table(tuple(self.columns[place] for place in places), self.cells[list(places)])
 
+    def without_columns(self, places: Sequence[int]) -> "Table":
+        """Return the other columns."""
+        others = [place for place in range(len(self.columns)) if place not in places]
+        return self.take_columns(others) if places else self
+
 
 def code_tables(*, min_rows: int = 2, **tables: Any) -> list[Table]:
     """Check tables with the same columns, in any order, and give them the same codes."""

@@ -11,7 +11,13 @@ from ganeval_numba.core.intervals import share_estimate
 from ganeval_numba.core.results import Score, Status
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.coding import Table, read_tables, some_rows, tables_of
-from ganeval_numba.metrics.tabular.originals import Matches, Originals, row_keys, with_reused_values
+from ganeval_numba.metrics.tabular.originals import (
+    Matches,
+    Originals,
+    misleading_columns,
+    row_keys,
+    with_reused_values,
+)
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 #: A copy lies at most this share as far from one training row as from any other.
@@ -139,9 +145,15 @@ def copies_of(
     progress: bool = False,
 ) -> CopiedRows:
     """Return the share of copies in a coded table."""
+    unused = misleading_columns(train, fake)
+    left_out = ", ".join(repr(train.columns[place].name) for place in unused)
+    train, fake = train.without_columns(unused), fake.without_columns(unused)
+    held_out = None if held_out is None else held_out.without_columns(unused)
     keys, originals = row_keys(train.cells), Originals(train, progress)
     exact = row_keys(fake.cells).isin(keys)
     real, notes = _real_side(train, held_out, keys)
+    if unused:
+        notes.append(f"Rows were compared without {left_out}: row numbers or excess gaps mislead.")
     most = int(np.clip(_COMPARISONS / train.cells.size, _FEWEST_QUERIES, _MOST_QUERIES))
     rows, real_rows = (some_rows(len(side), most, generator) for side in (fake, real))
     if len(rows) < len(fake):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.tables.columns import numbers_the_rows
 from ganeval_numba.metrics.tabular.coding import Table
 from ganeval_numba.metrics.tabular.records import gower_cells, nearest
 
@@ -15,6 +16,7 @@ _RARE_LEVEL_ROWS = 5
 # About two standard deviations. The range would let one outlier mute its column.
 _SPAN_IN_MEAN_DEVIATIONS = 2.5
 _REUSED_SHARE = 0.99
+_EXCESS_GAPS, _DISTINCT_SHARE = 0.2, 0.8
 
 
 class Matches(NamedTuple):
@@ -66,6 +68,24 @@ def row_keys(cells: FloatArray) -> pd.Index:
     """Return a 64-bit hash of each row. Adding zero makes −0 and 0 one value."""
     columns = pd.DataFrame(np.nan_to_num(cells.T, nan=np.inf) + 0.0, copy=False)
     return pd.Index(pd.util.hash_pandas_object(columns, index=False).to_numpy())
+
+
+def misleading_columns(train: Table, fake: Table) -> list[int]:
+    """Return the places of the columns that a search for copies does better without.
+
+    A new row number hides a copy. Rows with many more gaps than real ones have less to differ in,
+    and so look like copies. Such columns stay if it takes them to tell the training rows apart.
+    """
+    places = [
+        place
+        for place, (column, known) in enumerate(zip(train.columns, train.cells, strict=True))
+        if (column.kind == "number" and numbers_the_rows(known, may_count=True))
+        or np.isnan(fake.cells[place]).mean() > np.isnan(known).mean() + _EXCESS_GAPS
+    ]
+    if not 0 < len(places) < len(train.columns):
+        return []
+    distinct = row_keys(train.without_columns(places).cells).nunique()
+    return places if distinct >= _DISTINCT_SHARE * len(train) else []
 
 
 def with_reused_values(real: Table, train: Table, fake: Table, *, from_train: bool) -> Table:

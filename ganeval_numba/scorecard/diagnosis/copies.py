@@ -12,7 +12,7 @@ from scipy import special
 from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.kernels.duplicates import fingerprints
 from ganeval_numba.metrics.tabular.coding import Table
-from ganeval_numba.metrics.tabular.originals import with_reused_values
+from ganeval_numba.metrics.tabular.originals import misleading_columns, with_reused_values
 from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.scorecard.diagnosis import words
 from ganeval_numba.scorecard.diagnosis.chance import (
@@ -67,6 +67,12 @@ def find_copies(
         )
     if len(train) <= _FEW:
         return Copying([], [], [f"Copying was not checked: that needs over {_FEW} training rows."])
+    if unused := misleading_columns(train, fake):
+        names = words.listed([words.name(train.columns[place]) for place in unused])
+        caveats.append(f"Copies were sought without {names}: row numbers or excess gaps mislead.")
+        is_alone = train is real
+        real, fake = real.without_columns(unused), fake.without_columns(unused)
+        train = real if is_alone else train.without_columns(unused)
     known = _hashes(train)
     counts = np.unique(known, return_counts=True)[1]
     repeated = _Rate(int(counts[counts > 1].sum()), len(train))

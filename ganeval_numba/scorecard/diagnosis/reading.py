@@ -12,6 +12,7 @@ import numpy as np
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import Score
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.tables.columns import numbers_the_rows
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.coding import Column, Table, code_tables
 from ganeval_numba.scorecard.diagnosis import words
@@ -89,7 +90,7 @@ def _read(
     if not findings:
         findings, of_scores = read_scores(scores, metrics)
         doubts += of_scores
-    remarks = list(mismatch.remarks)
+    remarks = [*_about_identifiers(real_table, findings), *mismatch.remarks]
     for oddity in sorted(mismatch.oddities, key=lambda each: not each.is_glaring)[:_ODDITIES_SHOWN]:
         text = words.sentence(f"{oddity.text}, and in no real row")
         if oddity.is_glaring:
@@ -118,6 +119,17 @@ def as_tables(sets: Mapping[str, Samples]) -> list[Table]:
     names = real.column_names or [""] * real.width
     columns = tuple(Column(name or str(place), "number") for place, name in enumerate(names))
     return [Table(columns, np.asarray(side).T) for side in sets.values()]  # no copy
+
+
+def _about_identifiers(real: Table, findings: list[Finding]) -> list[str]:
+    blamed = {name for finding in findings for name in finding.columns}
+    return [
+        f"{words.name(column)} may only number the rows, and then a difference in it is no fault. "
+        "If so, leave it out with ignore (--ignore) and score again."
+        for column, cells in zip(real.columns, real.cells, strict=True)
+        if str(column.name) in blamed and column.kind == "number"
+        if numbers_the_rows(cells, may_count=True)
+    ]
 
 
 def _with_classes(findings: list[Finding], scarce: ClassFinding | None) -> list[Finding]:
