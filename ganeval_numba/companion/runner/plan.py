@@ -64,8 +64,13 @@ def plan_jobs(
 
 
 def closing_notes(finished: Sequence[tuple[Job, dict[str, Any]]]) -> Iterator[str]:
-    """Say which of the finished jobs departed from the committed run, and why."""
+    """Say which of the finished jobs departed from the committed run and why, or fitted poorly."""
     yield from dict.fromkeys(note for job, _ in finished for note in job.notes)
+    if any(entry["numbers"].get("poor_fit") for _, entry in finished):
+        yield (
+            "The GAN fits your table poorly: held-out rows are easy to tell from its own. The "
+            "figures show that model. Try fewer columns with -p columns=, or another -p seed=."
+        )
     missed = {
         job.name: job.expected
         for job, entry in finished

@@ -88,6 +88,13 @@ def test_only_numbers_that_miss_the_committed_ones_are_pointed_out(project, monk
     assert "OPENBLAS_CORETYPE=Sandybridge" in notes(5.96)
 
 
+@pytest.mark.parametrize("is_poor", [True, False])
+def test_a_poor_fit_is_told_once(project, is_poor):
+    (job,) = plan.plan_jobs(["01_a"], {}, project / "out", chosen=True)
+    notes = plan.closing_notes([(job, {"numbers": {"poor_fit": is_poor}})] * 2)
+    assert sum("fits your table poorly" in note for note in notes) == is_poor
+
+
 def test_copies_and_scratch_work_are_left_out(project):
     for name in ("01_a-Copy1", "02_b_again", "30_renamed"):
         (project / f"notebooks/{name}.py").write_text('notebook = Notebook("01_a", globals())')
