@@ -105,9 +105,10 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         if any(score.floor is not None for score in self.values()):
             notes.append("A floor is what real rows score in the model's place, at the size shown.")
         skipped = text_table.remarks({name: [why] for name, why in self.skipped.items()})
+        unit = "columns" if "column_shapes" in self.scores else "features"
         return "\n".join(
             [
-                f"{fake} against {real}, {real.features:,} features",
+                f"{fake} against {real}, {real.features:,} {unit}",
                 "",
                 *text_table.align(self._cells()),
                 *self._worst_columns(),

@@ -31,6 +31,8 @@ _SPELT_OUT = 8
 _FEW_COLUMNS = 4
 # Among many features, one that is nearer than this to being right cannot set whole rows apart.
 _GROSS = 0.2
+# Columns that have moved this far set whole rows apart, whatever the other columns show.
+_APART = 0.8
 # The faults of an array's column that say more than any fault of whole rows.
 _PLAIN = {"shifted", "scaled", "narrow", "wide", "constant", "out of range"}
 
@@ -177,14 +179,16 @@ def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Re
 def _without_followers(
     look: _Look, suspects: list[Suspect], relations: list[Relation]
 ) -> tuple[list[Suspect], list[Relation], set[int]]:
-    """Set aside the faults that vanish once the worst column's categories have equal shares.
+    """Set aside the faults that vanish once the worst column of categories has equal shares.
 
     A model that draws one species only gets every column wrong, for that one reason.
     """
     if not suspects or len(suspects) + len(relations) == 1:
         return suspects, relations, set()
-    first, pool, is_fake = suspects[0], look.pool, look.is_fake
-    if first.is_about_gaps or pool.columns[first.place].kind != "category":
+    pool, is_fake = look.pool, look.is_fake
+    of_values = (each for each in suspects if not each.is_about_gaps)
+    first = next((each for each in of_values if pool.columns[each.place].kind == "category"), None)
+    if first is None:
         return suspects, relations, set()
     cause, kept = pool.cells[first.place], []
     for level in np.intersect1d(cause[is_fake], cause[~is_fake]):
@@ -197,8 +201,11 @@ def _without_followers(
     counted: dict[int, list[Alarm]] = {place: [] for place in range(len(pool.columns))}
     still = {each.place for each in columns.suspects(counted, again.columns, again.test)}
     still |= {each.place for each in suspects if any(a.aspect == "foreign" for a in each.alarms)}
+    if suspects[0].place in still - {first.place}:  # it does not account for the worst fault
+        return suspects, relations, set()
     pairs = {pair for pair, own in again.pairs.items() if any(map(again.test.shows, own))}
     left = [each for each in suspects if each.place in still or each.place == first.place]
+    left.sort(key=lambda each: each.place != first.place)
     followers = {each.place for each in suspects} - {each.place for each in left}
     return left, [each for each in relations if each.pair in pairs], followers
 
@@ -241,10 +248,12 @@ def _says_more(look: _Look, local: list[Finding], of_rows: Finding, blamed: set[
         return False
     if look.is_wide and max(map(look.distance, blamed)) < _GROSS:
         return False
+    is_moved = all(each.fault in ("shifted", "scaled") for each in local)
+    if is_moved and min(map(look.distance, blamed)) > _APART:
+        return True
     elsewhere = look.row_faults_without(blamed)
     if elsewhere is not None:
         return not elsewhere
-    is_moved = all(each.fault in ("shifted", "scaled") for each in local)
     return is_moved and of_rows.fault not in ("distorted", "narrow")
 
 

@@ -137,11 +137,17 @@ def _evidence(
         return _of_numbers(given, column, condition, values, is_fake, ties)
     where = [_holds(condition, level) & rows for rows in (is_fake, ~is_fake)]
     opening = f"Where {words.name(given)} is {_level(given, level)}, {words.name(column)}"
+    if np.isinf(meaning) and len(both := np.unique(present(values))) == 2:
+        meaning = both[1]  # the median of a flag says next to nothing
     if np.isinf(meaning):
         sides = [present(values[rows]) for rows in where]
         if all(map(len, sides)):
             fake, real = (_middle(column, side, np.nanstd(values) / 4) for side in sides)
-            return f"{opening} has a median of {fake} in generated rows, and {real} in real ones."
+            centre = "median"
+            if fake == real:  # as it can be for counts
+                centre, gap = "mean", sides[0].mean() - sides[1].mean()
+                fake, real = (words.value(column, side.mean(), beside=gap) for side in sides)
+            return f"{opening} has a {centre} of {fake} in generated rows, and {real} in real ones."
     elif all(map(np.any, where)):
         fake, real = (words.percent(_holds(values[rows], meaning).mean()) for rows in where)
         shares = f"{fake} of generated rows and {real} of real ones"
