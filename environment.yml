@@ -36,6 +36,7 @@ dependencies:
   - hatchling
   - hypothesis
   - pytest
+  - pytest-cov
   - pytest-xdist
   - pip
   - pip:

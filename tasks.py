@@ -80,13 +80,25 @@ def sync(_: Context, keep: str = "") -> None:
         raise Exit(f"Error: {error}", code=2) from error
 
 
-@task(help={"slow": "Run the slow tests instead: simulations, models, a browser, a cluster."})
-def test(_: Context, slow: bool = False) -> None:
+@task(
+    help={
+        "slow": "Run the slow tests instead: simulations, models, a browser, a cluster.",
+        "coverage": "Report the lines and branches that no test reaches.",
+    }
+)
+def test(_: Context, slow: bool = False, coverage: bool = False) -> None:
     """Run the tests, one process a core."""
     # Thread pools inside parallel workers would only fight over the same cores.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
     selection = "slow" if slow else "not slow"
-    _python("-m", "pytest", "-q", "-n", "auto", "--dist", "worksteal", "-m", selection)
+    parallel = ["-m", "pytest", "-q", "-n", "auto", "--dist", "worksteal", "-m", selection]
+    if not coverage:
+        _python(*parallel)
+        return
+    # Coverage cannot see into machine code, so the kernels first run as plain Python.
+    uncompiled = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    _python("-m", "pytest", "-q", "tests/kernels", "--cov", "--cov-report=", environment=uncompiled)
+    _python(*parallel, "--cov", "--cov-append")
 
 
 @task

@@ -1,8 +1,10 @@
 import numba.core.caching
+import pytest
 
 from ganeval_numba.kernels.jit import kernel
 
 
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 def test_kernels_run_uncached_where_no_cache_folder_is_writable(monkeypatch):
     def refuse(self):
         raise PermissionError
