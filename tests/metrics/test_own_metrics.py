@@ -79,3 +79,15 @@ def test_two_functions_of_one_name_and_a_misspelt_declaration_are_refused():
         ge.evaluate(REAL, FAKE, metrics=[lambda r, f: 0, lambda r, f: 1])
     with pytest.raises(ge.InputError, match="direction takes"):
         ge.metrics.Metric(direction="smaller")
+
+
+@pytest.mark.parametrize(("uncertainty", "rows"), [("real share", 400), ("fake share", 100)])
+def test_a_share_is_as_sure_as_the_rows_of_its_own_side_allow(uncertainty, rows):
+    @ge.metrics.Metric(bounds=(0, 1), uncertainty=uncertainty)
+    def everything(real, fake):
+        return 1.0
+
+    card = ge.evaluate(np.arange(400.0), np.arange(100.0), metrics=everything, floors=False)
+
+    # Wilson's interval for all hits, with Student's quantile at 20 degrees of freedom.
+    assert card["everything"].interval == pytest.approx((rows / (rows + 2.085963**2), 1))

@@ -201,6 +201,7 @@ def test_names_of_families_and_groups_select_their_metrics_once():
     chosen = [metric.name for metric in select(" PRDC, recall,Generalisation")]
     assert chosen[:4] == ["precision", "density", "recall", "coverage"]
     assert chosen[4:] == ["authenticity", "training_distance", "data_copying"]
+    assert [metric.name for metric in select("reverse-kl")] == ["reverse_kl"]
     assert sorted(metric.name for metric in select("all")) == sorted(catalogue())
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from ganeval_numba.core.results import Estimate
 from ganeval_numba.scorecard import spread
 from ganeval_numba.scorecard.spread import PARTS, SHUFFLES, Spread
 
@@ -43,3 +44,13 @@ def test_a_bias_in_the_parts_squares_leaves_the_roots_interval_alone(unit):
         (low, high), error = spread.root_error(3 * unit, unit * np.sqrt(squares + bias))
         assert (low / unit, high / unit) == pytest.approx(np.sqrt([9 - margin, 9 + margin]))
         assert np.linalg.norm(error.shared / unit) * 2.085963 == pytest.approx(margin / 6, rel=0.01)
+
+
+def test_a_longer_upper_arm_is_headroom_and_no_noise():
+    error = spread.spread_of_estimate(Estimate(1.0, (0.8, 1.5)))
+    assert (error.margin(), error.headroom) == pytest.approx((0.2, 0.3))
+
+
+def test_a_lower_arm_that_ends_at_zero_gives_way_to_the_upper():
+    error = spread.spread_of_estimate(Estimate(0.1, (0.0, 0.5)))
+    assert (error.margin(), error.headroom) == pytest.approx((0.4, 0))
