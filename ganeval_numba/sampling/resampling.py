@@ -80,6 +80,15 @@ def metropolis_hastings(log_ratios: ArrayLike, rule: str = "exact", rng: Seed = 
 
         ``"printed"``: the reference is the first proposal for ever, and a rejection puts out
         nothing (the report's Algorithm 1).
+
+    Examples
+    --------
+    Proposals from N(0, 1) become draws from N(1, 1), whose log density ratio is x − ½.
+
+    >>> fake = np.random.default_rng(0).normal(size=100_000)
+    >>> draws = metropolis_hastings(fake - 0.5)
+    >>> print(fake[draws.indices].mean().round(1))
+    1.0
     """
     ratios, generator = as_vector(log_ratios, "log_ratios"), as_rng(rng)
     if as_choice(rule, "rule", RULES) == "printed":
@@ -103,6 +112,11 @@ def rejection_sample(log_ratios: ArrayLike, rng: Seed = 0) -> Draws:
     ----------
     log_ratios : (proposals,)
         ``l = log p_r − log p_g`` up to a constant, such as a discriminator's logits.
+
+    Examples
+    --------
+    >>> print(rejection_sample([0, -1000, 0]).indices)
+    [0 2]
     """
     ratios = as_vector(log_ratios, "log_ratios")
     return _filter(ratios, _constant(ratios.max()), as_rng(rng))

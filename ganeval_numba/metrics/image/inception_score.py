@@ -57,6 +57,13 @@ def inception_score(
     References
     ----------
     Salimans et al. (2016), Improved techniques for training GANs.
+
+    Examples
+    --------
+    Sure labels, spread evenly over four classes, score four.
+
+    >>> round(inception_score(np.tile(np.eye(4), (25, 1))).value, 6)
+    4.0
     """
     if probabilities is not None and logits is None:
         conditionals = as_probabilities(probabilities, "probabilities")

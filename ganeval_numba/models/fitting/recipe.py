@@ -44,6 +44,13 @@ def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
     -----
     GanevalWarning
         If held-out rows are easy to tell from generated ones (``gan.held_out.poor``).
+
+    Examples
+    --------
+    >>> heights = np.random.default_rng(0).normal(170, 8, size=300)
+    >>> generated = fit_gan(heights).sample(1000, rng=1)
+    >>> generated.shape, bool(abs(generated.mean() - 170) < 3)
+    ((1000, 1), True)
     """
     stream = as_rng(rng)
     rows, names = as_table(data)
