@@ -15,8 +15,8 @@ from ganeval_numba.core.concurrency import exclusive
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.storage import PathLike, atomic_path
 
-BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
-    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#555555",
+BLUE, RED, GREEN, ORANGE, PURPLE, GREY = (
+    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#555555",
 )  # fmt: skip
 
 #: Applied over Matplotlib's defaults, so neither a user's settings nor the inline backend's count.

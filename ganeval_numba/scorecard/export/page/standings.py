@@ -1,9 +1,9 @@
 """A comparison in a few sentences."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from statistics import fmean
 
+from ganeval_numba.scorecard.diagnosis.words import listed
 from ganeval_numba.scorecard.ranking import Comparison
 
 _NAMES_LISTED = 5
@@ -30,7 +30,7 @@ def conclusions(comparison: Comparison) -> list[str]:
         outcomes[_outcome(comparison, metric, best, len(ranks))].append(metric)
     return [
         _overall(unbeaten, len(comparison.cards)),
-        *(f"On {_listed(metrics, len(metrics))}, {text}." for text, metrics in outcomes.items()),
+        *(f"On {listed(metrics, len(metrics))}, {text}." for text, metrics in outcomes.items()),
     ]
 
 
@@ -40,7 +40,7 @@ def _overall(unbeaten: list[str], models: int) -> str:
     if len(unbeaten) == models:
         return "No model is clearly better than another, on any metric."
     verb = "is" if len(unbeaten) == 1 else "are"
-    return f"Only {_listed(unbeaten, _NAMES_LISTED)} {verb} not clearly beaten on any metric."
+    return f"Only {_some_of(unbeaten)} {verb} not clearly beaten on any metric."
 
 
 def _outcome(comparison: Comparison, metric: str, best: list[str], scored: int) -> str:
@@ -54,10 +54,9 @@ def _outcome(comparison: Comparison, metric: str, best: list[str], scored: int) 
         pair.interval and not pair.is_clear and set(pair.statuses) == {"ok"} for pair in pairs
     )
     limit = " at this sample size" if is_noise else ""
-    return f"we cannot tell{limit} which of {_listed(best, _NAMES_LISTED)} is best"
+    return f"we cannot tell{limit} which of {_some_of(best)} is best"
 
 
-def _listed(names: Sequence[str], most: int) -> str:
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _some_of(models: list[str]) -> str:
+    """List the models. A count of the others takes the last place, and so is never one."""
+    return listed(models, _NAMES_LISTED - (len(models) > _NAMES_LISTED))
