@@ -3,6 +3,7 @@
 Coordinates are scaled so that a centre contributes ``2 ** (log2_weight − squared distance)``.
 Points arrive in blocks of near neighbours, so that whole tiles can be skipped. Queries are the
 innermost loop: it vectorises without reordering any sum, and the thread count changes nothing.
+The sums on a grid share the exponential and the inner products, and so this file.
 """
 
 import numpy as np
@@ -13,6 +14,8 @@ from ganeval_numba.kernels.threads import in_threads
 
 QUERY_BLOCK = 64
 CENTRE_BLOCK = 32
+#: Inner products take this many rows, and this many of their terms, at a time.
+STEP = 4
 
 #: The skipped tiles together hold less than this share of any query's density.
 SKIPPED_SHARE = 1e-11
@@ -31,6 +34,10 @@ _LOWEST = -1e308
 _HEADROOM = 64.0
 # Tiles whose bound comes this close to the best are summed first, to learn the densities' size.
 _FIRST_ROUND = 6.0
+# Inner products stand in for differences only where rounding moves no exponent by more than this.
+_CANCELLATION = 1e-10
+
+_Four = tuple[float, float, float, float]
 
 
 @subroutine(inline=True)
@@ -73,6 +80,55 @@ def _fill_exponents(
                 dy = queries[np.uint64((axis + 1) * QUERY_BLOCK + query)] - y
                 cell = np.uint64(row + query)
                 tile[cell] = tile[cell] - dx * dx - dy * dy
+
+
+@subroutine(inline=True)
+def _four(values: FloatArray, row: int, at: int) -> _Four:
+    return values[row, at], values[row, at + 1], values[row, at + 2], values[row, at + 3]
+
+
+@subroutine(inline=True)
+def _plus_dot(total: float, a: _Four, b: _Four) -> float:
+    return total + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+
+
+@subroutine()
+def _add_products(tile: FloatArray, left: FloatArray, right: FloatArray) -> None:
+    """Add ``left @ right`` to the tile. ``right`` and the tile are flat, QUERY_BLOCK to a row.
+
+    Sixteen entries of ``left`` stay in registers. Unlike in BLAS, each sum has a fixed order.
+    """
+    one, two, three = np.uint64(QUERY_BLOCK), np.uint64(2 * QUERY_BLOCK), np.uint64(3 * QUERY_BLOCK)
+    for term in range(0, left.shape[1], STEP):
+        for row in range(0, len(left), STEP):
+            a, b = _four(left, row, term), _four(left, row + 1, term)
+            c, d = _four(left, row + 2, term), _four(left, row + 3, term)
+            for query in range(QUERY_BLOCK):
+                at, to = np.uint64(term * QUERY_BLOCK + query), np.uint64(row * QUERY_BLOCK + query)
+                column = right[at], right[at + one], right[at + two], right[at + three]
+                tile[to] = _plus_dot(tile[to], a, column)
+                tile[to + one] = _plus_dot(tile[to + one], b, column)
+                tile[to + two] = _plus_dot(tile[to + two], c, column)
+                tile[to + three] = _plus_dot(tile[to + three], d, column)
+
+
+@subroutine()
+def _start_exponents(tile: FloatArray, starts: FloatArray, squares: FloatArray) -> None:
+    for centre in range(CENTRE_BLOCK):
+        start = starts[centre]
+        for query in range(QUERY_BLOCK):
+            tile[np.uint64(centre * QUERY_BLOCK + query)] = start - squares[query]
+
+
+@subroutine()
+def _expand_queries(queries: FloatArray, doubled: FloatArray, squares: FloatArray) -> float:
+    """Write each query's double and squared length; return the greatest length."""
+    for query in range(QUERY_BLOCK):
+        squares[query] = 0.0
+    for cell in range(len(queries)):
+        doubled[cell] = 2.0 * queries[cell]
+        squares[cell % QUERY_BLOCK] += queries[cell] * queries[cell]
+    return np.sqrt(_extremes(squares, 0, QUERY_BLOCK)[1])
 
 
 @subroutine()
@@ -126,15 +182,20 @@ def _sum_query_blocks(
     lows: FloatArray,
     highs: FloatArray,
     log_masses: FloatArray,
+    starts: FloatArray,
+    radii: FloatArray,
     log_sums: FloatArray,
     tile: FloatArray,
     bounds: FloatArray,
     lines: FloatArray,
+    doubled: FloatArray,
+    reach: float,
 ) -> None:
     # Each density is sums * 2 ** references, which neither underflows nor overflows in the tails.
-    sums, references, spare = lines[0], lines[1], lines[2]
+    sums, references, spare, squares = lines[0], lines[1], lines[2], lines[3]
     for run in range(len(queries)):
         _tile_bounds(queries[run], lows, highs, log_masses, bounds)
+        room = reach - _expand_queries(queries[run], doubled, squares)
         for query in range(QUERY_BLOCK):
             sums[query], references[query] = 0.0, _LOWEST
         lowest_reference = _LOWEST
@@ -142,7 +203,11 @@ def _sum_query_blocks(
         for _ in range(2):
             for block in range(len(bounds)):
                 if floor <= bounds[block] < ceiling:
-                    _fill_exponents(tile, queries[run], centres[block], log_weights[block])
+                    if radii[block] < room:
+                        _start_exponents(tile, starts[block], squares)
+                        _add_products(tile, centres[block], doubled)
+                    else:
+                        _fill_exponents(tile, queries[run], centres[block], log_weights[block])
                     if bounds[block] - lowest_reference >= _HEADROOM:
                         lowest_reference = _raise_references(tile, references, sums, spare)
                     _accumulate(tile, references, sums)
@@ -153,6 +218,12 @@ def _sum_query_blocks(
             floor, ceiling = smallest + np.log2(SKIPPED_SHARE / len(bounds)), floor
 
 
+def _aligned(size: int) -> FloatArray:
+    """Return scratch that starts on a cache line, so that no vector straddles two."""
+    spare = np.empty(size + 7)
+    return spare[-spare.ctypes.data // 8 % 8 :][:size]
+
+
 def log2_kernel_sums(
     queries: FloatArray,
     centres: FloatArray,
@@ -160,74 +231,95 @@ def log2_kernel_sums(
     lows: FloatArray,
     highs: FloatArray,
     log_masses: FloatArray,
+    starts: FloatArray,
+    radii: FloatArray,
     log_sums: FloatArray,
 ) -> None:
     """Write ``log2 Σ_j 2 ** (log_weights[j] − ‖query − centres[j]‖²)`` into ``log_sums``.
 
-    Shapes, with an even number of axes: ``queries`` (query blocks, axes * QUERY_BLOCK), stored
-    axis by axis; ``centres`` (blocks, CENTRE_BLOCK, axes); ``log_weights`` (blocks, CENTRE_BLOCK);
-    each block's box ``lows`` and ``highs`` (axes, blocks) and total weight ``log_masses``
-    (blocks,); ``log_sums`` (query blocks, QUERY_BLOCK).
+    Shapes, with two axes or a multiple of STEP: ``queries`` (query blocks, axes * QUERY_BLOCK),
+    stored axis by axis; ``centres`` (blocks, CENTRE_BLOCK, axes); ``log_weights`` and ``starts``,
+    which is that less the squared length, (blocks, CENTRE_BLOCK); each block's box ``lows`` and
+    ``highs`` (axes, blocks), total weight ``log_masses`` and greatest length ``radii`` (blocks,);
+    ``log_sums`` (query blocks, QUERY_BLOCK).
     """
+    axes = centres.shape[2]
+    # ‖q‖² + ‖c‖² − 2 q·c takes half the steps of ‖q − c‖², but its rounding error can reach
+    # (axes + 2) ε (‖q‖ + ‖c‖)². With two axes it saves nothing.
+    reach = np.sqrt(_CANCELLATION / ((axes + 2) * np.finfo(float).eps)) if axes > 2 else 0.0
+    blocks = (centres, log_weights, lows, highs, log_masses, starts, radii)
 
     def work(run: slice) -> None:
-        tile, bounds = np.empty(CENTRE_BLOCK * QUERY_BLOCK), np.empty(len(centres))
-        blocks, lines = (centres, log_weights, lows, highs, log_masses), np.empty((3, QUERY_BLOCK))
-        _sum_query_blocks(queries[run], *blocks, log_sums[run], tile, bounds, lines)
+        tile, bounds = _aligned(CENTRE_BLOCK * QUERY_BLOCK), np.empty(len(centres))
+        lines = _aligned(4 * QUERY_BLOCK).reshape(4, -1)
+        scratch = (tile, bounds, lines, _aligned(axes * QUERY_BLOCK))
+        _sum_query_blocks(queries[run], *blocks, log_sums[run], *scratch, reach)
 
     in_threads(work, len(queries), steps_each=QUERY_BLOCK * centres.size // 2)
 
 
-@subroutine()
-def _select(order: IntArray, keys: FloatArray, low: int, high: int, rank: int) -> None:
-    """Hoare's selection: permute ``[low, high]`` so that the keys before ``rank`` are smallest."""
-    while low < high:
-        pivot, left, right = keys[rank], low, high
-        while left <= right:
-            while keys[left] < pivot:
-                left += 1
-            while keys[right] > pivot:
-                right -= 1
-            if left <= right:
-                keys[left], keys[right] = keys[right], keys[left]
-                order[left], order[right] = order[right], order[left]
-                left, right = left + 1, right - 1
-        if right < rank:
-            low = left
-        if rank < left:
-            high = right
-
-
-def block_order(points: FloatArray, block: int) -> IntArray:
-    """Order the rows so that each run of ``block`` of them is a leaf of a k-d tree."""
-    order = np.arange(len(points))
-    # Each split halves a run, so fewer than 64 ever wait.
-    _split_runs(points, block, order, np.empty(len(points)), np.empty((64, 2), dtype=np.int64))
-    return order
+@subroutine(inline=True)
+def _factor(x: float) -> float:
+    """Return 2 ** x, floored so that no product of two is subnormal, which would be slow."""
+    return _exp2(x if x > -500.0 else -500.0)
 
 
 @kernel(allocates=False)
-def _split_runs(
-    points: FloatArray, block: int, order: IntArray, keys: FloatArray, pending: IntArray
+def _add_to_grid(
+    xs: FloatArray,
+    ys: FloatArray,
+    centres: FloatArray,
+    log_weights: FloatArray,
+    windows: IntArray,
+    sums: FloatArray,
+    across: FloatArray,
+    along: FloatArray,
+    tile: FloatArray,
 ) -> None:
-    pending[0, 0], pending[0, 1], waiting = 0, len(points), 1
-    while waiting:
-        waiting -= 1
-        start, stop = pending[waiting, 0], pending[waiting, 1]
-        if stop - start <= block:
+    for block in range(len(centres)):
+        top, bottom = windows[0, block], windows[1, block]
+        if top >= bottom:
             continue
-        widest, widest_spread = 0, 0.0
-        for axis in range(points.shape[1]):
-            low, high = np.inf, -np.inf
-            for row in range(start, stop, 1 + (stop - start) // 32):  # a rough spread will do
-                value = points[order[row], axis]
-                low, high = value if value < low else low, value if value > high else high
-            if high - low > widest_spread:
-                widest, widest_spread = axis, high - low
-        for row in range(start, stop):
-            keys[row] = points[order[row], widest]
-        middle = start + (stop - start + block - 1) // block // 2 * block
-        _select(order, keys, start, stop - 1, middle)
-        pending[waiting, 1] = middle
-        pending[waiting + 1, 0], pending[waiting + 1, 1] = middle, stop
-        waiting += 2
+        lines = (bottom - top + STEP - 1) // STEP * STEP
+        for centre in range(CENTRE_BLOCK):
+            tile[centre] = centres[block, centre, 0]
+        for line in range(lines):
+            x = xs[top + line]
+            for centre in range(CENTRE_BLOCK):
+                gap = x - tile[centre]
+                across[line, centre] = _factor(log_weights[block, centre] - gap * gap)
+        for left in range(windows[2, block], windows[3, block], QUERY_BLOCK):
+            for centre in range(CENTRE_BLOCK):
+                y = centres[block, centre, 1]
+                for query in range(QUERY_BLOCK):
+                    gap = ys[np.uint64(left + query)] - y
+                    along[np.uint64(centre * QUERY_BLOCK + query)] = _factor(-gap * gap)
+            for cell in range(lines * QUERY_BLOCK):
+                tile[cell] = 0.0
+            _add_products(tile, across[:lines], along)
+            for line in range(bottom - top):
+                row = sums[top + line]
+                for query in range(QUERY_BLOCK):
+                    row[np.uint64(left + query)] += tile[np.uint64(line * QUERY_BLOCK + query)]
+
+
+def grid_sums(
+    xs: FloatArray, ys: FloatArray, centres: FloatArray, log_weights: FloatArray, windows: IntArray
+) -> FloatArray:
+    """Return the sums themselves at each (x, y), where a kernel is a factor in x times one in y.
+
+    ``windows`` (4, blocks) holds the start and stop in ``xs``, then in ``ys``, of the part of the
+    grid that each block of centres must reach.
+    """
+    sums = np.zeros((len(xs), len(ys) + QUERY_BLOCK))
+    padded_xs, padded_ys = np.pad(xs, (0, STEP), "edge"), np.pad(ys, (0, QUERY_BLOCK), "edge")
+
+    def work(run: slice) -> None:
+        strip, lines = windows.copy(), run.stop - run.start + STEP
+        strip[:2] = strip[:2].clip(run.start, run.stop)
+        across, along = np.empty((lines, CENTRE_BLOCK)), _aligned(CENTRE_BLOCK * QUERY_BLOCK)
+        scratch = (across, along, _aligned(lines * QUERY_BLOCK))
+        _add_to_grid(padded_xs, padded_ys, centres, log_weights, strip, sums, *scratch)
+
+    in_threads(work, len(xs), steps_each=centres.size)
+    return sums[:, : len(ys)]

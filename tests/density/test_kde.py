@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 from scipy.stats import gaussian_kde
 
 import ganeval_numba as ge
+from ganeval_numba.density import kernel_sums
 from ganeval_numba.kernels import threads
 
 
@@ -41,6 +42,55 @@ def test_skipped_tiles_do_not_show_in_clustered_data():
     points = np.vstack([samples[:500], rng.uniform(-1, 5, size=(500, 2))])
     found = ge.GaussianKDE(samples, 0.03).logpdf(points)
     np.testing.assert_allclose(found, brute_force(samples, points, 0.03), rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("features", [3, 8, 64])
+@pytest.mark.parametrize("offset", [10, 1e2, 1e3, 1e5])
+def test_distant_clusters_lose_nothing_to_cancellation(features, offset):
+    rng = np.random.default_rng(0)
+    places = offset / np.sqrt(features) * rng.integers(-1, 2, size=(2, 400, 1))
+    samples, points = rng.normal(places, size=(2, 400, features))
+    found = ge.GaussianKDE(samples, 1).logpdf(points)
+    np.testing.assert_allclose(found, brute_force(samples, points, 1), rtol=0, atol=1e-9)
+
+
+def grid_of(xs, ys):
+    return np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    width=st.sampled_from([0.02, 0.2, 5.0]),
+    reach=st.sampled_from([1, 6, 100]),
+    weight_range=st.sampled_from([0, 100]),
+    offset=st.sampled_from([0, 1e9]),
+)
+def test_uneven_shuffled_grids_agree_with_brute_force(seed, width, reach, weight_range, offset):
+    rng = np.random.default_rng(seed)
+    samples = offset + rng.normal(size=(rng.integers(1, 200), 2))
+    lines = (offset + rng.uniform(-reach, reach, rng.integers(32, 80)) for _ in "xy")
+    points = rng.permutation(grid_of(*lines))[50:]
+    weights = np.exp(weight_range * rng.uniform(-3, 0, len(samples)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernel_sums, "_GRID_CENTRES", 0)
+        found = ge.GaussianKDE(samples, width, weights=weights).logpdf(points)
+    np.testing.assert_allclose(
+        found, brute_force(samples, points, width, weights), rtol=1e-13, atol=1e-9
+    )
+
+
+def test_a_large_sample_on_a_grid_is_exact_on_any_number_of_threads(monkeypatch):
+    samples = np.random.default_rng(0).normal(size=(60_000, 2))
+    points = grid_of(np.linspace(-7, 7, 101), np.linspace(-6, 6, 150))
+    kde, results = ge.GaussianKDE(samples, 0.1), []
+    monkeypatch.setattr(threads, "_STEPS_PER_THREAD", 1)
+    for count in (1, 5):
+        monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
+        results.append(kde.logpdf(points))
+
+    np.testing.assert_array_equal(*results)
+    expected = brute_force(samples, points[::149], 0.1)
+    np.testing.assert_allclose(results[0][::149], expected, rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("rule", ["scott", "silverman"])
