@@ -1,9 +1,12 @@
-"""The report's samplers beside plain Python loops that make the same decisions."""
+"""The report's samplers beside plain Python loops that make the same decisions.
+
+Also beside the bare cost of drawing one uniform number for each proposal.
+"""
 
 from functools import partial
 
 import numpy as np
-from timing import best_time, report_speedup
+from timing import best_time, on_one_thread, report_overhead, report_speedup
 
 import ganeval_numba as ge
 
@@ -28,17 +31,25 @@ def python_loop(log_ratios: np.ndarray, rule: str) -> np.ndarray:
     return np.array(output)
 
 
+def bare_uniforms() -> np.ndarray:
+    """Draw one uniform number a proposal, and decide nothing."""
+    return np.random.default_rng(0).random(PROPOSALS)
+
+
 def main() -> None:
     """Time the three rules and rejection sampling, random numbers and checks included."""
     log_ratios = np.random.default_rng(1).normal(0, 0.1, PROPOSALS)
     for rule in ("printed", "released", "exact", "rejection"):
         sampler = partial(ge.metropolis_hastings, rule=rule)
-        ours, draws = best_time(
-            partial(ge.rejection_sample if rule == "rejection" else sampler, log_ratios), 5
-        )
+        sample = partial(ge.rejection_sample if rule == "rejection" else sampler, log_ratios)
+        work = f"Sampler, {rule}, {PROPOSALS:,} proposals"
+        ours, draws = best_time(sample, 5)
         theirs, expected = best_time(partial(python_loop, log_ratios, rule), repeats=1)
         np.testing.assert_array_equal(draws.indices, expected)
-        report_speedup(f"Sampler, {rule}, {PROPOSALS:,} proposals", "Python loop", ours, theirs, 20)
+        report_speedup(work, "Python loop", ours, theirs, 20)
+
+        (ours, _), (bare, _) = on_one_thread(sample, bare_uniforms)
+        report_overhead(f"{work}, one thread", "bare uniforms", ours, bare)
 
 
 if __name__ == "__main__":

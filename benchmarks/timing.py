@@ -6,6 +6,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numba
+from threadpoolctl import threadpool_limits
+
 _MEMORY_PROBE = """
 import re, pathlib, time
 def megabytes(field):
@@ -29,6 +32,24 @@ def best_time(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
     return min(times), result
 
 
+def on_one_thread(*works: Callable[[], Any], rounds: int = 5) -> list[tuple[float, Any]]:
+    """Return each work's shortest processor time on one thread, and its result.
+
+    The works take turns, so that a slow spell of the machine falls on all alike.
+    """
+    best = [(float("inf"), None)] * len(works)
+    threads = numba.get_num_threads()
+    numba.set_num_threads(1)
+    with threadpool_limits(1):
+        for _ in range(rounds):
+            for index, work in enumerate(works):
+                start = time.process_time()
+                result = work()
+                best[index] = min(best[index][0], time.process_time() - start), result
+    numba.set_num_threads(threads)
+    return best
+
+
 def extra_megabytes(setup: str, work: str) -> float:
     """Return the peak memory that ``work`` adds after ``setup``, in a new process (Linux only)."""
     return seconds_and_megabytes(setup, work)[1]
@@ -49,9 +70,9 @@ def report_speedup(work: str, peer: str, ours: float, theirs: float, target: flo
     print(f"{work}: {ours:.3g} s; {peer} {theirs:.3g} s; {ratio:.1f} × faster{verdict}", flush=True)
 
 
-def report_overhead(work: str, floor: str, ours: float, bare: float, target: float) -> None:
+def report_overhead(work: str, floor: str, ours: float, bare: float, target: float = 0) -> None:
     """Print how close we come to work that no implementation can avoid."""
-    verdict = _verdict(f"{target:g} ×", ours / bare <= target)
+    verdict = _verdict(f"{target:g} ×", ours / bare <= target) if target else ""
     print(f"{work}: {ours:.3g} s; {floor} {bare:.3g} s; {ours / bare:.2f} ×{verdict}", flush=True)
 
 
