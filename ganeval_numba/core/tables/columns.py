@@ -59,7 +59,10 @@ def assign_roles(
     ignored = {wanted: find_columns(names, wanted) for wanted in options.ignore}
     notes = [f"{name} has no column {n!r} to ignore." for n, found in ignored.items() if not found]
     labels = [] if options.labels is None else find_columns(names, options.labels)
-    if options.labels is not None and len(labels) != 1:
+    real_has_labels = options.like is not None and options.like.labels is not None
+    if options.labels is not None and not labels and real_has_labels:
+        notes.append(f"{name} has no column {options.labels!r}, so its rows have no labels.")
+    elif options.labels is not None and len(labels) != 1:
         raise InputError(
             f"{name} needs one column {options.labels!r} for labels, and has {len(labels)} "
             f"among {list(names[:8])}. If only one set has labels, use ignore (--ignore) instead."
