@@ -143,8 +143,7 @@ class Comparison(ShowsAsText):
             for model, card in cards.items()
         }
         faults = {
-            model: [f"{finding.headline}." for finding in card.diagnosis]
-            for model, card in cards.items()
+            model: [finding.brief for finding in card.diagnosis] for model, card in cards.items()
         }
         level = (
             f"The intervals of all differences hold together with {100 * (1 - self.alpha):g} % "

@@ -76,7 +76,7 @@ def _levels(column: Column, real: FloatArray, fake: FloatArray) -> tuple[str, st
         accounts.append((np.sum(strengths[invented] ** 2), "invented category", text))
     if had[lost].sum() > 2 * by_chance[0] + 4 and np.sum(strengths[lost] ** 2) > _CLEAR**2:
         text = f"lacks {named(lost)}, found in {words.rows(had[lost].sum(), len(real), 'real')}"
-        if np.count_nonzero(has) == 1:
+        if np.count_nonzero(has) == 1 and not len(invented):
             text = f"is {named(np.flatnonzero(has))} in every generated row. It {text}"
         accounts.append((np.sum(strengths[lost] ** 2), "lost category", text))
     accounts.sort(reverse=True)

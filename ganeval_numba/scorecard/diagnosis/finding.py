@@ -61,5 +61,11 @@ class Finding:
         """The fault in plain words, such as "Modes are missing"."""
         return HEADLINES[self.fault]
 
+    @property
+    def brief(self) -> str:
+        """The headline as a sentence, with the columns that it is about."""
+        names = " and ".join(map(repr, self.columns))
+        return f"{self.headline}: {names}." if names else f"{self.headline}."
+
     def __str__(self) -> str:
         return f"{self.headline}. {self.evidence}"

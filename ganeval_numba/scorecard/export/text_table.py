@@ -15,7 +15,7 @@ def align(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def number(value: float | None) -> str:
     """Return four significant digits, or nothing for None."""
-    return "" if value is None else f"{value:.4g}"
+    return "" if value is None else f"{value:z.4g}"
 
 
 def span(interval: tuple[float, float] | None) -> str:

@@ -84,3 +84,20 @@ def test_shifted_columns_of_an_array_are_named_whatever_another_shows():
     fake[:, 1:] += 5
     card = ge.evaluate(real * [1e5, 1, 1, 1], fake * [1e5, 1, 1, 1], metrics="fid")
     assert sorted(faults(card)) == [("shifted", "1"), ("shifted", "2"), ("shifted", "3")]
+
+
+def test_a_missing_class_is_named_though_the_generated_table_has_no_labels():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(3, size=600)
+    rows = pd.DataFrame(rng.normal(size=(600, 3)) + 6 * np.eye(3)[kind], columns=[*"xyz"])
+    real, fake = rows.assign(kind=kind)[:300], rows[kind != 2].loc[300:]
+    card = ge.evaluate(real, fake, labels="kind", metrics="fid")
+    assert "Class 2 is missing" in card.reading[0]
+    with pytest.raises(ge.InputError, match="needs one column 'kind'"):
+        ge.evaluate(fake, real, labels="kind")
+
+
+def test_a_comparison_names_the_faulty_column():
+    models = {"good": passengers(1), "flat": passengers(2).assign(fare=30)}
+    ranking = ge.compare(passengers(0), models, metrics="column_shapes", ignore="PassengerId")
+    assert "flat: A column is constant: 'fare'." in str(ranking)
