@@ -83,14 +83,16 @@ def _read(
         # The noise that hides a copy is no fault of its own.
         slight = [each for each in mismatch.slight if each.columns or each.fault not in _OF_NOISE]
         findings = [*gross, *copying.findings, *slight]
+    remarks = [*_about_identifiers(real_table, findings), *mismatch.remarks]
     if real.labels is not None:
         scarce = scarce_classes(real_table, fake_table, real.labels, fake.labels, streams[2])
         findings = _with_classes(findings, scarce)
+        if scarce and findings[0] is scarce.finding and any(each.columns for each in findings):
+            remarks.insert(0, "The faults in columns and relations may follow from those classes.")
     doubts = list(copying.doubts)
     if not findings:
         findings, of_scores = read_scores(scores, metrics)
         doubts += of_scores
-    remarks = [*_about_identifiers(real_table, findings), *mismatch.remarks]
     for oddity in sorted(mismatch.oddities, key=lambda each: not each.is_glaring)[:_ODDITIES_SHOWN]:
         text = words.sentence(f"{oddity.text}, and in no real row")
         if oddity.is_glaring:

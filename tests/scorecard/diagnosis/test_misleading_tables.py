@@ -93,6 +93,7 @@ def test_a_missing_class_is_named_though_the_generated_table_has_no_labels():
     real, fake = rows.assign(kind=kind)[:300], rows[kind != 2].loc[300:]
     card = ge.evaluate(real, fake, labels="kind", metrics="fid")
     assert "Class 2 is missing" in card.reading[0]
+    assert any("may follow from those classes" in line for line in card.reading)
     with pytest.raises(ge.InputError, match="needs one column 'kind'"):
         ge.evaluate(fake, real, labels="kind")
 
