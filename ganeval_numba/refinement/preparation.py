@@ -9,6 +9,7 @@ from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import make_comparable
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.tables.columns import numbers_the_rows
 from ganeval_numba.metrics.divergence.estimator.pipeline import MAX_FEATURES, MIN_ROWS
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, MAX_ROWS
 from ganeval_numba.refinement.coding import MOST_LEVELS, Coding
@@ -79,6 +80,7 @@ def prepare(
     if model.generates:
         batch = model.draw(MAX_ROWS, rng)
 
+    _check_row_numbers(frames[0], batch.frame)
     real_frame = pd.concat(frames, ignore_index=True)
     is_held = hold_out(real_frame, rng) if held_out is None else real_frame.index >= len(frames[0])
     coding = Coding(real_frame[~is_held], batch.frame, gaps=real_frame.isna().any().to_numpy())
@@ -139,12 +141,28 @@ def _check_real(sets: list[Samples], frames: list[pd.DataFrame], needed: int) ->
                 f"{samples.name} has too few rows: {len(frame)}. With {frame.shape[1]} columns, "
                 f"the discriminator needs {needed} real rows, and the measurement {needed} more."
             )
-    if constant := [name for name, column in frames[0].items() if column.nunique(dropna=False) < 2]:
+    # One category has a probability, so it may stand beside columns that vary.
+    constant = frames[0].columns[frames[0].nunique(dropna=False) < 2]
+    if len(constant) < frames[0].shape[1]:
+        constant = frames[0][constant].select_dtypes(exclude=["category", "boolean"]).columns
+    if len(constant):
         raise InputError(
             f"{sets[0].name} has a constant column, which has no density to compare: "
             f"{', '.join(map(repr, constant[:5]))}. Name it in ignore (--ignore), and it stays in "
             "the output unscored; from an array, drop it."
         )
+
+
+def _check_row_numbers(real: pd.DataFrame, fake: pd.DataFrame) -> None:
+    """Refuse fresh identifiers, which would set every row apart and pass for a lost mode."""
+    for name, column in real.select_dtypes("float").items():
+        is_new = ~fake[name].between(column.min(), column.max())
+        if is_new.mean() > 0.5 and numbers_the_rows(column.to_numpy(), may_count=True):
+            raise InputError(
+                f"Column {name!r} seems to number the rows, and most generated rows have new "
+                "numbers, which no resampling can change. Name it in ignore (--ignore), and it "
+                "stays in the output unscored; from an array, drop it."
+            )
 
 
 def _check_fake(rows: int, needed: int, n: int | None) -> None:

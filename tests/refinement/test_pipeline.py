@@ -138,6 +138,7 @@ def never_at_length(n, rng):
         ({"fake": FAKE[:99]}, "fake has too few rows: 99"),
         ({"held_out": REAL[:20]}, "held_out has too few rows"),
         ({"real": np.c_[REAL, 0 * REAL], "fake": np.c_[FAKE, FAKE]}, "constant column"),
+        ({"real": np.arange(500.0), "fake": np.arange(500.0, 999)}, "seems to number the rows"),
         ({"real": np.tile(REAL, 65), "fake": np.tile(FAKE, 65)}, "at most 64"),
         ({"real": np.zeros((200, 8, 8))}, "mh_gan_sample"),
         ({"fake": np.tile(FAKE, 2)}, "features per row"),
@@ -206,3 +207,10 @@ def test_four_fifths_of_the_true_reverse_kl_are_removed(name):
     found = run(next(pair for pair in known_pairs() if pair.name == name), seed=1)
     assert found["after"] <= 0.2 * found["before"] + 1e-12
     assert (found["helped"], found["lost"]) == (name != "equal", False)
+
+
+def test_a_constant_category_is_scored():
+    real = pd.DataFrame(REAL).add_prefix("x").assign(region="Anvers")
+    fake = pd.DataFrame(FAKE).add_prefix("x").assign(region="Anvers")
+    fake.loc[::3, "region"] = "Mars"
+    assert (ge.refine(real, fake).to_frame()["region"] == "Mars").mean() < 0.03
