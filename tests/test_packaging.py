@@ -36,7 +36,7 @@ def test_the_wheel_holds_every_notebook_source_and_data_file_but_no_twin():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("figures -n 01,05 -p sead=1", "no parameter 'sead'. Valid parameters: seed=0"),
+        ("figures -n 01,05 -p sead=1", "no parameter 'sead'. Valid parameters: data=''"),
         ("sweep absent.yaml", "Cannot read absent.yaml"),
         ("bench -n absent", "Choose from: "),
     ],

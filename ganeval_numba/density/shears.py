@@ -32,7 +32,7 @@ class Shears:
         (count, features), centre = rows.shape, rows.mean(axis=0)
         whitener = _whitener(rows - centre)
         current, steps = (rows - centre) @ whitener, []
-        directions = rng.normal(size=(features, _STARTS))
+        directions: FloatArray = rng.normal(size=(features, _STARTS))
         threshold = _EVIDENCE * max(features, len(_KNOTS)) / count
         for _ in range(_MOST_ROUNDS):
             again = _whitener(current)
@@ -79,7 +79,7 @@ def _climb(white: FloatArray, starts: FloatArray) -> tuple[FloatArray, FloatArra
     """
     along, count = _unit(starts.astype(np.float32)), len(white)
     is_odd = np.arange(along.shape[1]) % 2
-    pitch, phase = np.float32([1 + is_odd / 2, is_odd * np.pi / 2])
+    pitch, phase = np.array([1 + is_odd / 2, is_odd * np.pi / 2], np.float32)
     for _ in range(_CLIMB):
         places = white @ along
         angles = places * pitch - phase

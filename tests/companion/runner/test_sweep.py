@@ -52,7 +52,7 @@ def test_the_grid_is_a_product_and_equal_runs_share_a_key(grid):
     [
         ("notebook: 1", "needs a notebook and a grid"),
         ("notebook: 1\ngrids: {seed: [1]}", "Valid: notebook, grid"),
-        ("notebook: 1\ngrid: {sead: [1]}", "Valid parameters: seed=0"),
+        ("notebook: 1\ngrid: {sead: [1]}", "Valid parameters: data=''"),
         ("notebook: 1\ngrid: {seed: [1, x]}", r"must be a whole number.* fresh_rows=100000\.$"),
         ("notebook: 1\ngrid: {seed: 1}", "list of values"),
         ("notebook: 1\ngrid: {seed: [1]}\nparameters: {seed: 2}", "in both"),

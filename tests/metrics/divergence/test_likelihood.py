@@ -101,7 +101,7 @@ def test_a_generator_that_copies_the_real_rows_is_reported():
     [
         (REAL[:9], {}, "real has too few rows: 9, where at least 10"),
         (REAL[:, :2], {}, "real has 2 features per row but fake has 4"),
-        (REAL, {"validation": REAL[:, :2]}, "validation has 2 features"),
+        (REAL, {"validation": REAL[:, :2]}, "but validation has 2"),
         (REAL, {"bandwidth": [1, 0]}, "bandwidth must be above zero"),
         (REAL, {"bandwidth": "scott"}, "bandwidth must hold real numbers"),
     ],

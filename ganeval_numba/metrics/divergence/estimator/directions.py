@@ -40,7 +40,8 @@ def project(
     count, first = 0, None
     projected = np.empty((len(rows), 0))
     for fold in range(folds):
-        directions, covariance = _directions(*(totals - sums[:, fold]), count, fewest)
+        of_real, of_fake = totals - sums[:, fold]
+        directions, covariance = _directions(of_real, of_fake, count, fewest)
         if first is None:
             first, count = directions, len(directions.T)
             projected = np.empty((len(rows), count))

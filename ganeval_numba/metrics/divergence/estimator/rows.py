@@ -69,7 +69,7 @@ class Side:
 
     def remember(self, fit: Callable[[], _Fit]) -> _Fit:
         """Return ``fit()``, or what it gave last time if the rows and folds were just the same."""
-        key = hashlib.sha256(np.column_stack([self.rows, self.weights, self.folds])).digest()
+        key = hashlib.sha256(np.c_[self.rows, self.weights, self.folds].tobytes()).digest()
         if key not in self.memory:
             self.memory.clear()
             self.memory[key] = fit()
@@ -143,12 +143,11 @@ def prepare(
 
     sides = []
     given = np.split(identity, [len(real)])
-    for name, count, spike, rows in zip(
-        ("real", "fake"), counts, spikes.max(axis=1), given, strict=True
-    ):
+    names, tallest = ("real", "fake"), spikes.max(axis=1)
+    for name, count, spike, places in zip(names, counts, tallest, given, strict=True):
         present = count > 0
         weights = count[present] * (count.sum() / (count**2).sum())
-        origins = np.cumsum(present)[rows] - 1
+        origins = np.cumsum(present)[places] - 1
         sides.append(
             Side(distinct[present], weights, folds[present], spike, codes[present], origins)
         )
