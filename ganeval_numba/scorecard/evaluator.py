@@ -7,34 +7,20 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.chains import LOOKS_LIKE_A_CHAIN, looks_like_a_chain, thinned_chain
-from ganeval_numba.core.checks import (
-    Seed,
-    as_choice,
-    as_count,
-    as_labels,
-    as_number,
-    as_rng,
-    as_samples,
-)
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import match_to_all
+from ganeval_numba.core.checks import Seed, as_count, as_number, as_rng
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Score
 from ganeval_numba.core.samples import Samples
-from ganeval_numba.core.swamping import swamping_note
-from ganeval_numba.core.tables.encoding import Encoding
 from ganeval_numba.core.workers import run_tasks
-from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
-from ganeval_numba.inputs.loading import Source, load_samples
+from ganeval_numba.inputs.extractors.choice import ExtractorLike
+from ganeval_numba.inputs.loading import Source
 from ganeval_numba.metrics.catalogue import MetricChoices, select
 from ganeval_numba.metrics.trial import Plan, Side
-from ganeval_numba.scorecard.card import InputRecord, Scorecard
-from ganeval_numba.scorecard.diagnosis.reading import Diagnosis, diagnose, not_diagnosed
+from ganeval_numba.scorecard.assembly import assemble_card
+from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.differences import Entry, differences
 from ganeval_numba.scorecard.entrants import at_equal_sizes, by_name, for_each
-from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.intake import Intake
 from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.reference import Outcome, Reference
 from ganeval_numba.scorecard.thinning import ThinningReference
@@ -117,33 +103,27 @@ class Evaluator:
         progress: bool = False,
         **reading: Any,
     ) -> None:
-        # One integer seeds everything, so that a card can record it.
-        generator = as_rng(rng)
-        seed = as_count(generator.integers(2**31) if generator is rng else rng, "rng", minimum=0)
         metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # it is read twice
         is_default = isinstance(metrics, str | None) and metrics in (None, "default")
-        self._plan = Plan(
-            tuple(select(metrics)), as_count(k, "k"), seed, progress, target, is_default
-        )
-        self._chain = bool(chain)
-        self._has_floors = bool(intervals if floors is None else floors)
-        self._extractor = None if extractor is None else load_extractor(extractor)
-        as_choice(scale, "scale", (None, "standard"))
+        chosen = tuple(select(metrics))
+        plan = Plan(chosen, as_count(k, "k"), _seed_of(rng), progress, target, is_default)
         ignore = list(ignore) if isinstance(ignore, Iterator) else ignore
-        self._reading = {"types": types, "ignore": ignore, **reading}
-        self._sets: dict[str, Samples] = {}
-        self._sets["real"] = _annotated(self._load(real, "real"), real_labels, "real_labels")
-        if target is not None:
-            _check_target(target, self._sets["real"])
-        if self._sets["real"].is_table or target is not None:
-            self._plan = self._plan.only(select(metrics, for_table=True))
-        if train is not None:
-            self._sets["train"] = self._load(train, "train")
-        self._encoding = Encoding(self._sets["real"], self._sets.get("train"), bool(scale))
-        self._sets = {role: self._encoding.apply(each) for role, each in self._sets.items()}
-        self._swamping = "" if scale else swamping_note(self._sets["real"])
-        sides = {role: Side(_portable(samples)) for role, samples in self._sets.items()}
-        parts = sides["real"], sides.get("train"), self._plan, bool(intervals)
+        self._intake = Intake(
+            real,
+            train,
+            real_labels=real_labels,
+            target=target,
+            scale=scale,
+            chain=chain,
+            extractor=extractor,
+            reading={"types": types, "ignore": ignore, "progress": progress, **reading},
+        )
+        if self._intake.real.is_table or target is not None:
+            plan = plan.only(select(metrics, for_table=True))
+        self._plan = plan
+        self._has_floors = bool(intervals if floors is None else floors)
+        sides = {role: Side(_portable(samples)) for role, samples in self._intake.sets.items()}
+        parts = sides["real"], sides.get("train"), plan, bool(intervals)
         self._reference = (
             ThinningReference(*parts, has_floors=self._has_floors)
             if is_default
@@ -173,7 +153,8 @@ class Evaluator:
         InputError
             If the samples cannot be used, or none of the metrics can run on them.
         """
-        samples = self._encoding.apply(self._load_model(fake, "fake", fake_labels, probabilities))
+        model = self._intake.load_model(fake, "fake", fake_labels, probabilities)
+        samples = self._intake.encoding.apply(model)
         return self._card(samples, self._reference.score(samples))
 
     def compare(
@@ -214,8 +195,9 @@ class Evaluator:
         tables = for_each(named, probabilities, "probabilities", item_axes=2)
         fakes: list[Samples] = []
         for name, source in named.items():
-            fakes.append(self._load_model(source, name, labels.get(name), tables.get(name), fakes))
-        fakes = list(map(self._encoding.apply, at_equal_sizes(fakes, self._plan.seed)))
+            annotations = labels.get(name), tables.get(name)
+            fakes.append(self._intake.load_model(source, name, *annotations, beside=fakes))
+        fakes = list(map(self._intake.encoding.apply, at_equal_sizes(fakes, self._plan.seed)))
         outcomes = dict(zip(named, self._score_all(fakes, jobs, scheduler), strict=True))
         cards = dict(zip(named, map(self._card, fakes, outcomes.values()), strict=True))
 
@@ -229,48 +211,6 @@ class Evaluator:
         scored = [(metric, entries(metric.name)) for metric in self._plan.metrics]
         rows = min((fake.rows for fake in fakes if fake.rows), default=0)
         return Comparison(cards, differences(scored, rows, alpha), alpha)
-
-    def _load_model(
-        self,
-        source: Source | Moments,
-        name: str,
-        labels: ArrayLike | None,
-        probabilities: ArrayLike | None,
-        beside: Sequence[Samples] = (),
-    ) -> Samples:
-        """Load generated rows, and thin them if they are a chain."""
-        # Beside real images, three axes are images too.
-        has_chains = self._chain and self._sets["real"].picture is None
-        samples = self._load(source, name, beside, has_chains=has_chains)
-        samples = _annotated(samples, labels, "fake_labels", probabilities)
-        if self._chain:
-            return thinned_chain(samples)
-        if looks_like_a_chain(samples):
-            return replace(samples, is_serial=True).noted(LOOKS_LIKE_A_CHAIN)
-        return samples
-
-    def _load(
-        self,
-        source: Source | Moments,
-        name: str,
-        beside: Sequence[Samples] = (),
-        *,
-        has_chains: bool = False,
-    ) -> Samples:
-        """Load a set of samples, and match it to the real set and to any others ``beside`` it."""
-        progress = self._plan.progress
-        samples = load_samples(
-            source,
-            name=name,
-            extractor=self._extractor,
-            like=self._sets.get("real"),
-            chain=has_chains,
-            progress=progress,
-            **self._reading,
-        )
-        if samples.rows is not None and samples.rows < 2:
-            raise InputError(f"{samples.name} has only {samples.rows} row: at least 2 are needed.")
-        return match_to_all([*self._sets.values(), *beside], samples)
 
     def _score_all(
         self, models: Sequence[Samples], jobs: int | None, scheduler: str | None
@@ -288,90 +228,13 @@ class Evaluator:
         return [outcome for _, outcome in sorted(bar)]
 
     def _card(self, fake: Samples, outcome: Outcome) -> Scorecard:
-        """Put one model's outcome together with its floors, its reading and a record of the run."""
-        if not outcome.scores:
-            reasons = text_table.remarks({name: [why] for name, why in outcome.skipped.items()})
-            raise InputError(f"No metric can run on {fake.name}. {' '.join(reasons)}")
-        sets = {"real": self._sets["real"], "fake": fake} | self._sets
-        notes = [note for samples in sets.values() for note in samples.notes]
-        if extractor := sets["real"].extractor or fake.extractor:
-            notes.append(
-                f"Features from {extractor}: values from different extractors do not compare."
-            )
-        if self._encoding.scales:
-            notes.append("For distances between rows, each column is scaled by the real one.")
-        swamped = [row.name for row in self._plan.metrics if self._swamping and row.has_units]
-        scores = {
-            name: score.noted(self._swamping, status="unreliable") if name in swamped else score
-            for name, score in outcome.scores.items()
-        }
-        floor_notes = list[str]()
-        if self._has_floors:
-            scores, floor_notes = self._reference.floors.beside(scores, fake.rows)
-        else:
-            scores = {name: replace(s, floor=None, floor_rows=None) for name, s in scores.items()}
-        diagnosis = self._diagnose(sets, scores)
-        settings: dict[str, Any] = {
-            "metrics": [metric.name for metric in self._plan.metrics],
-            "k": self._plan.k,
-            "intervals": self._reference.intervals,
-            "floors": self._has_floors,
-            "rng": self._plan.seed,
-            **({"scale": "standard"} if self._encoding.scales else {}),
-            **({"chain": True} if self._chain else {}),
-            **({} if self._plan.target is None else {"target": str(self._plan.target)}),
-        }
-        return Scorecard(
-            scores,
-            outcome.skipped,
-            {role: InputRecord.of(samples) for role, samples in sets.items()},
-            settings,
-            tuple(dict.fromkeys([*notes, *outcome.notes, *floor_notes])),
-            diagnosis=diagnosis.findings,
-            reading=diagnosis.reading,
-            details=outcome.details,
-            samples=sets,
-            # Without its function, so that the card can be pickled and saved.
-            own_metrics={
-                row.name: replace(row, source="")
-                for row in self._plan.metrics
-                if not row.is_builtin
-            },
-        )
-
-    def _diagnose(self, sets: dict[str, Samples], scores: Mapping[str, Score]) -> Diagnosis:
-        if not self._has_floors:
-            return not_diagnosed("It comes with the floors, which were not computed.")
-        plan = self._plan
-        return diagnose(
-            sets["real"], sets["fake"], sets.get("train"), plan.seed, scores, plan.metrics
-        )
+        return assemble_card(fake, outcome, self._intake, self._reference, self._has_floors)
 
 
-def _check_target(target: Hashable, real: Samples) -> None:
-    from ganeval_numba.metrics.tabular.coding import place_of_target  # slow to import
-
-    if real.statistics is not None or real.extractor:
-        raise InputError(f"target names a column of a table, but {real.name} is not one.")
-    place_of_target(target, real.frame_columns)
-
-
-def _annotated(
-    samples: Samples, labels: ArrayLike | None, name: str, probabilities: ArrayLike | None = None
-) -> Samples:
-    if labels is None and probabilities is None:
-        return samples
-    if samples.statistics is not None:
-        raise InputError(f"{samples.name} holds only statistics, so it has no rows to label.")
-    rows = samples.rows or 0
-    if labels is not None:
-        samples = replace(samples, labels=as_labels(labels, name, size=rows))
-    if probabilities is not None:
-        table = as_samples(probabilities, "probabilities")
-        if len(table) != rows:
-            raise InputError(f"probabilities has {len(table)} rows, but {samples.name} has {rows}.")
-        samples = replace(samples, probabilities=table)
-    return samples
+def _seed_of(rng: Seed) -> int:
+    """Return the one integer that seeds everything, so that a card can record it."""
+    generator = as_rng(rng)
+    return as_count(generator.integers(2**31) if generator is rng else rng, "rng", minimum=0)
 
 
 def _portable(samples: Samples) -> Samples:

@@ -1,0 +1,80 @@
+"""From one model's scores to its card, with floors, a reading and a record of the run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.results import Score
+from ganeval_numba.core.samples import Samples
+from ganeval_numba.metrics.trial import Plan
+from ganeval_numba.scorecard.card import InputRecord, Scorecard
+from ganeval_numba.scorecard.diagnosis.reading import diagnose, not_diagnosed
+from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.intake import Intake
+from ganeval_numba.scorecard.reference import Outcome, Reference
+
+
+def assemble_card(
+    fake: Samples, outcome: Outcome, intake: Intake, reference: Reference, has_floors: bool
+) -> Scorecard:
+    """Return the card of the encoded set ``fake``, on which ``reference`` gave ``outcome``."""
+    if not outcome.scores:
+        reasons = text_table.remarks({name: [why] for name, why in outcome.skipped.items()})
+        raise InputError(f"No metric can run on {fake.name}. {' '.join(reasons)}")
+    plan = reference.plan
+    sets = {"real": intake.real, "fake": fake} | intake.sets
+    scores = _doubting_swamped(outcome.scores, intake.swamping, plan)
+    if has_floors:
+        scores, floor_notes = reference.floors.beside(scores, fake.rows)
+        diagnosis = diagnose(intake.real, fake, sets.get("train"), plan.seed, scores, plan.metrics)
+    else:
+        scores = {name: replace(s, floor=None, floor_rows=None) for name, s in scores.items()}
+        floor_notes = []
+        diagnosis = not_diagnosed("It comes with the floors, which were not computed.")
+    return Scorecard(
+        scores,
+        outcome.skipped,
+        {role: InputRecord.of(samples) for role, samples in sets.items()},
+        _settings(intake, reference, has_floors),
+        tuple(dict.fromkeys([*_input_notes(sets, intake), *outcome.notes, *floor_notes])),
+        diagnosis=diagnosis.findings,
+        reading=diagnosis.reading,
+        details=outcome.details,
+        samples=sets,
+        # Without its function, so that the card can be pickled and saved.
+        own_metrics={
+            row.name: replace(row, source="") for row in plan.metrics if not row.is_builtin
+        },
+    )
+
+
+def _doubting_swamped(scores: Mapping[str, Score], note: str, plan: Plan) -> dict[str, Score]:
+    swamped = [row.name for row in plan.metrics if note and row.has_units]
+    return {
+        name: score.noted(note, status="unreliable") if name in swamped else score
+        for name, score in scores.items()
+    }
+
+
+def _input_notes(sets: Mapping[str, Samples], intake: Intake) -> list[str]:
+    notes = [note for samples in sets.values() for note in samples.notes]
+    if extractor := sets["real"].extractor or sets["fake"].extractor:
+        notes.append(f"Features from {extractor}: values from different extractors do not compare.")
+    if intake.encoding.scales:
+        notes.append("For distances between rows, each column is scaled by the real one.")
+    return notes
+
+
+def _settings(intake: Intake, reference: Reference, has_floors: bool) -> dict[str, Any]:
+    plan = reference.plan
+    return {
+        "metrics": [metric.name for metric in plan.metrics],
+        "k": plan.k,
+        "intervals": reference.intervals,
+        "floors": has_floors,
+        "rng": plan.seed,
+        **({"scale": "standard"} if intake.encoding.scales else {}),
+        **({"chain": True} if intake.chain else {}),
+        **({} if plan.target is None else {"target": str(plan.target)}),
+    }
