@@ -15,6 +15,7 @@ from ganeval_numba.pairwise.neighbours import nearest
 ROWS = 10_000
 GRID_ROWS, GRID_LINES, GRID_WIDTH = 1_000_000, 256, 0.1
 NEIGHBOURS = 5
+TARGETS = {2: 20, 8: 8, 64: 2.5}  # times faster than PyTorch, by the number of features
 
 
 def torch_logpdf(samples: np.ndarray, queries: np.ndarray, width: float) -> np.ndarray:
@@ -26,7 +27,7 @@ def torch_logpdf(samples: np.ndarray, queries: np.ndarray, width: float) -> np.n
     return (torch.cat(sums) - 0.5 * points.square().sum(1)).numpy() - log_norm
 
 
-def beside_torch(features: int, target: float) -> None:
+def beside_torch(features: int, peer: str, target: float = 0) -> None:
     """Time both on standard normal samples and queries, with Scott's factor as the bandwidth."""
     samples, queries = np.random.default_rng(0).normal(size=(2, ROWS, features))
     width = ROWS ** (-1 / (features + 4))
@@ -35,7 +36,7 @@ def beside_torch(features: int, target: float) -> None:
         lambda: torch_logpdf(samples, queries, width),
     )
     np.testing.assert_allclose(logpdf, expected, rtol=0, atol=1e-9)
-    report_speedup(f"KDE, {ROWS:,} × {ROWS:,}, d = {features}", "PyTorch", ours, theirs, target)
+    report_speedup(f"KDE, {ROWS:,} × {ROWS:,}, d = {features}", peer, ours, theirs, target)
 
 
 def beside_kdepy() -> None:
@@ -73,8 +74,13 @@ def beside_faiss(features: int) -> None:
 def main() -> None:
     """Time the three peers in turn."""
     torch.set_num_threads(1)
-    for features, target in ((2, 20), (8, 8), (64, 2.5)):
-        beside_torch(features, target)
+    for features, target in TARGETS.items():
+        beside_torch(features, "PyTorch", target)
+    # In a new process PyTorch can spend most of that time on fresh pages of memory, which flatters
+    # us. Once glibc has freed a block this large, it keeps smaller ones for reuse.
+    np.empty(30_000_000, dtype=np.uint8)
+    for features in TARGETS:
+        beside_torch(features, "PyTorch, reusing its memory,")
     beside_kdepy()
     for features in (2, 64, 512):
         beside_faiss(features)

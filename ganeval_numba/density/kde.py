@@ -96,10 +96,10 @@ class GaussianKDE:
     def _standardise(self, rows: FloatArray) -> FloatArray:
         """Move to the coordinates in which the kernel is a standard normal."""
         with np.errstate(over="ignore", invalid="ignore"):
-            centred = rows - self._mean
-            scaled = (
-                centred if self._whitening is None else centred @ self._whitening
-            ) / self._width
+            scaled = rows - self._mean
+            if self._whitening is not None:
+                scaled = scaled @ self._whitening
+            scaled /= self._width
         if not np.isfinite(scaled).all():
             raise InputError("Distances overflow when measured in bandwidths. Rescale the data.")
         return scaled

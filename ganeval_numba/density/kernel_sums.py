@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.kernels.blocks import block_order
+from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.kernels.blocks import block_order, measure_blocks
 from ganeval_numba.kernels.kde import (
     CENTRE_BLOCK,
     QUERY_BLOCK,
@@ -26,17 +26,13 @@ class KernelSum:
 
     def __init__(self, centres: FloatArray, weights: FloatArray) -> None:
         order = block_order(centres, CENTRE_BLOCK)
-        self._centres = _in_blocks(centres.take(order, axis=0), CENTRE_BLOCK)
+        self._centres = _in_blocks(centres, order, CENTRE_BLOCK)
         block_weights = np.pad(weights[order], (0, -len(order) % CENTRE_BLOCK))
         block_weights = block_weights.reshape(-1, CENTRE_BLOCK)
         with np.errstate(divide="ignore"):  # the padding weighs nothing
             self._log_weights = np.log2(block_weights)
         self._log_masses = np.log2(block_weights.sum(axis=1))
-        by_axis = np.ascontiguousarray(self._centres.transpose(2, 0, 1))
-        self._box = by_axis.min(axis=2), by_axis.max(axis=2)
-        with np.errstate(over="ignore"):  # an infinite radius rules the inner products out
-            squares = np.einsum("abc,abc->bc", by_axis, by_axis)
-        self._lengths = self._log_weights - squares, np.sqrt(squares.max(axis=1))
+        self._box, self._lengths = measure_blocks(self._centres, self._log_weights)
 
     def __call__(self, points: FloatArray) -> FloatArray:
         """Evaluate at each row of ``points``."""
@@ -50,7 +46,7 @@ class KernelSum:
 
     def _by_tiles(self, points: FloatArray) -> FloatArray:
         order = block_order(points, QUERY_BLOCK)
-        blocks = _in_blocks(points[order], QUERY_BLOCK)
+        blocks = _in_blocks(points, order, QUERY_BLOCK)
         queries = np.ascontiguousarray(blocks.mT).reshape(len(blocks), -1)
         log_sums = np.empty((len(blocks), QUERY_BLOCK))
         centres = (self._centres, self._log_weights, *self._box, self._log_masses, *self._lengths)
@@ -81,10 +77,11 @@ class KernelSum:
         result[settled] = np.log(sums[settled])
 
 
-def _in_blocks(points: FloatArray, block: int) -> FloatArray:
-    """Scale, and pad to whole blocks (with the last row) and whole steps of axes (with zeros)."""
-    rows, axes = points.shape
-    padded = np.zeros((rows + -rows % block, 2 if axes <= 2 else axes + -axes % STEP))
-    padded[:rows, :axes] = _TO_BASE_TWO * points
-    padded[rows:] = padded[rows - 1]
-    return padded.reshape(-1, block, padded.shape[1])
+def _in_blocks(points: FloatArray, order: IntArray, block: int) -> FloatArray:
+    """Order, scale, and pad to whole blocks (with the last row) and steps of axes (with zeros)."""
+    padded = points.take(np.pad(order, (0, -len(order) % block), "edge"), axis=0)
+    padded *= _TO_BASE_TWO
+    axes = points.shape[1]
+    if missing := -axes % (STEP if axes > 2 else 2):
+        padded = np.pad(padded, ((0, 0), (0, missing)))
+    return np.ascontiguousarray(padded).reshape(-1, block, padded.shape[1])

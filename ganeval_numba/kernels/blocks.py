@@ -1,4 +1,4 @@
-"""Sorting points into blocks of near neighbours."""
+"""Sorting points into blocks of near neighbours, and measuring the blocks."""
 
 import numpy as np
 
@@ -91,3 +91,40 @@ def _split_runs(
         pending[waiting, 1] = middle
         pending[waiting + 1, 0], pending[waiting + 1, 1] = middle, stop
         waiting += 2
+
+
+def measure_blocks(
+    points: FloatArray, log_weights: FloatArray
+) -> tuple[tuple[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]:
+    """Return the ``(lows, highs)`` and ``(starts, radii)`` of ``log2_kernel_sums``."""
+    lows, highs = np.empty((2, points.shape[2], len(points)))
+    starts, radii = np.empty_like(log_weights), np.empty(len(points))
+    _measure(points, log_weights, lows, highs, starts, radii)
+    return (lows, highs), (starts, radii)
+
+
+@kernel(allocates=False)
+def _measure(
+    points: FloatArray,
+    log_weights: FloatArray,
+    lows: FloatArray,
+    highs: FloatArray,
+    starts: FloatArray,
+    radii: FloatArray,
+) -> None:
+    blocks, rows, axes = points.shape
+    for block in range(blocks):
+        for axis in range(axes):
+            low, high = np.inf, -np.inf
+            for row in range(rows):
+                value = points[block, row, axis]
+                low, high = value if value < low else low, value if value > high else high
+            lows[axis, block], highs[axis, block] = low, high
+        greatest = 0.0
+        for row in range(rows):
+            square = 0.0
+            for axis in range(axes):
+                square += points[block, row, axis] * points[block, row, axis]
+            starts[block, row] = log_weights[block, row] - square
+            greatest = square if square > greatest else greatest
+        radii[block] = np.sqrt(greatest)

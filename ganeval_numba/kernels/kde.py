@@ -92,9 +92,9 @@ def _plus_dot(total: float, a: _Four, b: _Four) -> float:
     return total + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 
 
-@subroutine()
-def _add_products(tile: FloatArray, left: FloatArray, right: FloatArray) -> None:
-    """Add ``left @ right`` to the tile. ``right`` and the tile are flat, QUERY_BLOCK to a row.
+@subroutine(inline=True)
+def _add_products(tile: FloatArray, left: FloatArray, right: FloatArray, width: int) -> None:
+    """Add ``width`` columns of ``left @ right``. The other two are flat, QUERY_BLOCK to a row.
 
     Sixteen entries of ``left`` stay in registers. Unlike in BLAS, each sum has a fixed order.
     """
@@ -103,7 +103,7 @@ def _add_products(tile: FloatArray, left: FloatArray, right: FloatArray) -> None
         for row in range(0, len(left), STEP):
             a, b = _four(left, row, term), _four(left, row + 1, term)
             c, d = _four(left, row + 2, term), _four(left, row + 3, term)
-            for query in range(QUERY_BLOCK):
+            for query in range(width):
                 at, to = np.uint64(term * QUERY_BLOCK + query), np.uint64(row * QUERY_BLOCK + query)
                 column = right[at], right[at + one], right[at + two], right[at + three]
                 tile[to] = _plus_dot(tile[to], a, column)
@@ -205,7 +205,7 @@ def _sum_query_blocks(
                 if floor <= bounds[block] < ceiling:
                     if radii[block] < room:
                         _start_exponents(tile, starts[block], squares)
-                        _add_products(tile, centres[block], doubled)
+                        _add_products(tile, centres[block], doubled, QUERY_BLOCK)
                     else:
                         _fill_exponents(tile, queries[run], centres[block], log_weights[block])
                     if bounds[block] - lowest_reference >= _HEADROOM:
@@ -289,6 +289,8 @@ def _add_to_grid(
                 gap = x - tile[centre]
                 across[line, centre] = _factor(log_weights[block, centre] - gap * gap)
         for left in range(windows[2, block], windows[3, block], QUERY_BLOCK):
+            width = (windows[3, block] - left + 7) // 8 * 8  # whole vectors
+            width = width if width < QUERY_BLOCK else QUERY_BLOCK
             for centre in range(CENTRE_BLOCK):
                 y = centres[block, centre, 1]
                 for query in range(QUERY_BLOCK):
@@ -296,7 +298,7 @@ def _add_to_grid(
                     along[np.uint64(centre * QUERY_BLOCK + query)] = _factor(-gap * gap)
             for cell in range(lines * QUERY_BLOCK):
                 tile[cell] = 0.0
-            _add_products(tile, across[:lines], along)
+            _add_products(tile, across[:lines], along, width)
             for line in range(bottom - top):
                 row = sums[top + line]
                 for query in range(QUERY_BLOCK):
