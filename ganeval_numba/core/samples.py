@@ -116,6 +116,11 @@ class Samples(ShowsAsText):
         return self.features is None and self.table is not None
 
     @property
+    def is_embedding(self) -> bool:
+        """Whether an extractor made the features, and did not name them as measurements."""
+        return bool(self.extractor) and not self.is_table
+
+    @property
     def mixed_columns(self) -> list[str]:
         """The columns that hold categories, dates or gaps."""
         columns = self.to_frame().items()

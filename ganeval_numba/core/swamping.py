@@ -12,12 +12,12 @@ _VALUES_SCREENED = 4_000_000
 
 
 def swamping_note(real: Samples) -> str:
-    """Name the columns that swamp the rest; return nothing if none does, or an extractor made them.
+    """Name the columns that swamp the rest; return nothing if none does, or they are an embedding.
 
     They do if at most 5 of them, or up to 20 that are no more than half, hold 99 % of the
     variance, and the median other column that varies has under a twentieth of the widest's spread.
     """
-    if real.extractor or real.is_encoded or real.is_mixed:
+    if real.is_embedding or real.is_encoded or real.is_mixed:
         return ""
     if real.statistics is not None:
         variances = real.statistics.covariance.diagonal()

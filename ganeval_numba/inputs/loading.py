@@ -155,7 +155,7 @@ def load_samples(
 def _revised(samples: Samples, options: TableOptions) -> Samples:
     """Apply ``ignore``, ``columns`` and ``types`` to a set that has been read without them."""
     revising = options.ignore or options.columns or options.types
-    if not revising or samples.extractor or samples.statistics:
+    if not revising or samples.is_embedding or samples.statistics:
         return samples
     from ganeval_numba.core.tables.frames import revise  # pandas is slow to import
 
@@ -275,24 +275,14 @@ class _Loader:
     def _extract(self, raw: ImageSet | list[str], name: str) -> Samples:
         default = DEFAULT_FOR_IMAGES if isinstance(raw, ImageSet) else DEFAULT_FOR_TEXTS
         extractor = load_extractor(default if self.extractor is None else self.extractor)
-        features, probabilities = extractor.extract(
-            raw, name, cache=self.cache, progress=self.progress
-        )
-        samples = Samples(
-            name,
-            features,
-            extractor=extractor.name,
-            fingerprint=extractor.fingerprint,
-            probabilities=probabilities,
-        )
+        extracted = extractor.extract(raw, name, cache=self.cache, progress=self.progress)
         if not isinstance(raw, ImageSet):
-            return replace(samples, row_names=raw)
+            return extractor.as_samples(extracted, name, self.table, row_names=raw)
         notes = raw.notes
         if self.extractor is None:
             notes += (
                 "Images are compared as 32 × 32 pixels, which shows colour and layout but little "
                 "of content. For photographs, choose the extractor dinov2 or inception.",
             )
-        return replace(
-            samples, labels=raw.labels, row_names=raw.row_names, picture=raw.picture, notes=notes
-        )
+        of_rows = {"labels": raw.labels, "row_names": raw.row_names, "picture": raw.picture}
+        return extractor.as_samples(extracted, name, self.table, notes=notes, **of_rows)

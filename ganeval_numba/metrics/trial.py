@@ -144,7 +144,7 @@ class Side:
     @property
     def table(self) -> Any:
         """The frame; None for statistics, and for the features of images or texts."""
-        return self.frame if self.has_rows and not self.samples.extractor else None
+        return self.frame if self.has_rows and not self.samples.is_embedding else None
 
     @property
     def labels(self) -> Any:

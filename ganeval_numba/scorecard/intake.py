@@ -106,7 +106,7 @@ class Intake:
 def _check_target(target: Hashable, real: Samples) -> None:
     from ganeval_numba.metrics.tabular.coding import place_of_target  # slow to import
 
-    if real.statistics is not None or real.extractor:
+    if real.statistics is not None or real.is_embedding:
         raise InputError(f"target names a column of a table, but {real.name} is not one.")
     place_of_target(target, real.frame_columns)
 

@@ -105,6 +105,9 @@ def revise(samples: Samples, options: TableOptions) -> Samples:
         labels=samples.labels,
         probabilities=samples.probabilities,
         row_names=samples.row_names,
+        extractor=samples.extractor,
+        fingerprint=samples.fingerprint,
+        picture=samples.picture,
         notes=(*(note for note in samples.notes if note not in stale), *read.notes),
     )
 

@@ -1,4 +1,4 @@
-"""Choose a feature extractor by name, or wrap a function as one."""
+"""Choose a feature extractor by name, or wrap a function or a PyTorch module as one."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,14 +10,11 @@ import numpy as np
 from ganeval_numba.core.checks import as_count
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.storage import PathLike
-from ganeval_numba.inputs.extractors.extraction import (
-    Extracted,
-    Extractor,
-    as_extracted,
-    stacks_of_one_size,
-)
+from ganeval_numba.inputs.extractors.extracted import Extracted, as_extracted
+from ganeval_numba.inputs.extractors.extraction import Extractor, stacks_of_one_size
 from ganeval_numba.inputs.extractors.hugging_face import hugging_face_extractor
 from ganeval_numba.inputs.extractors.inception import inception_extractor
+from ganeval_numba.inputs.extractors.torch_module import is_module, module_extractor
 from ganeval_numba.inputs.images.pictures import Pixels, resize
 
 ExtractorLike: TypeAlias = PathLike | Extractor | Callable[[Any], Any]
@@ -27,7 +24,13 @@ DEFAULT_FOR_TEXTS = "sentence-transformers/all-MiniLM-L6-v2"
 _ALIASES = {"dinov2": "facebook/dinov2-small"}
 
 
-def load_extractor(extractor: ExtractorLike, *, name: str | None = None) -> Extractor:
+def load_extractor(
+    extractor: ExtractorLike,
+    *,
+    name: str | None = None,
+    input_range: tuple[float, float] | None = None,
+    channels: int | None = None,
+) -> Extractor:
     """Return a feature extractor, to call on images or texts or to pass to ``load_samples``.
 
     A model's files are fetched and fingerprinted here. It is built on first use, so features
@@ -43,18 +46,31 @@ def load_extractor(extractor: ExtractorLike, *, name: str | None = None) -> Extr
         - a Hugging Face vision or sentence-transformers model, as ``"owner/name"`` or a folder;
           ``"dinov2"`` is short for ``"facebook/dinov2-small"``;
         - a function from RGB bytes of shape (n, height, width, 3), or from a list of n strings,
-          to n rows of features, or to a pair of features and class probabilities.
+          to n rows of features, or to a pair of features and class probabilities. Features that
+          are a DataFrame of named measurements may have gaps, and are scored as a table;
+        - a PyTorch module, which gets a tensor of shape (n, channels, height, width) on its own
+          device and in its own precision, in evaluation mode and without gradients.
     name
-        For a function, the name that identifies it in results and in the cache. Change it when
-        the function changes. Without one, the function's features are not cached.
+        For a function or a module, the name that identifies it in results and in the cache.
+        Change it when the code changes. Without one, the features are not cached.
+    input_range
+        For a module, the values of black and white that it expects. The default is (0, 1).
+    channels
+        For a module, 3 for RGB or 1 for grey. The default is 3, unless its first convolution
+        takes one channel.
     """
+    if is_module(extractor):
+        return module_extractor(extractor, name, input_range, channels)
+    if input_range is not None or channels is not None:
+        raise InputError("input_range and channels apply only to a PyTorch module. Leave them out.")
     if isinstance(extractor, Extractor):
         return extractor
     if callable(extractor):
         return _function_extractor(extractor, name)
     if not isinstance(extractor, str | os.PathLike):
         raise InputError(
-            f"extractor must be a name, a folder or a function, not {extractor!r:.60}."
+            f"extractor must be a name, a folder, a function or a PyTorch module, "
+            f"not {extractor!r:.60}."
         )
     spec = os.fspath(extractor)
     family, _, argument = spec.partition(":")

@@ -3,31 +3,25 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, as_numbers
 from ganeval_numba.core.concurrency import exclusive, fork_safe
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import stack_images
 from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.inputs.extractors.feature_cache import CacheEntry
+from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.tables.columns import TableOptions
+from ganeval_numba.inputs.extractors.extracted import Extracted
+from ganeval_numba.inputs.extractors.feature_cache import BATCH_SIZE, CacheEntry
+from ganeval_numba.inputs.extractors.gathering import Gathering
 from ganeval_numba.inputs.images.pictures import Pixels
 from ganeval_numba.inputs.images.sets import ImageArray, ImageSet
-from ganeval_numba.inputs.limits import MAX_VALUES, check_limit
 
-BATCH_SIZE = 32
 _PIXELS_PER_STACK = 1 << 24
-
-
-class Extracted(NamedTuple):
-    """Features, and class probabilities if the extractor has a classifier head."""
-
-    features: FloatArray
-    probabilities: FloatArray | None = None
 
 
 @dataclass(frozen=True)
@@ -52,11 +46,14 @@ class Extractor:
     # Loads the model, if need be, and returns the step that worker threads apply to each image.
     _preparer: Callable[[], Callable[[Pixels], Any]] = field(default=lambda: np.asarray, repr=False)
     _cacheable: bool = field(default=True, repr=False)
+    # Raises if the fingerprint no longer holds. It is told whether the cache is about to be used.
+    _verify: Callable[[bool], None] = field(default=lambda _: None, repr=False)
 
-    def __call__(
-        self, samples: Any, *, value_range: tuple[float, float] | None = None
-    ) -> FloatArray:
-        """Return the features, shape (rows, features), of a batch of images or a list of texts."""
+    def __call__(self, samples: Any, *, value_range: tuple[float, float] | None = None) -> Any:
+        """Return the features of a batch of images or a list of texts, one row for each.
+
+        They are an array, or a DataFrame if the extractor names its measurements.
+        """
         if is_texts(samples):
             return self.extract(list(samples), "texts").features
         images = ImageArray(stack_images(samples, "images"), "images", value_range)
@@ -76,74 +73,82 @@ class Extractor:
             raise InputError(
                 f"{name} holds {kind}, but the extractor {self.name} is for {self.takes}."
             )
-        if not (cache and self._cacheable):
-            return self._run(samples, _contents(samples), name, progress)
+        cache = cache and self._cacheable
+        self._verify(cache)
+        if not cache:
+            return self._run(samples, name, progress, None)
         value_range = samples.value_range if isinstance(samples, ImageSet) else None
         entry = CacheEntry(self.fingerprint, value_range)
-        hashed = entry.hashing(_contents(samples))
+        hashed = entry.hashing(_contents(samples, 0))
         for _ in progress_bar(
             hashed, label=f"Reading {name}", enabled=progress, total=len(samples)
         ):
             pass
         if cached := entry.read():
-            return Extracted(cached["features"], cached.get("probabilities"))
-        # Hashed again as they are used, in case a training run is still rewriting the files.
-        entry = CacheEntry(self.fingerprint, value_range)
-        extracted = self._run(samples, entry.hashing(_contents(samples)), name, progress)
-        entry.write(extracted._asdict())
+            return cached
+        extracted = self._run(samples, name, progress, entry)
+        entry.write(extracted)
         return extracted
 
+    def as_samples(
+        self, extracted: Extracted, name: str, options: TableOptions, **of_rows: Any
+    ) -> Samples:
+        """Return features as a set, and named measurements as a table read with ``options``.
+
+        ``of_rows`` are further fields of the set, such as ``labels``, ``picture`` and ``notes``.
+        """
+        known = {"extractor": self.name, "fingerprint": self.fingerprint, **of_rows}
+        known["probabilities"] = extracted.probabilities
+        if not extracted.is_table:
+            return Samples(name, extracted.features, **known)
+        from ganeval_numba.core.tables.frames import from_frame  # pandas is slow to import
+
+        if extracted.features.isna().all(axis=None):
+            raise InputError(
+                f"The extractor {self.name} measured nothing in any sample of {name}. Check "
+                "that it suits them, and the value_range of images that are not 8-bit."
+            )
+        # Labels are a measurement only if there is one of that name: an npz file has them too.
+        has_labels = options.labels in extracted.features.columns
+        table = from_frame(
+            extracted.features, name, options if has_labels else replace(options, labels=None)
+        )
+        known["notes"] = (*known.get("notes", ()), *table.notes)
+        known |= {"labels": table.labels} if has_labels else {}
+        whole = table.with_texts and replace(table.with_texts, **known)
+        return replace(table, with_texts=whole, **known)
+
     def _run(
-        self, samples: ImageSet | list[str], contents: Iterator[Any], name: str, progress: bool
+        self, samples: ImageSet | list[str], name: str, progress: bool, entry: CacheEntry | None
     ) -> Extracted:
+        row_names = samples.row_names if isinstance(samples, ImageSet) else samples
+        gathering = Gathering(self.name, name, len(samples), row_names, entry)
+        contents = _contents(samples, gathering.done)
+        if entry:  # hashed again as they are used, in case a training run is still rewriting them
+            entry.rewind(gathering.done)
+            contents = entry.hashing(contents)
         if isinstance(samples, ImageSet):
             with exclusive("model loading"), fork_safe():
-                batches = _decoded_batches(samples, contents, self._preparer())
+                prepare = self._preparer()
+            batches = _decoded_batches(samples, enumerate(contents, gathering.done), prepare)
         else:
             batches = iter(lambda: list(islice(contents, BATCH_SIZE)), [])
-        outputs: list[FloatArray] = []
-        done = 0
-        with progress_bar(label=f"Features of {name}", enabled=progress, total=len(samples)) as bar:
-            for piece in (piece for batch in batches for piece in self._pieces(batch)):
-                parts = [part for part in piece if part is not None]
-                if not outputs:
-                    check_limit(
-                        name, len(samples) * parts[0].shape[1], MAX_VALUES, "feature values"
-                    )
-                    outputs = [np.empty((len(samples), p.shape[1]), p.dtype) for p in parts]
-                self._check(parts, outputs, samples, name, done)
-                for output, part in zip(outputs, parts, strict=True):
-                    output[done : done + len(part)] = part
-                done += len(parts[0])
-                bar.update(len(parts[0]))
-        return Extracted(*outputs)
+        left = len(samples) - gathering.done
+        label = f"Features of {name}" + f", resumed after {gathering.done:,}" * bool(gathering.done)
+        try:
+            with progress_bar(label=label, enabled=progress, total=left) as bar:
+                for batch in batches:
+                    gathering.add(self._pieces(batch))
+                    bar.update(len(batch))
+        except BaseException:
+            gathering.save()
+            raise
+        return gathering.result()
 
     def _pieces(self, batch: list[Any]) -> list[Extracted]:
         # Hooks and tokenisers keep state during a pass, so a network takes one batch at a time.
         with exclusive(f"extractor {self.fingerprint}"), fork_safe():
             return list(self._forward(batch))
-
-    def _check(
-        self,
-        parts: list[FloatArray],
-        outputs: list[FloatArray],
-        samples: ImageSet | list[str],
-        name: str,
-        done: int,
-    ) -> None:
-        widths, expected = ([part.shape[1] for part in group] for group in (parts, outputs))
-        finite = np.logical_and.reduce([np.isfinite(part).all(axis=1) for part in parts])
-        if widths == expected and finite.all():
-            return
-        row = done + int(np.argmin(finite))
-        names = samples.row_names if isinstance(samples, ImageSet) else samples
-        sample = f"{names[row]!r:.80} in {name}" if names else f"image {row} of {name}"
-        if widths != expected:
-            raise InputError(
-                f"The extractor {self.name} gave {widths[0]} features for {sample} after "
-                f"{expected[0]} for earlier ones. It must resize images of different sizes."
-            )
-        raise InputError(f"The extractor {self.name} gave NaN or infinity for {sample}.")
 
 
 def is_texts(samples: Any) -> bool:
@@ -159,28 +164,12 @@ def stacks_of_one_size(images: Sequence[Pixels]) -> Iterator[Pixels]:
             yield np.stack(stack)
 
 
-def as_extracted(output: Any, rows: int, name: str) -> Extracted:
-    """Check what a callable returned: features, or a pair of features and probabilities."""
-    pair = isinstance(output, tuple) and len(output) == 2
-    arrays = [
-        as_numbers(part, f"The output of {name}", keep_float32=True)
-        for part in (output if pair else [output])
-    ]
-    for array in arrays:
-        if array.shape[:1] != (rows,) or not array.size:
-            raise InputError(
-                f"The extractor {name} must return one row for each of {rows} samples, but it "
-                f"returned shape {array.shape}."
-            )
-    return Extracted(*(array.reshape(rows, -1) for array in arrays))
-
-
-def _contents(samples: ImageSet | list[str]) -> Iterator[Any]:
-    return samples.contents() if isinstance(samples, ImageSet) else iter(samples)
+def _contents(samples: ImageSet | list[str], start: int) -> Iterator[Any]:
+    return samples.contents(start) if isinstance(samples, ImageSet) else iter(samples[start:])
 
 
 def _decoded_batches(
-    images: ImageSet, contents: Iterator[Any], prepare: Callable[[Pixels], Any]
+    images: ImageSet, numbered: Iterator[tuple[int, Any]], prepare: Callable[[Pixels], Any]
 ) -> Iterator[list[Any]]:
     """Yield prepared batches, decoding the next in threads while the caller works on one."""
 
@@ -188,7 +177,6 @@ def _decoded_batches(
         row, content = item
         return prepare(images.decode(content, row))
 
-    numbered = enumerate(contents)
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         pending = pool.map(work, list(islice(numbered, BATCH_SIZE)))
         while batch := list(pending):

@@ -16,7 +16,8 @@ import numpy as np
 from ganeval_numba.core.concurrency import exclusive
 from ganeval_numba.core.errors import GanevalWarning, InputError, MissingExtraError
 from ganeval_numba.core.extras import require
-from ganeval_numba.inputs.extractors.extraction import Extracted, Extractor
+from ganeval_numba.inputs.extractors.extracted import Extracted
+from ganeval_numba.inputs.extractors.extraction import Extractor
 from ganeval_numba.inputs.extractors.weights import best_device, fingerprint, first_line, in_passes
 from ganeval_numba.inputs.images.pictures import Pixels
 

@@ -10,7 +10,8 @@ from typing import Any
 
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.extras import require
-from ganeval_numba.inputs.extractors.extraction import Extracted, Extractor, stacks_of_one_size
+from ganeval_numba.inputs.extractors.extracted import Extracted
+from ganeval_numba.inputs.extractors.extraction import Extractor, stacks_of_one_size
 from ganeval_numba.inputs.extractors.weights import best_device, fingerprint, first_line, in_passes
 from ganeval_numba.inputs.images.pictures import Pixels
 

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.extras import require
 
 CPU_PASS_SIZE = 4
 
@@ -27,6 +29,11 @@ def best_device(torch: Any) -> str:
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def own_precision(device: str) -> AbstractContextManager[Any]:
+    """Suspend a training loop's mixed precision, which would round the features of one side."""
+    return require("torch", "vision").autocast(device, enabled=False)
 
 
 def in_passes(images: Any, device: str) -> Iterable[Any]:

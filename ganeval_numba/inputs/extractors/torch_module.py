@@ -1,0 +1,165 @@
+"""A user's own PyTorch module as the extractor."""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ganeval_numba.core.checks import as_choice
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.image_checks import ValueRange, as_value_range
+from ganeval_numba.inputs.extractors.extracted import Extracted, as_extracted
+from ganeval_numba.inputs.extractors.extraction import Extractor, stacks_of_one_size
+from ganeval_numba.inputs.extractors.weights import first_line, own_precision
+from ganeval_numba.inputs.images.pictures import Pixels
+
+#: Follows a module's name on a card, and is followed by what the module was given.
+MODULE_MARK = " (PyTorch module, "
+# Pillow's weights of red, green and blue, in thousandths so that a grey image keeps its values.
+_LUMA = np.array([[299], [587], [114]], np.float32)
+
+
+def is_module(candidate: Any) -> bool:
+    """Whether ``candidate`` is a PyTorch module, which it cannot be if PyTorch is not imported."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(candidate, torch.nn.Module)
+
+
+def module_extractor(
+    module: Any, name: str | None, input_range: ValueRange, channels: int | None
+) -> Extractor:
+    """Return the extractor of a module with the weights that it has now."""
+    borrowed = _Borrowed(module, name or type(module).__name__, input_range, channels)
+    return Extractor(
+        f"{borrowed.label}{MODULE_MARK}{borrowed.given})",
+        borrowed.fingerprint,
+        None,
+        borrowed.forward,
+        # The weights say nothing of the code in forward(), so a name must vouch for that.
+        _cacheable=name is not None,
+        _verify=borrowed.verify,
+    )
+
+
+class _Borrowed:
+    """A module that its owner goes on using, and may move to another device or train further."""
+
+    def __init__(
+        self, module: Any, label: str, input_range: ValueRange, channels: int | None
+    ) -> None:
+        self._torch, self._module, self.label = sys.modules["torch"], module, label
+        self._black, self._white = as_value_range(input_range) or (0, 1)
+        channels = _first_layer_channels(module) if channels is None else channels
+        self._channels = as_choice(channels, "channels", (1, 3))
+        colours = "grey" if self._channels == 1 else "RGB"
+        self.given = f"{colours} from {self._black:g} to {self._white:g}"
+        if any(self._torch.nn.parameter.is_lazy(t) or t.is_meta for t in self._tensors().values()):
+            raise InputError(
+                f"The module {label} has weights without values. Load them, or run it once, first."
+            )
+        self.fingerprint, self._known_checksums = self._digest(), self._checksums()
+
+    def verify(self, thoroughly: bool) -> None:
+        """Refuse to go on if the weights have changed. Checksums spare most calls the hashing."""
+        checksums = self._checksums()
+        is_in_doubt = thoroughly or checksums != self._known_checksums
+        if is_in_doubt and self._digest() != self.fingerprint:
+            raise InputError(
+                f"The weights of {self.label} have changed since it became the extractor, so its "
+                "features would not compare with earlier ones. Give a copy that is not trained, "
+                "copy.deepcopy(module), or start again from the module as it is now."
+            )
+        self._known_checksums = checksums
+
+    def forward(self, batch: list[Any]) -> list[Extracted]:
+        """Return the features of a list of images or of texts."""
+        tensors = list(chain(self._module.parameters(), self._module.buffers()))
+        floats = (tensor for tensor in tensors if tensor.is_floating_point())
+        like = next(floats, None)
+        like = self._torch.empty(0) if like is None else like
+        stacks = [batch] if isinstance(batch[0], str) else stacks_of_one_size(batch)
+        # Under inference_mode, a tensor that the module keeps would break its later training.
+        with _evaluating(self._module), self._torch.no_grad(), own_precision(like.device.type):
+            return [self._one_pass(stack, like) for stack in stacks]
+
+    def _one_pass(self, stack: Any, like: Any) -> Extracted:
+        given = stack if isinstance(stack, list) else self._as_tensor(stack, like)
+        try:
+            output = self._module(given)
+        except (RuntimeError, ValueError, TypeError, AssertionError) as error:
+            what = (
+                "a list of texts"
+                if given is stack
+                else f"a tensor of shape {tuple(given.shape)}, {self.given}"
+            )
+            raise InputError(
+                f"The module {self.label} failed on {what}: {first_line(error)} Set channels in "
+                "load_extractor, or wrap it in a module that prepares its input."
+            ) from error
+        is_pair = isinstance(output, tuple)
+        parts = [self._as_array(part) for part in (output if is_pair else [output])]
+        if len(parts) > 2 or any(isinstance(part, dict) for part in parts):
+            raise InputError(
+                f"The module {self.label} returned a {type(output).__name__} of several things. "
+                "Wrap it in a module that returns the features, or them and class probabilities."
+            )
+        return as_extracted(tuple(parts) if len(parts) == 2 else parts[0], len(stack), self.label)
+
+    def _as_tensor(self, stack: Pixels, like: Any) -> Any:
+        values = stack @ _LUMA / 1000 if self._channels == 1 else stack
+        exact = self._torch.promote_types(like.dtype, self._torch.float32)
+        images = self._torch.from_numpy(values).to(like.device).permute(0, 3, 1, 2).to(exact) / 255
+        return (self._black + (self._white - self._black) * images).to(like.dtype).contiguous()
+
+    def _as_array(self, part: Any) -> Any:
+        if not self._torch.is_tensor(part):
+            return part
+        wide = self._torch.promote_types(part.dtype, self._torch.float32)  # NumPy has no bfloat16
+        return part.detach().to("cpu", wide, copy=True).numpy()
+
+    def _tensors(self) -> dict[str, Any]:
+        state = self._module.state_dict(keep_vars=True)
+        return {key: value for key, value in state.items() if self._torch.is_tensor(value)}
+
+    def _values(self) -> Iterator[Any]:
+        for tensor in self._tensors().values():
+            values = tensor.dequantize() if tensor.is_quantized else tensor.detach().to_dense()
+            yield values.contiguous().reshape(-1)
+
+    def _digest(self) -> str:
+        layout = [(key, t.dtype, tuple(t.shape)) for key, t in self._tensors().items()]
+        layers = [type(layer).__name__ for layer in self._module.modules()]
+        digest = hashlib.sha256(f"{self.label} {self.given} {layers} {layout}".encode())
+        for values in self._values():
+            digest.update(values.cpu().view(self._torch.uint8).numpy())
+        return digest.hexdigest()[:16]
+
+    def _checksums(self) -> list[Any]:
+        """Sum each tensor's bits on its device, since an edit through ``.data`` leaves no trace."""
+        torch = self._torch
+        whole = {1: torch.uint8, 2: torch.int16}
+        sums = [v.view(whole.get(v.element_size(), torch.int32)).sum() for v in self._values()]
+        edits = [t._version for t in self._tensors().values() if not t.is_inference()]
+        return [*map(int, sums), *edits]
+
+
+def _first_layer_channels(module: Any) -> int:
+    counts = (getattr(layer, "in_channels", None) for layer in module.modules())
+    return 1 if next(filter(None, counts), 3) == 1 else 3
+
+
+@contextmanager
+def _evaluating(module: Any) -> Iterator[None]:
+    """Set each layer's mode and put it back. ``train()`` may be overridden to do more than that."""
+    training = [layer for layer in module.modules() if getattr(layer, "training", False)]
+    try:
+        for layer in training:
+            layer.training = False
+        yield
+    finally:
+        for layer in training:
+            layer.training = True
