@@ -62,15 +62,22 @@ def sweep(_: Context, grid: str, out: str = "", jobs: str = "", scheduler: str =
 def lab(_: Context) -> None:
     """Open the notebooks in JupyterLab."""
     from ganeval_numba.companion.runner.arithmetic import pinned_environment
+    from ganeval_numba.companion.runner.pairing import keep_default_outputs
 
+    keep_default_outputs(ROOT / "notebooks")
     # The last setting chooses this environment's kernel over a user-level one.
     environment = pinned_environment() | {"JUPYTER_PREFER_ENV_PATH": "1"}
     _python("-m", "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks", environment=environment)
 
 
-@task(help={"keep": "Where both sides have changed, the one to keep: py or ipynb."})
-def sync(_: Context, keep: str = "") -> None:
-    """Make each notebook's .py and .ipynb agree. Your own notebooks keep their outputs."""
+@task(
+    help={
+        "keep": "Where both sides have changed, the one to keep: py or ipynb.",
+        "executed": "Then take the outputs from the default runs in figures/executed/.",
+    }
+)
+def sync(_: Context, keep: str = "", executed: bool = False) -> None:
+    """Make each notebook's .py and .ipynb agree, keeping the outputs that still apply."""
     from ganeval_numba.companion.runner import pairing
 
     try:
@@ -78,6 +85,16 @@ def sync(_: Context, keep: str = "") -> None:
             print(os.path.relpath(path))
     except GanevalError as error:
         raise Exit(f"Error: {error}", code=2) from error
+    refusals = []
+    for run in sorted(ROOT.glob("figures/executed/*.ipynb")) if executed else ():
+        if (source := ROOT / "notebooks" / f"{run.stem}.py").exists():
+            try:
+                for path in pairing.store_outputs(source, run):
+                    print(os.path.relpath(path))
+            except GanevalError as error:
+                refusals.append(f"Error: {error}")
+    if refusals:
+        raise Exit("\n".join(refusals), code=2)
 
 
 @task(

@@ -77,7 +77,7 @@ def _run(plan: "list[Job]", lanes: int, pdf: bool) -> None:
             for count, outcome in enumerate(ended, start=1):
                 name, error = outcome.job.name, outcome.error
                 if error is None:
-                    entries[name], status = outcome.entry, name
+                    entries[name], status = outcome.entry, name + _store_outputs(outcome.job)
                 elif isinstance(error, MissingExtraError):
                     status = f"Skipped {name}. {error}"
                 elif isinstance(error, GanevalError) and not isinstance(error, InputError):
@@ -91,6 +91,22 @@ def _run(plan: "list[Job]", lanes: int, pdf: bool) -> None:
         _report([(job, entry) for job in plan if (entry := entries.get(job.name))])
     if failures:
         raise GanevalError("\n".join(sorted(failures)))
+
+
+def _store_outputs(job: "Job") -> str:
+    """Put a default run's outputs into its notebook. Return what stood in the way, if anything."""
+    from ganeval_numba.companion.runner.catalogue import notebook_folder
+    from ganeval_numba.companion.runner.pairing import store_outputs
+    from ganeval_numba.companion.runner.regeneration import executed_copy
+
+    try:
+        if job.is_default_run:
+            store_outputs(
+                notebook_folder() / f"{job.name}.py", job.folder / executed_copy(job.name)
+            )
+    except InputError as error:
+        return f". {error}"
+    return ""
 
 
 def _report(finished: "list[tuple[Job, dict[str, Any]]]") -> None:

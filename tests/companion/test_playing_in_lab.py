@@ -10,6 +10,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from ganeval_numba.companion.runner.arithmetic import pinned_environment
 from ganeval_numba.companion.runner.pairing import content, sync
+from ganeval_numba.companion.runner.stored_outputs import is_current
 from ganeval_numba.core.errors import InputError
 
 pytestmark = pytest.mark.slow
@@ -103,6 +104,27 @@ def test_ones_own_notebook_is_untouched_and_keeps_its_outputs_after_an_edit(lab,
     kept = nbformat.read(twin, as_version=4)
     assert (kept.cells[0].outputs, kept.cells[1].source) == (hours.outputs, "other = 2")
     assert content(lab.open("30_mine"))[1][1] == "other = 2"
+
+
+def test_a_default_run_is_stored_and_outlives_a_save_with_other_outputs(lab, checkout):
+    def twin():
+        return nbformat.read(checkout.twin, as_version=4)
+
+    assert checkout.invoke("figures").returncode == 0
+    default_run = checkout.twin.read_bytes()
+    assert b"image/png" in default_run
+    notebook = lab.open()
+    lab.save(notebook)
+    assert is_current(twin())
+
+    drawn = next(cell for cell in notebook.cells if "notebook.figure" in cell.source)
+    drawn.outputs = [new_output("stream", text="another run\n")]
+    lab.save(notebook)
+    assert not is_current(twin())
+
+    synced(checkout)
+    assert checkout.twin.read_bytes() == default_run
+    assert "default_run" not in checkout.source.read_text("utf-8")
 
 
 def test_the_figures_change_only_once_every_cell_has_run(lab, checkout):

@@ -8,6 +8,7 @@ sync, in the last commit, or when JupyterLab saved both.
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import jupytext
@@ -15,6 +16,7 @@ import nbformat
 from jupytext.combine import combine_inputs_with_outputs
 from nbformat import NotebookNode
 
+from ganeval_numba.companion.runner import stored_outputs
 from ganeval_numba.companion.runner.committed import committed_results, last_commit
 from ganeval_numba.core.checks import as_choice
 from ganeval_numba.core.errors import InputError
@@ -33,8 +35,8 @@ def content(notebook: NotebookNode) -> list[tuple[str, str, list[str]]]:
 def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
     """Bring every pair in ``folder`` into agreement, and yield the files written.
 
-    The project's notebooks lose their outputs, which a run restores. A user's own keep theirs, and
-    are not touched unless their two sides differ.
+    The project's notebooks keep the outputs of their default run, as far as they still apply, and
+    lose any others. A user's own keep theirs, and are not touched unless their two sides differ.
 
     Where both sides have changed, ``keep`` says which wins: ``"py"`` or ``"ipynb"``. Without it
     such pairs are left alone, and named in an error once the others are done. A side that loses
@@ -61,13 +63,61 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
         elif is_own and losers:
             write_text(record, _fingerprint(sides[winner]))
             continue
-        yield from _write_pair(source, twin, sides, winner, keep_outputs=is_own)
+        if is_own and twin in sides:
+            wanted = _with_own_outputs(source, twin, sides, winner)
+        else:
+            _keep_copy(twin)
+            clean = _without_outputs(sides[winner])
+            wanted = {twin: stored_outputs.with_outputs(clean, _default_outputs(twin, clean))}
+            wanted |= {} if winner == source else {source: clean}
+        yield from _write_pair(source, twin, wanted)
         write_text(record, _fingerprint(sides[winner]))
     if conflicts:
         raise InputError(
             f"The .py and the .ipynb have both changed in: {', '.join(conflicts)}. Neither was "
             "touched. Merge the edits into one side, then sync with --keep py or --keep ipynb."
         )
+
+
+def store_outputs(source: Path, executed_copy: Path) -> list[Path]:
+    """Put the outputs of a default run into the twin of ``source``, and return it if it changed.
+
+    The run may be an old one, as long as only comments, layout and Markdown have changed since.
+
+    Raises
+    ------
+    InputError
+        If the run is of other code or parameters, or the twin holds work that would be lost.
+    """
+    twin, record = source.with_suffix(".ipynb"), source.parent / _AGREED_FOLDER / source.stem
+    sides = {path: _read(path) for path in (source, twin) if path.exists()}
+    clean = _without_outputs(sides[source])
+    outputs = stored_outputs.outputs_of_run(_read(executed_copy), clean)
+    if not stored_outputs.covers(outputs, clean):
+        raise InputError(
+            f"{twin.name} keeps its outputs, since the last run was not a finished default run of "
+            f"its present code. Run `invoke figures -n {source.stem}`."
+        )
+    old = sides.get(twin, clean)
+    if source.stem not in committed_results() and stored_outputs.has_other_outputs(old):
+        raise InputError(f"{twin.name} keeps your own outputs. This run's are in {executed_copy}.")
+    if _fingerprint(old) != _fingerprint(clean):
+        if _newer_side(source, twin, sides, record) != source:
+            raise InputError(
+                f"{twin.name} keeps its outputs, since it has edits that {source.name} lacks. Run "
+                "`invoke sync --executed`."
+            )
+        write_text(record.with_name(twin.name), twin.read_text("utf-8"))
+    written = list(_write_pair(source, twin, {twin: stored_outputs.with_outputs(clean, outputs)}))
+    write_text(record, _fingerprint(clean))
+    _keep_copy(twin)
+    return written
+
+
+def keep_default_outputs(folder: Path) -> None:
+    """Copy the default runs' outputs aside, so that a sync can restore them even without git."""
+    for name in committed_results():
+        _keep_copy(folder / f"{name}.ipynb")
 
 
 def _newer_side(
@@ -88,18 +138,43 @@ def _newer_side(
     return twin if of_source in agreed else None
 
 
-def _write_pair(
-    source: Path, twin: Path, sides: dict[Path, NotebookNode], winner: Path, *, keep_outputs: bool
-) -> Iterator[Path]:
-    clean = _without_outputs(sides[winner])
-    versions = {source: clean, twin: clean}
-    if keep_outputs and twin in sides:
-        versions[twin] = combine_inputs_with_outputs(sides[source], sides[twin], _FORMATS[".py"])
-        versions[twin].metadata.pop("jupytext", None)
-    for path in (twin, source):
-        if path == winner and (path == source or keep_outputs):
-            continue
-        text = _render(versions[path], path.suffix)
+def _default_outputs(twin: Path, notebook: NotebookNode) -> list[stored_outputs.Outputs]:
+    """Return the most outputs that apply, from the twin, its spare copy or the last commit."""
+    best: list[stored_outputs.Outputs] = []
+    for read in (twin.read_bytes, _spare_copy(twin).read_bytes, lambda: last_commit(twin)):
+        with suppress(OSError, ValueError):
+            stored = nbformat.reads(read() or "", as_version=4)
+            best = max(best, stored_outputs.sealed_outputs(stored, notebook), key=len)
+        if stored_outputs.covers(best, notebook):
+            break
+    return best
+
+
+def _keep_copy(twin: Path) -> None:
+    with suppress(OSError, ValueError):  # a twin that is absent or damaged has nothing to keep
+        text = twin.read_text("utf-8")
+        if stored_outputs.is_current(nbformat.reads(text, as_version=4)):
+            write_text(_spare_copy(twin), text)
+
+
+def _spare_copy(twin: Path) -> Path:
+    return twin.parent / _AGREED_FOLDER / "default-runs" / twin.name
+
+
+def _with_own_outputs(
+    source: Path, twin: Path, sides: dict[Path, NotebookNode], winner: Path
+) -> dict[Path, NotebookNode]:
+    """Return the side of a user's own notebook that has to be rewritten."""
+    if winner == twin:
+        return {source: _without_outputs(sides[twin])}
+    combined = combine_inputs_with_outputs(sides[source], sides[twin], _FORMATS[".py"])
+    combined.metadata.pop("jupytext", None)
+    return {twin: combined}
+
+
+def _write_pair(source: Path, twin: Path, wanted: dict[Path, NotebookNode]) -> Iterator[Path]:
+    for path, notebook in wanted.items():
+        text = _render(notebook, path.suffix)
         if not path.exists() or path.read_text("utf-8") != text:
             write_text(path, text)
             yield path

@@ -36,6 +36,8 @@ class Job:
         The committed entry, if this run has its parameters and so should repeat its numbers.
     notes
         What the user should know about the parameters and the folder.
+    is_default_run
+        Whether it makes the checkout's own figures, so that its outputs belong in the notebook.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Job:
     folder: Path
     expected: dict[str, Any] | None = None
     notes: tuple[str, ...] = ()
+    is_default_run: bool = False
 
 
 def plan_jobs(
@@ -112,7 +115,9 @@ def _plan_job(
             "get the report's back, run the same notebooks again without setting parameters."
         )
     comparable = committed and not edited and not set_now
-    return Job(name, overrides, folder, committed if comparable else None, tuple(notes))
+    into_checkout = folder.resolve() == (notebook_folder().parent / "figures").resolve()
+    expected = committed if comparable else None
+    return Job(name, overrides, folder, expected, tuple(notes), into_checkout and not overrides)
 
 
 def _shown(path: Path) -> str:

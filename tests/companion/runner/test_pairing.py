@@ -13,12 +13,11 @@ from ganeval_numba.core.errors import InputError
 
 
 @pytest.mark.parametrize("name", notebook_names())
-def test_every_notebook_has_an_equal_twin_without_outputs_parameters_and_a_test(name):
+def test_every_notebook_has_an_equal_twin_parameters_and_a_test(name):
     source = read_notebook(name)
     twin = nbformat.read(notebook_folder() / f"{name}.ipynb", as_version=4)
 
     assert content(twin) == content(source), "run `invoke sync`"
-    assert not any(cell.get("outputs") for cell in twin.cells), "run `invoke sync`"
     assert set(OUTPUT_PARAMETERS) < set(declared_parameters(source))
     assert (Path(__file__).parents[2] / "notebooks" / f"test_{name}.py").exists()
 
