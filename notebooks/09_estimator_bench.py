@@ -54,6 +54,10 @@ notebook = Notebook("09_estimator_bench", globals())
 
 # %% [markdown]
 # ## The pairs
+#
+# A *pair* is a real and a generated distribution. In most of them the generator has one simple
+# fault, such as a shift or a dropped mode. We add five of the report's GANs, each paired with the
+# true distribution of the report's data.
 
 # %%
 pairs = [pair for pair in known_pairs() if pair.features <= max_features]
@@ -88,15 +92,29 @@ notebook.record(marks=marks.to_dict("records"))
 notebook.figure(bench_figure(marks), "errors")
 
 # %% [markdown]
-# The first panel in numbers: the mean absolute error of the reverse KL, in nats.
+# ### The default method, pair by pair
+#
+# This table gives the reverse KL by the default method, in nats. `estimate` and `error` are the
+# mean estimate and the mean absolute error over the repeats, and `allowed` is the target for that
+# error. `covered` is the share of repeats whose 95 % interval holds the truth. `warned` is the
+# share in which the estimate called itself a lower bound or unreliable.
 
 # %%
 reverse = marks[marks["divergence"] == "reverse_kl"]
-labels = ["pair", "features", "truth", "allowed"]
+tuned = reverse[reverse["method"] == "auto"].set_index("pair")
+shown = ["features", "truth", "estimate", "error", "allowed", "covered", "warned"]
+notebook.table(tuned[shown].round(3), "tuned")
+
+# %% [markdown]
+# ### The methods side by side
+#
+# Here is the figure's first panel in numbers: each method's mean absolute error for the reverse KL,
+# in nats.
+
+# %%
+targets = tuned[["features", "truth", "allowed"]]
 errors = reverse.pivot(index="pair", columns="method", values="error")[list(counts)]
-notebook.table(
-    reverse[labels].drop_duplicates().join(errors, on="pair").set_index("pair"), "errors"
-)
+notebook.table(targets.join(errors).round(3), "errors")
 
 # %% [markdown]
 # ## Do the intervals hold?
@@ -106,33 +124,40 @@ notebook.table(
 
 # %%
 keys = ["method", "divergence"]
+by_pair, by_trial = marks.groupby(keys), trials.groupby(keys)
+without_warning = trials[~trials["warned"]].groupby(keys)
 summary = pd.DataFrame(
     {
-        "targets": marks.groupby(keys)["allowed"].count(),
-        "missed": marks.groupby(keys)["missed"].sum(),
-        "warned": trials.groupby(keys)["warned"].mean(),
-        "covered": trials.groupby(keys)["covered"].mean(),
-        "covered without a warning": trials[~trials["warned"]].groupby(keys)["covered"].mean(),
+        "targets": by_pair["allowed"].count(),
+        "missed": by_pair["missed"].sum(),
+        "warned": by_trial["warned"].mean(),
+        "covered": by_trial["covered"].mean(),
+        "covered without a warning": without_warning["covered"].mean(),
     }
 ).reindex(pd.MultiIndex.from_frame(marks[keys].drop_duplicates()))
 notebook.table(summary, "summary")
 
 # %% [markdown]
-# ## What it shows
+# For the default method, that comes to this:
 
 # %%
-default = marks[marks["method"] == "auto"]
-for divergence, row in summary.loc["auto"].iterrows():
-    misses = default[default["missed"] & (default["divergence"] == divergence)]
-    notebook.say(
-        f"**`{divergence}`** meets {row['targets'] - row['missed']:.0f} of {row['targets']:.0f} "
-        f"targets, and {row['covered']:.0%} of its intervals contain the truth. "
-        + " ".join(
-            f"On “{miss.pair}” it reads {miss.estimate:.2f} for {miss.truth:,.2f}, "
-            f"and warns in {miss.warned:.0%} of runs."
-            for miss in misses.itertuples()
-        )
+notebook.say(
+    "\n".join(
+        f"- `{divergence}` meets {row['targets'] - row['missed']:.0f} of {row['targets']:.0f} "
+        f"targets, and {row['covered']:.0%} of its intervals hold the truth."
+        for divergence, row in summary.loc["auto"].iterrows()
     )
+)
+
+# %% [markdown]
+# ## Where the default misses
+#
+# These are all the targets that the default method misses.
+
+# %%
+misses = marks.query("method == 'auto' and missed").reset_index(drop=True)
+shown = ["divergence", "pair", "truth", "estimate", "covered", "warned"]
+notebook.table(misses[shown].round(2), "misses")
 
 # %% [markdown]
 # A KL divergence is large when one sample has rows where the other has none. But $n$ rows cannot
@@ -154,10 +179,11 @@ fresh = [pair for pair in untuned_pairs() if pair.features <= max_features]
 fresh_trials = run_bench(fresh, {"auto": untuned_repeats}, rows=rows, seed=seed, jobs=jobs or None)
 untuned = mark(fresh_trials).query("divergence == 'reverse_kl'").set_index("pair")
 untuned["met"] = untuned["error"] <= (0.1 * untuned["truth"]).clip(lower=0.05)
-notebook.table(untuned[["features", "truth", "estimate", "error", "met", "covered"]], "untuned")
+shown = ["features", "truth", "estimate", "error", "met", "covered", "warned"]
+notebook.table(untuned[shown].round(3), "untuned")
 notebook.say(
     f"`reverse_kl` meets {untuned['met'].sum()} of these {len(untuned)} targets, and "
-    f"{untuned['covered'].mean():.0%} of its intervals contain the truth."
+    f"{untuned['covered'].mean():.0%} of its intervals hold the truth."
 )
 
 # %% [markdown]
@@ -169,13 +195,17 @@ notebook.say(
 # Notebook 18 does the same with real digits.
 
 # %%
+# The shift and the standard deviation of a unit Gaussian. Each fault gives a KL of half a nat.
 faults = {"none": (0, 1), "shifted": (1, 1), "wider": (0, 3.146**0.5), "narrower": (0, 0.1586**0.5)}
-mixing = ortho_group.rvs(wide_features, random_state=seed)
+hidden = 4
+rotation = ortho_group.rvs(wide_features, random_state=seed)
+
 wide = []
 for fault, (shift, width) in faults.items():
     real, fake = np.random.default_rng(seed).normal(size=(2, 2 * rows, wide_features))
-    fake[:, :4] = shift + width * fake[:, :4]
-    real, fake = real @ mixing, fake @ mixing
-    exact = 2 * (shift**2 + width**2 - 1 - 2 * np.log(width))
+    fake[:, :hidden] = shift + width * fake[:, :hidden]
+    real, fake = real @ rotation, fake @ rotation
+    exact = hidden * (shift**2 + width**2 - 1 - 2 * np.log(width)) / 2
     wide.append((fault, exact, ge.reverse_kl(real, fake).value, ge.fid(real, fake).value))
-notebook.table(pd.DataFrame(wide, columns=["fault", "true KL", "lower bound", "FID"]), "wide")
+wide = pd.DataFrame(wide, columns=["fault", "true KL", "lower bound", "FID"])
+notebook.table(wide.round(3), "wide")

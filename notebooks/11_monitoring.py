@@ -53,11 +53,12 @@ for run, seed in seeds.items():
     with warnings.catch_warnings(action="ignore", category=ge.models.CollapseWarning):  # expected
         last[run] = ge.train_gan(data, config, seed, callback=monitors[run])
 
-names = {
-    run: f"Seed {seeds[run]}: ends on {monitor.records[-1].modes_covered} of 2 modes"
+# %%
+panels = {
+    f"Seed {seeds[run]}: ends on {monitor.records[-1].modes_covered} of 2 modes": monitor
     for run, monitor in monitors.items()
 }
-notebook.figure(monitor_plot({names[run]: monitors[run] for run in seeds}), "curves")
+notebook.figure(monitor_plot(panels), "curves")
 
 # %% [markdown]
 # A star marks the checkpoint that was kept: the lowest JS divergence among those that cover most
@@ -72,26 +73,31 @@ notebook.figure(monitor_plot({names[run]: monitors[run] for run in seeds}), "cur
 # which is what monitoring "with respect to the real-world estimate of the discriminator" would rest
 # on: first as it stands, then calibrated on held-out rows.
 
+
 # %%
-rows = {}
-for run, monitor in monitors.items():
-    checkpoints = {
-        "kept": (monitor.best_record, monitor.best_gan),
-        "last": (monitor.records[-1], last[run]),
+def measure(gan: ge.GAN, monitored: float) -> dict:
+    """Return a checkpoint's exact reverse KL, beside the monitor's and three more estimates."""
+    fake = gan.sample(5 * n_rows, rng=2)
+    logits = gan.logits(held_out), gan.logits(fake)
+    return {
+        "Exact reverse KL": (gan.log_density(fake) - mixture.log_density(fake)).mean(),
+        "Monitor": monitored,
+        "Afresh": ge.reverse_kl(mixture.sample(n_rows, rng=3), fake[:n_rows]).value,
+        "Own D": divergences_from_logits(*logits, calibration="none").reverse_kl.value,
+        "Own D, calibrated": divergences_from_logits(*logits).reverse_kl.value,
     }
-    for checkpoint, (record, gan) in checkpoints.items():
-        fake = gan.sample(5 * n_rows, rng=2)
-        logits = gan.logits(held_out), gan.logits(fake)
-        rows[f"{run}, {checkpoint}"] = {
-            "Step": record.step,
-            "Modes": record.modes_covered,
-            "Exact reverse KL": (gan.log_density(fake) - mixture.log_density(fake)).mean(),
-            "Monitor": record.reverse_kl.value,
-            "Afresh": ge.reverse_kl(mixture.sample(n_rows, rng=3), fake[:n_rows]).value,
-            "Own D": divergences_from_logits(*logits, calibration="none").reverse_kl.value,
-            "Own D, calibrated": divergences_from_logits(*logits).reverse_kl.value,
-        }
-table = pd.DataFrame.from_dict(rows, orient="index")
+
+
+checkpoints = {}
+for run, monitor in monitors.items():
+    checkpoints[f"{run}, kept"] = monitor.best_gan, monitor.best_record
+    checkpoints[f"{run}, last"] = last[run], monitor.records[-1]
+
+scores = {
+    name: {"Step": at.step, "Modes": at.modes_covered, **measure(gan, at.reverse_kl.value)}
+    for name, (gan, at) in checkpoints.items()
+}
+table = pd.DataFrame.from_dict(scores, orient="index")
 notebook.table(table.round(2), "checkpoints")
 
 # %%
@@ -109,11 +115,7 @@ notebook.record(
 notebook.say(
     f"Over these four checkpoints the monitor is off by {errors['Monitor']:.2f} nats on average, "
     f"the fresh estimate by {errors['Afresh']:.2f}, the discriminator by {errors['Own D']:.2f}, "
-    f"and the calibrated discriminator by {errors['Own D, calibrated']:.2f}. Keeping the best "
-    "checkpoint instead of the last takes the exact reverse KL from "
-    f"{exact['converging, last']:.1f} to {exact['converging, kept']:.1f} nats for seed "
-    f"{converging_seed}, and from {exact['collapsing, last']:.1f} to "
-    f"{exact['collapsing, kept']:.1f} for seed {collapsing_seed}."
+    f"and the calibrated discriminator by {errors['Own D, calibrated']:.2f}."
 )
 
 # %% [markdown]
@@ -136,7 +138,7 @@ if len(both) and len(one):
     notebook.record(misranked_by_reverse_kl=misranked)
     notebook.say(
         f"Take one checkpoint on a single mode and one on both: in {misranked:.0%} of such pairs, "
-        "the collapsed one has the lower reverse KL. That is why the monitor counts modes first."
+        "the collapsed one has the lower reverse KL."
     )
 else:
     notebook.say(

@@ -63,6 +63,7 @@ notebook = Notebook("12_twenty_five_gaussians", globals())
 # %%
 grid = ge.GaussianMixture(np.ones(25), list(product(range(-2, 3), repeat=2)), 0.05**2)
 train, calibration_rows, check_rows = np.split(grid.sample(76_800, rng=0), [64_000, 70_400])
+
 config = ge.GANConfig(
     generator_hidden=hidden,
     discriminator_hidden=hidden,
@@ -158,7 +159,8 @@ notebook.figure(mode_panels(grid, shown), "samples")
 # %%
 scores = []
 for seed, run in zip(seeds, runs, strict=True):
-    for method, (samples, cost) in (run | {"Real": (grid.sample(n_samples, seed + 1), 0)}).items():
+    real_rows = {"Real": (grid.sample(n_samples, seed + 1), 0)}
+    for method, (samples, cost) in (run | real_rows).items():
         found = mode_coverage(grid, samples)
         quality = 100 * found.high_quality.value
         scores.append((method, found.covered, quality, found.js_divergence, cost))
@@ -166,35 +168,33 @@ for seed, run in zip(seeds, runs, strict=True):
 columns = ["Modes recovered", "High quality (%)", "JS of mode shares", "Proposals per sample"]
 by_method = pd.DataFrame(scores, columns=["Method", *columns]).groupby("Method", sort=False)
 mean, spread = by_method.mean(), by_method.std().fillna(0)
+
+# %% [markdown]
+# Each entry of the table is the mean over the seeds, plus or minus their standard deviation. The
+# last column is the cost: how many rows the generator made for each one that was kept.
+
+# %%
+formats = dict(zip(columns, ["{:.1f}", "{:.1f}", "{:.3f}", "{:.0f}"], strict=True))
 summary = pd.DataFrame(
     {
         name: mean[name].map(form.format) + " ± " + spread[name].map(form.format)
-        for name, form in zip(columns, ["{:.1f}", "{:.1f}", "{:.3f}", "{:.0f}"], strict=True)
+        for name, form in formats.items()
     }
 )
 notebook.table(summary, "scores")
 
-# %%
-per_seed = {name: np.column_stack([rows[name] for _, rows in by_method]) for name in columns[:3]}
-notebook.figure(paired_scores_plot(per_seed, list(mean.index)), "scores")
-
-# %%
 keys = dict(zip(columns, ["modes", "high_quality", "js_divergence", "cost"], strict=True))
 notebook.record(
     mean=mean.rename(columns=keys).to_dict("index"),
     standard_deviation=spread.rename(columns=keys).to_dict("index"),
 )
-modes, quality, shares, cost = (mean[name] for name in columns)
-shifted = "DRS, γ at 95 %"
-notebook.say(
-    f"Over {len(seeds)} seeds (± is their standard deviation), the high-quality share goes from "
-    f"{quality['Plain GAN']:.1f} % to {quality['DRS']:.1f} % with DRS, for {cost['DRS']:.0f} "
-    f"proposals a sample, and to {quality['MH-GAN']:.1f} % with MH-GAN, for {cost['MH-GAN']:.0f}. "
-    f"The modes recovered are {modes['Plain GAN']:.1f} before, and {modes['DRS']:.1f} and "
-    f"{modes['MH-GAN']:.1f} after. With the shift γ, DRS reaches {quality[shifted]:.1f} % for "
-    f"{cost[shifted]:.0f} proposals a sample, and leaves a JS divergence of {shares[shifted]:.3f} "
-    f"between the modes' shares, where the exact form leaves {shares['DRS']:.3f}."
-)
+
+# %% [markdown]
+# The seeds differ, so the next figure follows each one from method to method.
+
+# %%
+per_seed = {name: np.column_stack([rows[name] for _, rows in by_method]) for name in columns[:3]}
+notebook.figure(paired_scores_plot(per_seed, list(mean.index)), "scores")
 
 # %% [markdown]
 # Both samplers only choose among the generator's proposals. They can clear away the web and even

@@ -99,16 +99,12 @@ values = errors.map(float)
 notebook.table(values.round(2), "errors")
 
 # %%
-low, high = values.loc[min(dimensions)], values.loc[max(dimensions)]
+highest = values.loc[max(dimensions)]
+gap = highest["AIS backwards"] - highest["AIS"]
 notebook.record(dimensions=dimensions, errors=values.to_dict("list"))
 notebook.say(
-    f"In {low.name} dimensions Parzen windows are off by {abs(low['Parzen']):.2f} nats. In "
-    f"{high.name} they are off by **{abs(high['Parzen']):.1f}**, on samples from the very model "
-    f"being scored: {n_windows:,} points are too sparse there, so the windows must be wide. The "
-    f"ELBO is off by {abs(high['ELBO']):.1f}, or {abs(high['Importance-weighted']):.1f} with "
-    f"{importance_samples:,} importance samples, and AIS by **{abs(high['AIS']):.2f}**. The gap "
-    f"between its two directions, which needs no exact answer, is "
-    f"{high['AIS backwards'] - high['AIS']:.2f}."
+    f"In {highest.name} dimensions, Parzen windows are off by {abs(highest['Parzen']):.1f} nats "
+    f"and AIS by {abs(highest['AIS']):.2f}. The gap between the two directions of AIS is {gap:.2f}."
 )
 
 # %% [markdown]
@@ -140,6 +136,12 @@ models = {
     "One Gaussian": ge.GaussianMixture([1], [train.mean(axis=0)], np.cov(train.T)),
     "Memoriser": ge.GaussianMixture(np.ones(len(train)), train, 0.02**2),
 }
+
+# %% [markdown]
+# Each row of the figure shows ten samples of one model, beside its mean log-likelihood on the test
+# digits. Higher is better.
+
+# %%
 scores = {name: average_log_likelihood(test, model.log_density) for name, model in models.items()}
 pictures = {
     f"{name}\n{scores[name].value:.1f} nats": model.sample(10, rng).clip(0, 1).reshape(-1, 8, 8)
@@ -153,7 +155,5 @@ notebook.record(digit_log_likelihood={name: score.value for name, score in score
 notebook.say(
     f"With {noise_share:.0%} of its samples replaced by noise, the model loses {good - spoilt:.1f} "
     f"nats, and {'still beats' if spoilt > simple else 'falls behind'} the single Gaussian by "
-    f"{abs(spoilt - simple):.1f}. The memoriser has the best pictures and scores {memoriser:,.0f}. "
-    "Likelihood is the forward KL: it asks whether the model can explain real data, and barely "
-    "looks at what else the model makes. That is the report's case for the reverse KL."
+    f"{abs(spoilt - simple):.1f}. The memoriser scores {memoriser:,.0f}."
 )

@@ -45,6 +45,7 @@ rng = np.random.default_rng(seed)
 
 
 def draw(rng: np.random.Generator, rows: int, scale: float) -> tuple:
+    """Return real rows, and the rows of a model whose standard deviation is `scale`."""
     return rng.normal(size=(rows, features)), rng.normal(scale=scale, size=(rows, features))
 
 
@@ -59,8 +60,8 @@ perfect = mean_scores(partial(draw, rows=sizes[0], scale=1), scores, repeats=rep
 notebook.record(perfect_model={score: mean.value for score, mean in perfect.items()})
 notebook.say(
     f"Over {repeats} samples with {sizes[0]:,} rows of {features} features a side, the mean FID is "
-    f"{perfect['FID']:.1f}. The mean KID is {perfect['KID']:.4f}. FID∞ is never reported below 0, "
-    f"so its noise leaves a mean of {perfect['FID∞']:.2f}."
+    f"{perfect['FID']:.1f}. The mean FID∞ is {perfect['FID∞']:.2f}, and the mean KID "
+    f"{perfect['KID']:.4f}."
 )
 
 # %% [markdown]
@@ -98,20 +99,18 @@ notebook.record(truths=truths)
 # ## What it shows
 
 # %%
+verdicts = []
 for score in scores:
-    best = min(truths, key=lambda model: truths[model][score])
-    winners = table.pivot(index="rows", columns="model", values=score).idxmin(axis=1)
-    wrong = [f"{rows:,}" for rows in winners.index[winners != best]]
-    covered = [
-        mean[score].interval[0] <= truths[model][score] <= mean[score].interval[1]
-        for model in means
-        for mean in means[model]
-    ]
-    ranking = f"the other model at {', '.join(wrong)} rows" if wrong else "it at every size"
-    notebook.say(
-        f"**{score}.** The better model is {best}, and the mean score prefers {ranking}. "
-        f"{sum(covered)} of the {len(covered)} bars reach the true value."
-    )
+    true_values = {model: truths[model][score] for model in truths}
+    better = min(true_values, key=true_values.get)
+    preferred = table.pivot(index="rows", columns="model", values=score).idxmin(axis=1)
+    misranked = ", ".join(str(rows) for rows in preferred.index[preferred != better])
+    bars = [(model, mean[score].interval) for model in means for mean in means[model]]
+    held = sum(low <= true_values[model] <= high for model, (low, high) in bars)
+    verdicts.append((score, better, misranked or "none", f"{held} of {len(bars)}"))
+
+columns = ["score", "truly better", "sizes ranked wrongly", "intervals that hold the truth"]
+notebook.table(pd.DataFrame(verdicts, columns=columns), "verdicts")
 
 # %% [markdown]
 # Equal sample sizes do not make FID fair, because the bias differs between models, and averaging

@@ -64,8 +64,15 @@ tests = {
     "NDB": partial(ge.metrics.ndb_test, permutations=permutations),
 }
 
+# %% [markdown]
+# A *situation* is a function that draws a real and a generated sample. We draw each situation many
+# times, and count how often each test rejects.
+
+# %%
+
 
 def simulate(situations: dict, repeats: int, name: str, title: str) -> pd.DataFrame:
+    """Draw, tabulate and return the share of runs in which each test rejects."""
     rates = {
         situation: rejection_rates(draw, tests, repeats=repeats, level=level, rng=rng)
         for situation, draw in situations.items()
@@ -79,6 +86,7 @@ def simulate(situations: dict, repeats: int, name: str, title: str) -> pd.DataFr
 def pair(
     rng: np.random.Generator, model: ge.GaussianMixture = truth, sizes: tuple = (rows, rows)
 ) -> tuple:
+    """Return real rows and the rows of a model, which by default is perfect."""
     return truth.sample(sizes[0], rng), model.sample(sizes[1], rng)
 
 
@@ -103,8 +111,7 @@ worst = false_alarms.max()
 verdict = "Every test holds its level" if worst.max() <= limit else f"{worst.idxmax()} exceeds it"
 notebook.say(
     f"The highest of the {false_alarms.size} rates is {worst.max():.1%}. Exact tests would keep "
-    f"them all within {limit:.1%}, 19 times in 20. {verdict}. The most cautious is "
-    f"{false_alarms.mean().idxmin()}, at {false_alarms.mean().min():.1%} on average."
+    f"them all within {limit:.1%}, 19 times in 20. {verdict}."
 )
 
 # %% [markdown]
@@ -131,15 +138,6 @@ def copies(rng: np.random.Generator) -> tuple:
 
 faults = {name: partial(pair, model=model) for name, model in models.items()} | {"Copies": copies}
 power = simulate(faults, power_repeats, "power", "Power")
-
-# %%
-notebook.say(
-    "\n".join(
-        f"- **{fault}**: from {rates.min():.0%} ({rates.idxmin()}) "
-        f"to {rates.max():.0%} ({rates.idxmax()})."
-        for fault, rates in power.iterrows()
-    )
-)
 
 # %% [markdown]
 # MMD and the energy test weigh differences on the scale of the whole data set, which here is the
@@ -177,8 +175,7 @@ mean_power = adaptive.mean()
 notebook.say(
     f"Over the seven settings, `two_sample_test` rejects {mean_power['two_sample_test']:.0%} of "
     f"the time and MMD {mean_power['MMD']:.0%}. The best published test of each setting averages "
-    f"{mean_power['Best published']:.0%}. A single rate here has a standard error of up to "
-    f"{0.5 / published_repeats**0.5:.2f}; `benchmarks/two_sample.py` makes more runs."
+    f"{mean_power['Best published']:.0%}."
 )
 
 # %% [markdown]
@@ -191,6 +188,7 @@ notebook.say(
 
 # %%
 def chain(rng: np.random.Generator, step: int) -> tuple:
+    """Return real rows, and the states of a correct chain at intervals of `step`."""
     model = models["1.5 times wider"]
     proposals = model.sample(2 * step * rows, rng)
     log_ratios = truth.log_density(proposals) - model.log_density(proposals)
@@ -204,8 +202,14 @@ on_chains = simulate(chains, power_repeats, "chains", "A correct Markov chain")
 # %%
 unthinned, thinned = on_chains.max(axis=1)
 notebook.say(
-    f"Given every state, the tests reject up to {unthinned:.0%} of the time; given every 20th, "
-    f"up to {thinned:.0%}. So a chain must be thinned. With `chain=True`, the kernel tests, the "
-    "divergences and the scorecard measure its memory and thin it themselves:"
+    f"Given every state, the tests reject up to {unthinned:.0%} of the time. Given every 20th, "
+    f"they reject up to {thinned:.0%} of the time."
 )
+
+# %% [markdown]
+# So a chain must be *thinned*, by keeping only states that lie far apart. With `chain=True`, the
+# kernel tests, the divergences and the scorecard measure how long the chain remembers its past, and
+# thin it themselves.
+
+# %%
 ge.two_sample_test(*chain(rng, step=1), chain=True)

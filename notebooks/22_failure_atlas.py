@@ -33,7 +33,6 @@ pdf = False  # also save each figure as PDF
 
 # %%
 import math
-import textwrap
 
 import numpy as np
 import pandas as pd
@@ -79,6 +78,10 @@ strengths = {
 }
 notebook.table(pd.DataFrame(strengths).T, "strengths")
 
+# %% [markdown]
+# This is how the moderate faults look on the digits.
+
+# %%
 digits = load_source("digits")
 pictures = {
     fault: digits.draw(fault, 1, 20, np.random.default_rng(seed)).fake.images.clip(0, 1)
@@ -107,39 +110,37 @@ for family in ("neural_net_divergence", "geometry_score"):
     efforts[family] = atlas.Effort(slowest_repeats, 4 * slowest_repeats - 1, everywhere=False)
 efforts = {family: effort for family, effort in efforts.items() if effort.repeats}
 
-rates = atlas.detection_rates(
-    atlas.score_cases(sources, sizes, efforts, seed=seed, jobs=jobs or None)
-)
+scores = atlas.score_cases(sources, sizes, efforts, seed=seed, jobs=jobs or None)
+rates = atlas.detection_rates(scores)
 
 # %%
 names = [name for name, metric in catalogue().items() if metric.family in efforts]
 groups = {name: catalogue()[name].group for name in names}
 defaults = [name for name in names if catalogue()[name].default]
 cells = pd.MultiIndex.from_product([data, FAULTS, STRENGTHS], names=["data", "fault", "strength"])
-power, rewarded = (
-    rates[column].xs(largest, level="rows").unstack("metric").T.reindex(names, columns=cells)
-    for column in ("power", "rewarded")
-)
-notebook.figure(power_map(power.where(power >= rewarded, -rewarded), groups, defaults), "atlas")
+
+
+def at_largest_size(shares: pd.Series) -> pd.DataFrame:
+    """Return a row for each metric, and a column for each data set, fault and strength."""
+    return shares.xs(largest, level="rows").unstack("metric").T.reindex(names, columns=cells)
 
 
 def by_metric(table: pd.DataFrame) -> dict:
     return {name: row.tolist() for name, row in table.iterrows()}
 
 
+power, rewarded = at_largest_size(rates["power"]), at_largest_size(rates["rewarded"])
 notebook.record(cells=list(map(list, cells)), power=by_metric(power), rewarded=by_metric(rewarded))
-errors = ", ".join(
-    f"±{0.5 / math.sqrt(count):.2f} from {count} cases"
-    for count in sorted({effort.repeats for effort in efforts.values()}, reverse=True)
-)
-notebook.say(
-    f"Each set has {largest} rows, and the scorecard's default metrics are in bold. A power near "
-    f"one half has a standard error of {errors}, and the threshold is itself an estimate: read "
-    "the pattern, not a single pale stripe."
-)
+notebook.figure(power_map(power.where(power >= rewarded, -rewarded), groups, defaults), "atlas")
+
+# %% [markdown]
+# Here is the power of the scorecard's default metrics against the moderate faults, in numbers.
 
 # %%
 moderate = power.xs("moderate", axis=1, level="strength")
+notebook.table(moderate.loc[defaults].T.rename_axis(columns=None).round(2), "moderate_power")
+
+# %%
 detected = moderate >= atlas.ENOUGH_POWER
 fooled = rewarded.xs("moderate", axis=1, level="strength") >= atlas.ENOUGH_POWER
 counts = detected.sum(axis=1)
@@ -147,10 +148,8 @@ notebook.record(detected=counts.to_dict(), fooled=fooled.sum(axis=1).to_dict())
 notebook.say(
     f"Of the {detected.shape[1]} moderate faults, FID detects {counts['fid']} with a power of "
     f"{atlas.ENOUGH_POWER:.0%} or more, and KID {counts['kid']}. The most that any metric detects "
-    f"is {counts.max()} (`{counts.idxmax()}`), though its value cannot say which fault it met. "
-    f"{fooled.any(axis=1).sum()} of the {len(names)} metrics reward at least one fault as "
-    f"reliably: precision rewards {fooled.loc['precision'].sum()}, and recall "
-    f"{fooled.loc['recall'].sum()}."
+    f"is {counts.max()} (`{counts.idxmax()}`). Of the {len(names)} metrics, "
+    f"{fooled.any(axis=1).sum()} reward at least one fault just as reliably."
 )
 
 # %% [markdown]
@@ -200,21 +199,13 @@ desiderata = pd.DataFrame(
 meets_all = desiderata.index[(desiderata == 1).all(axis=1)]
 desiderata["bounded"] = [bool(np.isfinite(catalogue()[name].bounds).all()) for name in names]
 desiderata["median rows"] = needed.median(axis=1)
+desiderata["faults detected"], desiderata["faults rewarded"] = counts, fooled.sum(axis=1)
 notebook.table(desiderata.round(2), "desiderata")
-notebook.say(
-    "The first three columns are shares of the moderate faults. Metrics that reach 1 in all three: "
-    f"{', '.join(meets_all) or 'none'}. Borji likewise thought it unlikely that one score could "
-    "cover everything."
-)
+notebook.say(f"Metrics that reach 1 in the first three columns: {', '.join(meets_all) or 'none'}.")
 
 # %% [markdown]
-# Cost depends on the machine, so it is shown here and not saved. These are milliseconds for one
-# case of digits; the metrics of one family are computed together.
-
-# %%
-case = digits.draw(NO_FAULT, 1, largest, np.random.default_rng(seed))
-costs = {family: 1000 * atlas.seconds_taken(case, family) for family in efforts}
-pd.Series(costs).sort_values().round(1).to_frame("milliseconds")
+# Borji likewise thought it unlikely that one score could cover everything. The time that each
+# metric takes depends on the machine, so `invoke bench -n metric_costs` measures it separately.
 
 # %% [markdown]
 # ## The default set
@@ -261,22 +252,20 @@ ge.evaluate(case.real.rows, case.fake.rows, train=case.train.rows)
 # sizes get a tenth as many cases, and the perfect model five times as many.
 
 # %%
-plan = {
-    setting: diagnosis_repeats * (5 if setting.fault == NO_FAULT else 1)
-    if (setting.strength, setting.rows) == ("moderate", largest)
-    else math.ceil(diagnosis_repeats / 10)
-    for setting in atlas.settings(sources, sizes)
-    if setting.fault != NO_FAULT or setting.rows == largest
-}
-answers = atlas.diagnose_cases(sources, plan, seed=seed, jobs=jobs or None)
-perfect, faulty = (answers[answers["fault"].isin(own)] for own in ([NO_FAULT], FAULTS))
-right = faulty.groupby(["strength", "rows", "data", "fault"], sort=False)["right"].mean()
-by_fault = right["moderate", largest].unstack("data").reindex(FAULTS)
-notebook.table(by_fault, "diagnosis_right")
-trend = faulty.groupby(["strength", "rows"])[["alarm", "right"]].mean()
-notebook.table(trend.reindex(STRENGTHS, level="strength").round(3), "diagnosis_by_strength")
+plan = {}
+for setting in atlas.settings(sources, sizes):
+    if (setting.strength, setting.rows) == ("moderate", largest):
+        plan[setting] = diagnosis_repeats * (5 if setting.fault == NO_FAULT else 1)
+    elif setting.fault != NO_FAULT:
+        plan[setting] = math.ceil(diagnosis_repeats / 10)
 
+answers = atlas.diagnose_cases(sources, plan, seed=seed, jobs=jobs or None)
+perfect, faulty = answers[answers["fault"] == NO_FAULT], answers[answers["fault"] != NO_FAULT]
 central = faulty[(faulty["strength"] == "moderate") & (faulty["rows"] == largest)]
+by_fault = central.groupby(["fault", "data"], sort=False)["right"].mean().unstack().reindex(FAULTS)
+notebook.table(by_fault.round(3), "diagnosis_right")
+
+# %%
 named = share_estimate(central["right"].sum(), len(central))
 alarms = share_estimate(perfect["alarm"].sum(), len(perfect))
 notebook.record(
@@ -285,10 +274,19 @@ notebook.record(
     false_alarms_by_data=perfect.groupby("data")["alarm"].mean().to_dict(),
 )
 notebook.say(
-    f"At moderate strength it is right in {named:.1%} of {len(central):,} cases, and in "
-    f"{by_fault.min(axis=None):.0%} for its worst fault. It accuses a perfect model in "
-    f"{alarms:.1%} of {len(perfect):,} cases; by design that chance is at most {LEVEL:.0%}."
+    f"Of {len(central):,} moderate faults, the diagnosis names {named:.1%} rightly. Of "
+    f"{len(perfect):,} perfect models, it accuses {alarms:.1%}; by design that chance is at most "
+    f"{LEVEL:.0%}."
 )
+
+# %% [markdown]
+# Weaker faults and smaller sets are harder. In the next table, `alarm` is the share of cases in
+# which the diagnosis finds any fault, and `right` is the share in which it names the right one
+# alone.
+
+# %%
+trend = faulty.groupby(["strength", "rows"])[["alarm", "right"]].mean()
+notebook.table(trend.reindex(STRENGTHS, level="strength").round(3), "diagnosis_by_strength")
 
 # %% [markdown]
 # ## Faults in a table
@@ -308,9 +306,11 @@ examples = {
     "lost category": "species",
     "lost relation": "bill_depth_mm",
 }
+findings = []
 for fault, column in examples.items():
     card = ge.evaluate(real, plant(fake, fault, column, rng=seed), metrics="column_shapes")
-    print(textwrap.fill(f"{fault}, in {column}: {card.reading[0]}", 100, subsequent_indent="    "))
+    findings.append(f"- **Planted in `{column}`: {fault}.** {card.reading[0]}")
+notebook.say("\n".join(findings))
 
 # %% [markdown]
 # Each of ten faults is now planted in random columns that it suits. The first finding has the
@@ -328,8 +328,7 @@ located = share_estimate(planted["right column"].sum(), len(planted))
 notebook.record(right_column=[located.value, *located.interval])
 notebook.say(
     f"With only {len(real)} rows a side, the first finding names the right column in "
-    f"{located:.1%} of {len(planted):,} cases. The rules were chosen partly on this table; "
-    "`benchmarks/reading.py` tries them on others."
+    f"{located:.1%} of {len(planted):,} cases."
 )
 
 # %% [markdown]
