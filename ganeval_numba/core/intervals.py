@@ -39,6 +39,14 @@ def share_estimate(successes: int, trials: int, *, notes: tuple[str, ...] = ()) 
     return Estimate(successes / trials, (wilson.low, wilson.high), notes)
 
 
+def interval_through_root(value: float, margin: float) -> tuple[float, float]:
+    """Form the interval for the root of a squared distance, which is nearer to normal."""
+    if value == 0:
+        return 0.0, margin
+    root = math.sqrt(value)
+    return max(root - margin / (2 * root), 0) ** 2, (root + margin / (2 * root)) ** 2
+
+
 def skewed_mean(values: FloatArray, notes: tuple[str, ...]) -> Estimate:
     """Return a mean distance, with its t interval stretched towards the long tail.
 

@@ -111,6 +111,12 @@ def outline(source: Any, name: str) -> Samples:
     )
 
 
+def is_extractor(name: str | None, fingerprint: str | None, wanted: str) -> bool:
+    """Whether an extractor is our ``wanted`` one, from any weights file, and no namesake of it."""
+    is_function = (fingerprint or "").startswith("function:")
+    return not is_function and re.split("[:@]", name or "")[0] == wanted
+
+
 def _without_rounding(samples: Samples, reference: Samples | None = None) -> Samples:
     """Give tied values one spelling, that of the matched ``reference`` if it has them too."""
     if reference is not None and reference.statistics is not None:

@@ -19,6 +19,7 @@ from ganeval_numba.metrics.conditional.retrieval import (
     retrieval_precision_recall as retrieval_precision_recall,
 )
 from ganeval_numba.metrics.declaration import Metric as Metric
+from ganeval_numba.metrics.distance.cmmd import cmmd as cmmd
 from ganeval_numba.metrics.distance.frechet import fid as fid
 from ganeval_numba.metrics.distance.frechet import fid_infinity as fid_infinity
 from ganeval_numba.metrics.distance.geometry import geometry_score as geometry_score
@@ -64,6 +65,8 @@ from ganeval_numba.metrics.novelty.copying import NearestRows as NearestRows
 from ganeval_numba.metrics.novelty.copying import authenticity as authenticity
 from ganeval_numba.metrics.novelty.copying import data_copying as data_copying
 from ganeval_numba.metrics.novelty.copying import nearest_training_rows as nearest_training_rows
+from ganeval_numba.metrics.novelty.fld import FLDEstimate as FLDEstimate
+from ganeval_numba.metrics.novelty.fld import fld as fld
 from ganeval_numba.metrics.support.diversity import knn_entropy as knn_entropy
 from ganeval_numba.metrics.support.diversity import vendi_score as vendi_score
 from ganeval_numba.metrics.support.modes import ModeCoverage as ModeCoverage

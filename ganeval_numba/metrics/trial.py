@@ -202,6 +202,8 @@ class Trial:
     purpose
         ``"score"`` is the run whose values are shown, and ``"interval"`` the same with intervals.
         A run for a ``"floor"``, or on a ``"part"`` of the rows, needs no p-value or by-product.
+    model_rows
+        For a floor, the size of the model in whose place the real rows stand.
     details, notes
         By-products, and remarks on the inputs, which the metrics add.
     """
@@ -211,6 +213,7 @@ class Trial:
     train: Side | None
     plan: Plan
     purpose: Purpose
+    model_rows: int = 0
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

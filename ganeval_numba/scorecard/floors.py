@@ -74,7 +74,8 @@ class Floors:
                 floors |= {metric.name: too_few for metric in chosen.metrics}
                 continue
             posing = order[: fake_rows if stands_alone else cut][:most]
-            trial = Trial(others, real.part(np.sort(posing)), self.train, chosen, "floor")
+            stand_in = real.part(np.sort(posing))
+            trial = Trial(others, stand_in, self.train, chosen, "floor", model_rows=fake_rows)
             estimates, reasons = run(trial, label="Floors")
             rows = (0 if stands_alone else others.rows, len(posing))
             for name, estimate in estimates.items():

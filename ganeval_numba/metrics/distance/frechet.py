@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_samples
 from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.intervals import interval_through_root
 from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.moments import Moments, centred_blocks, growing_moments
 from ganeval_numba.core.progress import progress_bar
@@ -101,7 +102,7 @@ def fid_from_moments(
     if sides is None:
         return Estimate(value, notes=notes), []
     influences = _influences(sides, first, second)
-    return Estimate(value, _interval_through_root(value, _margin(influences)), notes), influences
+    return Estimate(value, interval_through_root(value, _margin(influences)), notes), influences
 
 
 @Metric(
@@ -183,7 +184,7 @@ def fid_infinity(
     # Means over nested subsets have a covariance of one over the larger size.
     inflation = math.sqrt(weights @ (rows / np.maximum.outer(sizes, sizes)) @ weights)
     margin = inflation * _margin(_influences(sides, first, second))
-    low, high = np.add(_interval_through_root(distances[-1], margin), intercept - distances[-1])
+    low, high = np.add(interval_through_root(distances[-1], margin), intercept - distances[-1])
     low = min(low, intercept - margin)
     return Estimate(max(intercept, 0), (max(low, 0), max(high, 0)), tuple(notes))
 
@@ -250,14 +251,6 @@ def _margin(influences: list[FloatArray]) -> float:
     if not variances:
         raise InputError("An interval needs the rows of real or fake, but both are statistics.")
     return _NORMAL_QUANTILE * math.sqrt(sum(variances))
-
-
-def _interval_through_root(value: float, margin: float) -> tuple[float, float]:
-    """Form the interval for √FID, which is nearer to normal, and square it."""
-    if value == 0:
-        return 0.0, margin
-    root = math.sqrt(value)
-    return max(root - margin / (2 * root), 0) ** 2, (root + margin / (2 * root)) ** 2
 
 
 def _as_sides(

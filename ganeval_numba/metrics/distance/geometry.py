@@ -52,6 +52,10 @@ def geometry_score(
     from 0 to 2; lower is better. Position, size and density do not change it, so it says nothing
     of quality.
 
+    The defaults differ from those of the authors' code, which makes 1,000 draws, takes every row
+    as a witness, draws landmarks with replacement, and lets ``gamma`` *rise* with the rows, as
+    rows / (128 × 5,000). The two values of ``gamma`` agree only at 5,000 rows.
+
     Parameters
     ----------
     real, fake

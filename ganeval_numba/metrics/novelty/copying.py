@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import eigh
 from scipy.stats import binomtest
 
 from ganeval_numba.core.checks import (
@@ -20,6 +21,7 @@ from ganeval_numba.core.checks import (
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import skewed_mean
 from ganeval_numba.core.matching import match_sets
+from ganeval_numba.core.moments import Moments, centred_blocks
 from ganeval_numba.core.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Trial, shortcut_for
@@ -187,6 +189,7 @@ def data_copying(
     fake: ArrayLike,
     *,
     cells: int = 3,
+    components: int | None = None,
     rng: Seed = 0,
     progress: bool = False,
 ) -> Estimate:
@@ -205,6 +208,9 @@ def data_copying(
         The rows that the model learnt from, real rows that it never saw, and its samples.
     cells
         The number of cells. One with 20 generated rows or fewer is left out.
+    components
+        Project wider rows on this many principal components of ``train`` first. The values that
+        dgm-eval publishes use 64. By default every feature is used, and the two can differ widely.
 
     References
     ----------
@@ -215,6 +221,8 @@ def data_copying(
     train, held_out, fake = map(np.asarray, sets)
     held_out = _as_pair(train, held_out, "held_out", min_rows=1)[1]
     train, fake = _as_pair(train, fake, "fake", min_rows=1)
+    if components is not None and as_count(components, "components") < train.shape[1]:
+        train, held_out, fake = _projected(components, train, held_out, fake)
     centres = fit_cells(train, as_count(cells, "cells", maximum=len(train)), as_rng(rng))
     placed = [(side, cell_of(side, centres)) for side in (train, held_out, fake)]
     scores, sizes = [], []
@@ -234,6 +242,18 @@ def data_copying(
     if len(scores) < len(centres):
         notes.append(f"Only {len(scores)} of {len(centres)} cells had enough rows to be used.")
     return Estimate(float(weights @ scores), notes=tuple(notes))
+
+
+def _projected(components: int, train: FloatArray, *others: FloatArray) -> list[FloatArray]:
+    """Return each set's coordinates along the leading principal axes of ``train``."""
+    if components >= len(train):
+        raise InputError(
+            f"components must be fewer than the {len(train):,} rows of train, not {components:,}."
+        )
+    moments, width = Moments.of(train, "train"), train.shape[1]
+    axes = eigh(moments.covariance, subset_by_index=(width - components, width - 1))[1]
+    blocks = (centred_blocks(side, np.arange(len(side)), moments.mean) for side in (train, *others))
+    return [np.vstack([block @ axes for block in side]) for side in blocks]
 
 
 def _mann_whitney_z(generated: FloatArray, unseen: FloatArray) -> float:

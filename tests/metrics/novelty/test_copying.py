@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import mannwhitneyu
+from sklearn.decomposition import PCA
 
 from ganeval_numba import InputError
 from ganeval_numba.metrics import authenticity, data_copying, nearest_training_rows
@@ -83,3 +84,21 @@ def test_too_few_generated_rows_are_explained():
 def test_held_out_and_generated_columns_are_matched_when_train_names_none():
     held_out, fake = (pd.DataFrame(rows, columns=list("abc")) for rows in (HELD_OUT, FRESH))
     assert data_copying(TRAIN, held_out, fake[list("cab")]) == data_copying(TRAIN, HELD_OUT, FRESH)
+
+
+def test_the_projection_is_scikit_learns_and_is_off_by_default():
+    rng = np.random.default_rng(1)
+    train, held_out, fake = rng.normal(size=(3, 200, 12)) * np.linspace(3, 1, 12) + 5
+    fake[:, 6:] += rng.normal(size=(200, 6)) * 2  # a fault in the minor directions only
+    analysis = PCA(4).fit(train)
+    expected = data_copying(*map(analysis.transform, (train, held_out, fake)))
+    assert data_copying(train, held_out, fake, components=4).value == pytest.approx(expected.value)
+    whole = data_copying(train, held_out, fake)
+    assert whole == data_copying(train, held_out, fake, components=64)
+    assert whole.value > expected.value + 3
+
+
+@pytest.mark.parametrize("components", [0, 2.5, 30])
+def test_an_impossible_number_of_components_is_refused(components):
+    with pytest.raises(InputError, match="components must be"):
+        data_copying(*np.random.default_rng(0).normal(size=(3, 30, 40)), components=components)

@@ -1,0 +1,374 @@
+"""Feature Likelihood Divergence: how likely held-out rows are under Gaussians on generated ones."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from ganeval_numba.core.checks import (
+    FloatArray,
+    IntArray,
+    Seed,
+    as_rng,
+    as_samples,
+    check_squares,
+)
+from ganeval_numba.core.errors import InputError
+from ganeval_numba.core.matching import match_sets
+from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.samples import Samples
+from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.protocols import protocol_notes
+from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
+from ganeval_numba.models.adam import Adam
+
+# The fit stops short of its optimum, so the value depends on each of these, the authors' settings.
+MAX_CENTRES = 10_000
+_BATCH_ROWS, _EPOCHS, _LEARNING_RATE = 10_000, 50, 0.5
+_FEWEST_EPOCHS, _PATIENCE, _TOLERANCE = 7, 4, 5e-4
+_FIRST_OFFSET, _MAX_LOG_VARIANCE, _BACKGROUND_SHRINK = 1e-3, 40, 0.9
+_MEMORISED = 1000
+
+#: Distances are kept between epochs up to this size, which holds 50,000 × 10,000 in float32.
+KEPT_BYTES = 2 << 30
+
+_ROWS_PER_BLOCK, _VALUES_PER_STRIP = 512, 1 << 17
+# Smaller terms change no sum, and would be slow as subnormal numbers.
+_LEAST_EXPONENT = -80
+# A row this many standard deviations out would overflow float32 beside the narrowest Gaussian.
+_FARTHEST = 1e8
+_JACKKNIFE_GROUPS = 20
+
+
+@dataclass(frozen=True)
+class FLDEstimate(InfluencedEstimate):
+    """FLD, with the generalisation ``gap``, which falls as a model copies its training rows."""
+
+    gap: Estimate = field(kw_only=True, repr=False)
+
+    def __str__(self) -> str:
+        headline = f"FLD {self:.4g}; generalisation gap {self.gap:.4g}"
+        return "\n".join([headline, *(f"Note: {note}" for note in self.notes)])
+
+
+@Metric(
+    "fld",
+    "How unlikely held-out rows are near the samples; it punishes poor, few and copied ones",
+    group="generalisation",
+    direction="lower",
+    uncertainty="own",
+    needs=("train", "real", "fake"),
+    takes=("rng", "progress"),
+    place=40,
+)
+@Metric(
+    "fld_gap",
+    "FLD of the training rows less that of held-out rows; copying drives it down",
+    group="generalisation",
+    direction="higher",
+    uncertainty="own",
+    needs=("train", "real", "fake"),
+    takes=("rng", "progress"),
+    part="gap",
+    family="fld",
+    place=50,
+)
+def fld(
+    train: ArrayLike, held_out: ArrayLike, fake: ArrayLike, *, rng: Seed = 0, progress: bool = False
+) -> FLDEstimate:
+    """Feature Likelihood Divergence and its generalisation gap, each with an interval.
+
+    The features are standardised by ``held_out``. A round Gaussian is put on each generated row,
+    and its variance is fitted to ``train``, so that one on a copied row shrinks to a point. With
+    NLL the mixture's mean negative log-likelihood for each feature, FLD = 100 × (NLL of
+    ``held_out`` − the same for a baseline mixture centred on training rows). Lower is better, and
+    a perfect model scores about 0. The gap is 100 × (NLL of ``train`` − NLL of ``held_out``). It
+    is somewhat below 0 for a perfect model, and far below for one that copies.
+
+    A few copies or poor rows among many good ones change FLD little, and noise has a gap of 0.
+    With few features the fit is erratic. Values compare with published ones only for features of
+    the extractor ``"fld-dinov2"``, 10,000 generated rows, and the same real sets.
+
+    Parameters
+    ----------
+    train, held_out, fake
+        The rows that the model learnt from, real rows that it never saw, and its samples. Of more
+        than 10,000 samples, a random 10,000 are used. The fit holds at most 2 GiB of distances.
+
+    References
+    ----------
+    Jiralerspong et al. (2023), Feature Likelihood Divergence: evaluating the generalization of
+    generative models using samples.
+
+    Examples
+    --------
+    >>> train, held_out, fresh = np.random.default_rng(0).normal(size=(3, 400, 32))
+    >>> copying = np.vstack([train[:100], fresh[:100]])
+    >>> fld(train, held_out, copying).gap.value < -100 < fld(train, held_out, fresh[:200]).gap.value
+    True
+    """
+    sets = match_sets(("train", train), ("held_out", held_out), ("fake", fake))
+    known, unseen, generated = (
+        as_samples(side, side.name, min_rows=0, keep_float32=True) for side in sets
+    )
+    return _Judge(known, unseen, rng, progress).score(generated, sets)
+
+
+@shortcut_for(fld)
+def _fld_in_trial(trial: Trial) -> FLDEstimate:
+    assert trial.train is not None
+    plan, sides = trial.plan, (trial.train, trial.real, trial.fake)
+    train = trial.train.features
+    if trial.model_rows:
+        # A perfect model's scores depend on the training rows for each centre, which a floor keeps.
+        share = min(trial.fake.rows, MAX_CENTRES) / min(trial.model_rows, MAX_CENTRES)
+        train = train[as_rng(plan.seed).permutation(len(train))[: round(share * len(train))]]
+    judge = _Judge(train, trial.real.features, plan.seed, plan.progress)
+    judge.baselines = trial.real.remember(("fld baselines", plan.seed, len(train)), dict)
+    return judge.score(trial.fake.features, [side.samples for side in sides])
+
+
+class _Losses(NamedTuple):
+    """100 × the NLL for each feature: of each row, and its mean without each group of centres."""
+
+    rows: FloatArray
+    without_group: FloatArray
+
+
+class _Judge:
+    """The real rows, which fit and then judge a mixture on any centres."""
+
+    def __init__(self, train: FloatArray, held_out: FloatArray, rng: Seed, progress: bool) -> None:
+        _check_rows(train, "train", 4)
+        _check_rows(held_out, "held_out", 2)
+        self._train, self._held_out, self._progress = train, held_out, progress
+        self._generator = as_rng(rng)
+        self._order = self._generator.permutation(len(train))
+        self._mean = held_out.mean(axis=0, dtype=np.float64)
+        self._is_constant = np.ptp(held_out, axis=0) == 0
+        self._spread = np.where(self._is_constant, 1, held_out.std(axis=0, ddof=1, dtype=float))
+        #: The held-out losses under the baseline, for each number of centres.
+        self.baselines: dict[int, _Losses] = {}
+
+    def score(self, fake: FloatArray, sets: Sequence[Samples]) -> FLDEstimate:
+        _check_rows(fake, "fake", 2)
+        centres = self._standardised(fake[self._generator.permutation(len(fake))[:MAX_CENTRES]])
+        mixture = self._fitted(centres, self._order)
+        seen, unseen = (self._losses(mixture, side) for side in (self._train, self._held_out))
+        size = min(len(centres), len(self._train) // 2)
+        if size not in self.baselines:
+            real_centres = self._standardised(self._train[self._order[:size]])
+            fitted = self._fitted(real_centres, self._order[size:])
+            self.baselines[size] = self._losses(fitted, self._held_out)
+        baseline = self.baselines[size]
+        # The baseline's centres and the training rows are the same for every model, so their noise
+        # widens an interval but cancels in a comparison.
+        excess = _with_interval(
+            float(unseen.rows.mean() - baseline.rows.mean()),
+            [unseen.rows - baseline.rows, _pseudo_values(unseen.without_group)],
+            _pseudo_values(baseline.without_group),
+        )
+        gap = _with_interval(
+            float(seen.rows.mean() - unseen.rows.mean()),
+            [-unseen.rows, _pseudo_values(seen.without_group - unseen.without_group)],
+            seen.rows,
+        )
+        notes = protocol_notes("FLD", "fld-dinov2", *sets) + self._notes(len(fake), size, gap.value)
+        return FLDEstimate(**vars(excess.noted(*notes)), gap=gap.noted(*notes))
+
+    def _notes(self, fake_rows: int, baseline_centres: int, gap: float) -> tuple[str, ...]:
+        notes = []
+        if fake_rows > MAX_CENTRES:
+            notes.append(f"FLD used a random {MAX_CENTRES:,} of the {fake_rows:,} generated rows.")
+        elif fake_rows < MAX_CENTRES:
+            notes.append(
+                f"Published FLD values use {MAX_CENTRES:,} generated rows, and here there are "
+                f"{fake_rows:,}."
+            )
+        if baseline_centres < min(fake_rows, MAX_CENTRES):
+            notes.append(
+                "FLD's baseline has fewer centres than there are generated rows, so a perfect "
+                "model need not score 0. Pass at least twice as many training rows."
+            )
+        if constant := np.count_nonzero(self._is_constant):
+            notes.append(f"FLD leaves {constant:,} of the features unscaled, as they never vary.")
+        if gap < -_MEMORISED:
+            notes.append(
+                "So low a gap means that many generated rows are copies of training rows. The "
+                "digits of FLD and of its gap then depend on rounding."
+            )
+        return tuple(notes)
+
+    def _standardised(self, rows: FloatArray) -> FloatArray:
+        with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+            values = (rows - self._mean) / self._spread
+        if not np.abs(values).max() <= _FARTHEST:
+            raise InputError(
+                f"A value lies over {_FARTHEST:,.0f} standard deviations from the held-out rows, "
+                "which is too far for FLD. Rescale the features, or drop such rows."
+            )
+        return values
+
+    def _fitted(self, centres: FloatArray, rows: IntArray) -> "_Mixture":
+        mixture = _Mixture(centres)
+        mixture.fit(
+            lambda span: self._standardised(self._train[rows[span]]),
+            len(rows),
+            self._train.dtype,
+            self._progress,
+        )
+        return mixture
+
+    def _losses(self, mixture: "_Mixture", rows: FloatArray) -> _Losses:
+        blocks = progress_bar(_spans(0, len(rows)), label="FLD", enabled=self._progress)
+        found = [mixture.log_densities(self._standardised(rows[span])) for span in blocks]
+        losses = -100 / rows.shape[1] * np.concatenate(found)
+        return _Losses(losses[:, 0], losses[:, 1:].mean(axis=0))
+
+
+class _Mixture:
+    """Round Gaussians of equal weight, each with its own variance, on centres in random order."""
+
+    def __init__(self, centres: FloatArray) -> None:
+        self._centres, self._norms = centres, np.vecdot(centres, centres)
+        self._count, self._width = centres.shape
+        self._log_variances = np.zeros(self._count)
+
+    def fit(
+        self, read: Callable[[slice], FloatArray], rows: int, dtype: np.dtype, progress: bool
+    ) -> None:
+        """Fit the variances to the rows that ``read`` gives, by Adam.
+
+        During the fit, one more Gaussian at the rows' mean takes up those far from every centre.
+        """
+        starts = range(0, rows, _BATCH_ROWS)
+        batches = [_spans(start, min(start + _BATCH_ROWS, rows)) for start in starts]
+        spans = list(itertools.chain(*batches))
+        mean = sum(read(span).sum(axis=0) for span in spans) / rows
+        kept: dict[int, FloatArray] = {}
+
+        def squares(span: slice) -> FloatArray:
+            if span.start in kept:
+                return kept[span.start]
+            block = read(span)
+            to_mean = np.square(_BACKGROUND_SHRINK * (block - mean)).sum(axis=1)
+            found = np.column_stack([self._squares(block), to_mean]).astype(dtype, copy=False)
+            if span.stop * found[0].nbytes <= KEPT_BYTES:
+                kept[span.start] = found
+            return found
+
+        nearest = np.full(self._count + 1, math.inf)
+        for span in progress_bar(spans, label="FLD distances", enabled=progress):
+            np.minimum(nearest, squares(span).min(axis=0), out=nearest)
+        log_variances = np.append(np.log((nearest[:-1] + _FIRST_OFFSET) / self._width), 0)
+        self._log_variances = log_variances[:-1]
+        optimiser, history = Adam(log_variances, _LEARNING_RATE), list[float]()
+        for _ in progress_bar(range(_EPOCHS), label="FLD fit", enabled=progress):
+            losses = []
+            for batch in batches:
+                loss, gradient = self._loss_and_gradient(map(squares, batch), log_variances)
+                optimiser.step(gradient)
+                self._log_variances.clip(
+                    -_MAX_LOG_VARIANCE, _MAX_LOG_VARIANCE, out=self._log_variances
+                )
+                losses.append(loss)
+            history.append(float(np.mean(losses)))
+            change = np.abs(np.subtract(history[-1 - _PATIENCE :], history[-1])).max()
+            if len(history) >= _FEWEST_EPOCHS and change < _TOLERANCE:
+                break
+
+    def log_densities(self, rows: FloatArray) -> FloatArray:
+        """Return each row's log density, and beside it the same without each group of centres."""
+        terms = self._squares(rows)
+        terms *= -np.exp(-self._log_variances) / 2
+        terms += self._log_heights(self._log_variances)
+        groups = np.array_split(terms, min(_JACKKNIFE_GROUPS, self._count), axis=1)
+        sums = np.column_stack([_log_sum(group) for group in groups])
+        sizes = np.array([group.shape[1] for group in groups])
+        # The first choice leaves out no group.
+        choices = ~np.eye(len(groups) + 1, len(groups), k=-1, dtype=bool)
+        return np.column_stack([_log_sum(sums[:, on]) - np.log(sizes @ on) for on in choices])
+
+    def _loss_and_gradient(
+        self, blocks: Iterable[FloatArray], log_variances: FloatArray
+    ) -> tuple[float, FloatArray]:
+        """Return a batch's NLL for each feature, and its slope in each log variance."""
+        slopes, heights = -np.exp(-log_variances) / 2, self._log_heights(log_variances)
+        heights[:-1] -= math.log(self._count)
+        shares, weighted_squares = np.zeros((2, len(slopes)))
+        total, rows, step = 0.0, 0, max(1, _VALUES_PER_STRIP // len(slopes))
+        for block in blocks:
+            rows += len(block)
+            own_slopes, own_heights = slopes.astype(block.dtype), heights.astype(block.dtype)
+            for strip in np.split(block, range(step, len(block), step)):  # these stay in the cache
+                terms = strip * own_slopes
+                terms += own_heights
+                largest = _exponentiate(terms)
+                sums = terms.sum(axis=1)
+                total += float(np.sum(largest + np.log(sums), dtype=np.float64))
+                shares += (1 / sums) @ terms
+                terms *= strip
+                weighted_squares += (1 / sums) @ terms
+        gradient = shares * self._width / 2 + weighted_squares * slopes
+        return -total / (rows * self._width), gradient / (rows * self._width)
+
+    def _squares(self, rows: FloatArray) -> FloatArray:
+        """Return squared distances to the centres, in float64, since near copies matter most."""
+        squares = (-2 * rows) @ self._centres.T
+        squares += np.vecdot(rows, rows)[:, np.newaxis]
+        squares += self._norms
+        return squares.clip(min=0, out=squares)
+
+    def _log_heights(self, log_variances: FloatArray) -> FloatArray:
+        return -self._width / 2 * (log_variances + math.log(2 * math.pi))
+
+
+def _exponentiate(terms: FloatArray) -> FloatArray:
+    """Replace each term by exp(term − its row's largest), and return those largest ones."""
+    largest = terms.max(axis=1)
+    terms -= largest[:, np.newaxis]
+    np.exp(np.maximum(terms, _LEAST_EXPONENT, out=terms), out=terms)
+    return largest
+
+
+def _log_sum(terms: FloatArray) -> FloatArray:
+    terms = terms.copy()
+    return _exponentiate(terms) + np.log(terms.sum(axis=1))
+
+
+def _spans(start: int, stop: int) -> list[slice]:
+    return [
+        slice(at, min(at + _ROWS_PER_BLOCK, stop)) for at in range(start, stop, _ROWS_PER_BLOCK)
+    ]
+
+
+def _pseudo_values(without_group: FloatArray) -> FloatArray:
+    """Return the jackknife's values, which vary as if the estimate were their mean."""
+    return (1 - len(without_group)) * without_group
+
+
+def _with_interval(
+    value: float, influences: list[FloatArray], common: FloatArray
+) -> InfluencedEstimate:
+    """Add up the noise of held-out rows, of generated ones, and of what all models share."""
+    influences = [each - each.mean() for each in influences]
+    sources = [*influences, common]
+    variances = np.array([each.var(ddof=1) / len(each) for each in sources])
+    if not variances.any():
+        return InfluencedEstimate(value, (value, value), influences=influences)
+    # Welch's degrees of freedom.
+    freedom = 1 / np.sum((variances / variances.sum()) ** 2 / [len(each) - 1 for each in sources])
+    margin = stdtrit(freedom, 0.975) * math.sqrt(variances.sum())
+    return InfluencedEstimate(value, (value - margin, value + margin), influences=influences)
+
+
+def _check_rows(rows: FloatArray, name: str, fewest: int) -> None:
+    if len(rows) < fewest:
+        raise InputError(f"{name} has too few rows: {len(rows)}, where FLD needs {fewest}.")
+    check_squares(rows)

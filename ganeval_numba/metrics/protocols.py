@@ -1,0 +1,20 @@
+"""Whether a score was computed on the features with which it is published."""
+
+from ganeval_numba.core.matching import is_extractor
+from ganeval_numba.core.samples import Samples
+
+
+def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...]:
+    """Return a note unless every set holds the unchanged features of ``extractor``."""
+    others = [
+        each for each in sets if not is_extractor(each.extractor, each.fingerprint, extractor)
+    ]
+    if named := next((each.extractor for each in others if each.extractor), None):
+        doubt = f"These come from {named}, so this value does not compare with them."
+    elif any(each.is_encoded for each in sets):
+        doubt = "These columns were rescaled, so this value does not compare with them."
+    elif others:
+        doubt = "This value compares with them only if these features were made in the same way."
+    else:
+        return ()
+    return (f"Published {score} values use the features of the extractor {extractor}. {doubt}",)
