@@ -13,6 +13,8 @@ def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...
         doubt = f"These come from {named}, so this value does not compare with them."
     elif any(each.is_encoded for each in sets):
         doubt = "These columns were rescaled, so this value does not compare with them."
+    elif chosen := next((each.extractor for each in sets if ":" in (each.extractor or "")), None):
+        doubt = f"This value compares with them only if {chosen} has the published weights."
     elif others:
         doubt = "This value compares with them only if these features were made in the same way."
     else:
