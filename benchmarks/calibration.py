@@ -1,6 +1,6 @@
 """By simulation: how often the scorecard's intervals cover, and how often ``compare`` errs.
 
-Prints the tables of docs/scorecard.md and docs/compare.md with --large (20 CPU-minutes), and
+Prints two tables of docs/accuracy.md with --large (20 CPU-minutes), and
 otherwise the same for a few metrics and a quarter of the repeats.
 """
 

@@ -87,7 +87,7 @@ def narrow() -> None:
 def wide() -> None:
     """Time the same four on network-sized features: alone, and with FID and KID."""
     real, fake = network_like_features()
-    # In turns, so that a slow spell of the machine falls on the work and on its floor alike.
+    # In turns, so that a slow spell of the machine falls on the work and on its bare cost alike.
     rounds = []
     for _ in range(ROUNDS):
         alone, result = best_time(lambda: ge.prdc(real, fake, ties="open"), repeats=1)

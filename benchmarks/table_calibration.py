@@ -1,6 +1,6 @@
 """By simulation: how often the table scores' intervals cover, and how often copying is alleged.
 
-Prints the tables of docs/tables.md with --large (5 CPU-minutes), and otherwise the same for a
+Prints two tables of docs/accuracy.md with --large (5 CPU-minutes), and otherwise the same for a
 quarter of the repeats. It needs plotnine, for its tables.
 """
 

@@ -1,6 +1,6 @@
 """The table scores beside SDMetrics on diamonds, and with --large a card of a million rows.
 
-It needs plotnine, for the table, and SDMetrics: see docs/tables.md.
+It needs plotnine, for the table, and SDMetrics: see docs/speed.md.
 """
 
 import importlib.util

@@ -70,10 +70,10 @@ def report_speedup(work: str, peer: str, ours: float, theirs: float, target: flo
     print(f"{work}: {ours:.3g} s; {peer} {theirs:.3g} s; {ratio:.1f} × faster{verdict}", flush=True)
 
 
-def report_overhead(work: str, floor: str, ours: float, bare: float, target: float = 0) -> None:
+def report_overhead(work: str, other: str, ours: float, bare: float, target: float = 0) -> None:
     """Print how close we come to work that no implementation can avoid."""
     verdict = _verdict(f"{target:g} ×", ours / bare <= target) if target else ""
-    print(f"{work}: {ours:.3g} s; {floor} {bare:.3g} s; {ours / bare:.2f} ×{verdict}", flush=True)
+    print(f"{work}: {ours:.3g} s; {other} {bare:.3g} s; {ours / bare:.2f} ×{verdict}", flush=True)
 
 
 def report_memory(work: str, megabytes: float, target: float) -> None:

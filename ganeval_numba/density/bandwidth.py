@@ -13,7 +13,7 @@ RULES = ("scott", "silverman", "cv")
 
 # Variances, relative to the columns' own: what counts as none, and what is used in its place.
 _NO_SPREAD = 1e-12
-_FLOOR = 1e-6
+_MINIMUM = 1e-6
 
 _FOLDS = 5
 _HELD_OUT_PER_FOLD = 1000
@@ -23,8 +23,8 @@ _SEARCH_RANGE = (1e-4, 10.0)  # multiples of Scott's factor
 def covariance_roots(centred: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return ``R``, where ``R.T @ R`` is the samples' covariance, and its inverse.
 
-    Directions without spread get a floor and a warning. The floor is set on the correlation
-    matrix, so the units of a column do not matter.
+    Directions without spread get a minimum bandwidth and a warning. The minimum is set on the
+    correlation matrix, so the units of a column do not matter.
     """
     correction = 1 - weights @ weights  # Bessel's, for weighted samples
     # Each column in a power of two near its size, so that no square overflows or vanishes.
@@ -41,12 +41,12 @@ def covariance_roots(centred: FloatArray, weights: FloatArray) -> tuple[FloatArr
     if (flat := variances < _NO_SPREAD).any():
         warnings.warn(
             f"The samples have no spread in {flat.sum()} of {len(flat)} directions, so the "
-            f"kernel gets a floor there of {_FLOOR**0.5:g} of its usual width, and the density's "
-            "height is arbitrary. Pass a numeric bandwidth to choose it yourself.",
+            f"kernel gets a minimum bandwidth there, {_MINIMUM**0.5:g} of its usual one, and the "
+            "density's height is arbitrary. Pass a numeric bandwidth to choose it yourself.",
             GanevalWarning,
             stacklevel=3,
         )
-    spreads = np.sqrt(np.where(flat, _FLOOR, variances))
+    spreads = np.sqrt(np.where(flat, _MINIMUM, variances))
     return (axes * spreads).T * scales, axes / spreads / scales[:, np.newaxis]
 
 

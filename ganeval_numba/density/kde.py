@@ -32,7 +32,7 @@ class GaussianKDE:
         A number is the kernel's standard deviation in data units, the same in every direction.
         A rule scales the samples' own covariance: ``"scott"`` and ``"silverman"`` as SciPy's
         ``gaussian_kde`` does, ``"cv"`` to maximise the five-fold held-out likelihood. If the
-        samples have no spread in some direction, a rule applies a floor and warns.
+        samples have no spread in some direction, a rule applies a minimum bandwidth and warns.
     weights : (rows,)
         Non-negative; equal by default.
     rng

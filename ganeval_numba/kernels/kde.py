@@ -260,7 +260,7 @@ def log2_kernel_sums(
 
 @subroutine(inline=True)
 def _factor(x: float) -> float:
-    """Return 2 ** x, floored so that no product of two is subnormal, which would be slow."""
+    """Return 2 ** x, raised so that no product of two is subnormal, which would be slow."""
     return _exp2(x if x > -500.0 else -500.0)
 
 

@@ -33,7 +33,7 @@ class ColumnScale:
     whole
         Whether generated values are rounded to whole numbers.
     levels, floors, ceilings
-        Values that repeat. Anything generated between a level's floor and its ceiling becomes it.
+        Values that repeat. Anything generated between a level's two limits becomes that level.
     """
 
     centre: float
@@ -113,7 +113,7 @@ class ColumnScale:
         return self.centre + self.width * (np.sinh(codes) if self.bent else codes)
 
     def _cells(self, values: FloatArray) -> tuple[np.ndarray, FloatArray, FloatArray, FloatArray]:
-        """Return which values belong to a level, and their floors, ceilings and levels."""
+        """Return which values belong to a level, and their lower and upper limits and levels."""
         floors, ceilings, levels = np.array([self.floors, self.ceilings, self.levels])
         cells = np.searchsorted(floors, values, side="right") - 1
         rows = (cells >= 0) & (values <= ceilings[cells])

@@ -126,7 +126,7 @@ def calibration_z(real_logits: ArrayLike, fake_logits: ArrayLike) -> HypothesisT
     logits = np.concatenate([real, fake])
     log_odds = logits + math.log(len(real) / len(fake))
     residuals = np.concatenate([expit(-log_odds[: len(real)]), -expit(log_odds[len(real) :])])
-    # The floor keeps both statistics defined when every probability rounds to 0 or 1.
+    # The minimum keeps both statistics defined when every probability rounds to 0 or 1.
     variances = np.maximum(expit(log_odds) * expit(-log_odds), 1e-200)
 
     level_z = residuals.sum() / math.sqrt(variances.sum())

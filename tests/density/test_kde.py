@@ -120,7 +120,7 @@ def test_data_on_a_line():
     assert ge.GaussianKDE(line, 1).logpdf([[2, 0]]).item() == pytest.approx(-2.53755276)
     with pytest.warns(ge.GanevalWarning, match="no spread in 1 of 2"):
         kde = ge.GaussianKDE(line + 0.1)
-    # The floor keeps it a density: across the line, it integrates to the marginal along it.
+    # It is still a density: across the line, it integrates to the marginal along it.
     across = np.linspace(-0.02, 0.02, 2001)
     profile = kde.pdf(np.column_stack([np.full(2001, 2.1), 0.1 + across]))
     marginal = gaussian_kde(line[:, 0], 5 ** (-1 / 6)).pdf(2).item()

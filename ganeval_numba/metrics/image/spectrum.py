@@ -136,8 +136,8 @@ def _floor_notes(profiles: FloatArray, floor: float) -> tuple[str, ...]:
     if floored < _FLOORED_SHARE_WORTH_A_NOTE:
         return ()
     return (
-        f"{floored:.0%} of the rings lie below the floor and count as {floor:g} dB. Lower the "
-        "floor if detail that faint matters.",
+        f"{floored:.0%} of the rings lie below {floor:g} dB and count as that much. Lower the "
+        "argument floor if detail that faint matters.",
     )
 
 
