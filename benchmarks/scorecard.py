@@ -110,7 +110,7 @@ def wide() -> None:
     np.testing.assert_allclose(card["kid"].value, kid, rtol=0, atol=4 * kid_error)
     assert_same_prdc(result, {name: card[name].value for name in expected})
     peers = prdc_time + fid_time + kid_time
-    work = f"Default scorecard (FID, KID and prdc), {SIZE}"
+    work = f"FID, KID and prdc, {SIZE}"
     report_speedup(work, "prdc and torchmetrics", together, peers, target=4)
     report_overhead(work, "bare products", together, products + fid_products, target=1.5)
 
@@ -123,7 +123,7 @@ def large() -> None:
             cost = seconds_and_megabytes(
                 setup, f"ge.evaluate(real, fake, metrics={ON_PAIRS!r}, intervals=False)"
             )
-            print(f"Default scorecard, {rows:,} × {features}: {cost[0]:.3g} s, {cost[1]:.0f} MB")
+            print(f"FID, KID and prdc, {rows:,} × {features}: {cost[0]:.3g} s, {cost[1]:.0f} MB")
     setup = LARGE_SETUP.format(rows=5 * ROWS, features=FEATURES)
     seconds, megabytes = seconds_and_megabytes(setup, "ge.prdc(real, fake)")
     report_memory(f"prdc, {5 * ROWS:,} × {FEATURES:,} in {seconds:.3g} s", megabytes, target=1000)

@@ -32,7 +32,7 @@ def test_the_table_was_found():
 @pytest.mark.parametrize(("method", "functions", "link"), ROWS, ids=[r[0].strip() for r in ROWS])
 def test_the_function_exists_and_its_notebook_uses_it(method, functions, link):
     label, target = re.fullmatch(r" \[(\w+)\]\((.+)\) ", link).groups()
-    notebook = DOCS / target
+    notebook = (DOCS / target).with_suffix(".py")
     assert notebook.stem == label
     names, strings = names_and_strings(notebook)
 
