@@ -72,6 +72,9 @@ class Samples(ShowsAsText):
         Whether an evaluation found that the rows look like a Markov chain's.
     with_texts
         The same set with its identifiers and free text, if any were left out.
+    whole_set
+        The statistics of the whole data set, where a reference batch stores them beside some of its
+        images. FID uses them in place of the rows.
     """
 
     name: str
@@ -91,6 +94,7 @@ class Samples(ShowsAsText):
     is_encoded: bool = field(default=False, repr=False)
     with_texts: "Samples | None" = field(default=None, repr=False)
     is_serial: bool = field(default=False, repr=False)
+    whole_set: Moments | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for known in ("column_names", "extractor", "fingerprint") if self.statistics else ():
@@ -203,6 +207,7 @@ class Samples(ShowsAsText):
             row_names=names[rows] if isinstance(names, Numbered) else [names[row] for row in rows],
             picture=picture and (lambda row: picture(int(rows[row]))),
             with_texts=self.with_texts and self.with_texts.take_rows(rows),
+            whole_set=None,
         )
 
     def take_columns(self, order: Sequence[int]) -> "Samples":
@@ -210,7 +215,7 @@ class Samples(ShowsAsText):
         names, headings = (
             each and tuple(each[n] for n in order) for each in (self.column_names, self.headings)
         )
-        taken = replace(self, column_names=names, headings=headings)
+        taken = replace(self, column_names=names, headings=headings, whole_set=None)
         if self.table is not None:
             return taken.with_columns([values_of(self.table.iloc[:, n]) for n in order])
         if (saved := self.statistics) is None:

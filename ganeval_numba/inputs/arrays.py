@@ -103,7 +103,8 @@ def choose_key(path: PathLike, keys: list[str], key: str | None) -> str:
         # numpy.savez(file, real, fake) must not pass for one set; guided-diffusion adds labels.
         known += ["arr_1"] if len(StoredArray.find(path, "arr_1").shape) > 1 else []
     candidates = known or (["mu"] if {"mu", "sigma"} <= set(keys) else others)
-    if len(candidates) == 1 and (key is None or len(others) == 1 or candidates == ["mu"]):
+    # One key serves all inputs, and "mu" is meant for those that hold statistics.
+    if len(candidates) == 1 and (key in (None, "mu") or len(others) == 1 or candidates == ["mu"]):
         return candidates[0]
     wanted = "" if key is None else f" but no {key!r}"
     raise InputError(

@@ -34,7 +34,7 @@ from ganeval_numba.inputs.extractors.choice import (
 from ganeval_numba.inputs.extractors.extraction import is_texts
 from ganeval_numba.inputs.images.pictures import IMAGE_SUFFIXES
 from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, ImageSet, holds_images
-from ganeval_numba.inputs.statistics import read_statistics
+from ganeval_numba.inputs.reference_batch import statistics_alone, with_statistics
 from ganeval_numba.inputs.text import DECOMPRESSORS, TEXT_SUFFIXES, read_lines, zipped_texts
 
 Source: TypeAlias = PathLike | Samples | ArrayLike
@@ -248,12 +248,12 @@ class _Loader:
         key = choose_key(path, [name for name in keys if name != self.table.labels], self.key)
         has_statistics = {"mu", "sigma"} <= set(keys)
         if key == "mu" and has_statistics:
-            return read_statistics(path, keys)
+            return statistics_alone(path, keys, self.extractor)
         samples = self._from_array(StoredArray.find(path, key), str(path))
         label_keys = [self.table.labels] if self.table.labels in keys else list(LABEL_KEYS)
         if key == "arr_0" and samples.picture:
             label_keys.append("arr_1")  # guided-diffusion's place for them
-        rows = len(np.asarray(samples))
+        rows = samples.rows or 0
         if found := next((name for name in label_keys if name in keys), None):
             values = StoredArray.find(path, found).load()
             if values.ndim == 2 and np.isin(values, (0, 1)).all() and (values.sum(1) == 1).all():
@@ -267,10 +267,7 @@ class _Loader:
         if samples.labels is None and self.table.labels is not None:
             note = f"{path} has no entry {self.table.labels!r}, so it has no labels."
             samples = samples.noted(note)
-        if has_statistics:
-            note = f"{path} also holds mu and sigma. To use those instead, pass key='mu' (--key)."
-            samples = samples.noted(note)
-        return samples
+        return with_statistics(samples, path, keys) if has_statistics and not self.key else samples
 
     def _extract(self, raw: ImageSet | list[str], name: str) -> Samples:
         default = DEFAULT_FOR_IMAGES if isinstance(raw, ImageSet) else DEFAULT_FOR_TEXTS

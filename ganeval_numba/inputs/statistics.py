@@ -30,9 +30,9 @@ def write_statistics(samples: Samples | ArrayLike, path: PathLike) -> None:
     """
     check_statistics_path(path)
     (samples,) = match_sets(("samples", samples), encode=False)
-    moments = samples.statistics or Moments.of(samples, samples.name)
+    moments = samples.statistics or samples.whole_set or Moments.of(samples, samples.name)
     known: dict[str, Any] = {
-        "rows": samples.rows,
+        "rows": moments.rows,
         "extractor": samples.extractor,
         "fingerprint": samples.fingerprint,
         "column_names": samples.column_names,

@@ -132,8 +132,9 @@ class Side:
 
     @property
     def rows_or_moments(self) -> FloatArray | Moments:
-        """The rows, or else their statistics."""
-        return self.features if self.has_rows else self.moments
+        """The statistics that were stored for the whole set, or else the rows."""
+        stored = self.samples.statistics or self.samples.whole_set
+        return stored if stored and self.chosen is None else self.features
 
     @property
     def frame(self) -> "pd.DataFrame":
@@ -161,7 +162,8 @@ class Side:
         """The mean and covariance."""
         name = self.samples.name
         if self.whole is None or self.chosen is None:
-            return self.samples.statistics or Moments.of(self.features, name)
+            known = self.rows_or_moments
+            return known if isinstance(known, Moments) else Moments.of(known, name)
         return next(growing_moments(self.whole.features, self.chosen, [self.rows], name))
 
     @cached_property

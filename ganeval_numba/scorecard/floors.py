@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -48,15 +49,20 @@ class Floors:
         bare = {name for name, score in scores.items() if score.floor is None}
         scored = [metric for metric in self.plan.metrics if metric.name in bare]
         known |= self._compute([metric for metric in scored if metric.name not in known], rows)
-        sizes = self.real.rows, fake_rows or 0
+        sizes = {row: (self._real_rows_behind(row), fake_rows or 0) for row in scored}
         return (
             dict(scores)
             | {
-                row.name: _with_floor(scores[row.name], known[row.name], row, sizes)
+                row.name: _with_floor(scores[row.name], known[row.name], row, sizes[row])
                 for row in scored
             },
             [note for metric in scored for note in known[metric.name].notes],
         )
+
+    def _real_rows_behind(self, metric: Metric) -> float:
+        """Return how many real rows a score rests on. A whole set's statistics count as exact."""
+        is_exact = self.real.samples.whole_set and "real_moments" in metric.needs
+        return inf if is_exact else self.real.rows
 
     def _compute(self, metrics: list[Metric], fake_rows: int) -> dict[str, _Floor]:
         """Score real rows as if they were a model's: against the other real rows, where needed."""
@@ -85,7 +91,7 @@ class Floors:
         return floors
 
 
-def _with_floor(score: Score, floor: _Floor, metric: Metric, sizes: tuple[int, int]) -> Score:
+def _with_floor(score: Score, floor: _Floor, metric: Metric, sizes: tuple[float, int]) -> Score:
     if floor.rows is None:
         return score.noted(f"No floor. {floor.reason}")
     score = replace(score, floor=floor.value, floor_rows=floor.rows)

@@ -49,7 +49,8 @@ class Encoding:
             saved = replace(saved, mean=mean, covariance=covariance / spread[:, np.newaxis])
             return replace(samples, statistics=saved)
         features = (np.asarray(samples) - centre) / spread
-        return replace(samples, features=features, table=samples.to_frame(), is_encoded=True)
+        table = samples.to_frame()
+        return replace(samples, features=features, table=table, is_encoded=True, whole_set=None)
 
     @cached_property
     def _standards(self) -> tuple[FloatArray, FloatArray]:

@@ -1,13 +1,12 @@
 """Sets of images in a folder, a zip file or an array, read one image at a time."""
 
 import os
-import unicodedata
 import warnings
 import zipfile
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -22,9 +21,13 @@ from ganeval_numba.core.image_checks import (
     has_channels_first,
     stack_images,
 )
-from ganeval_numba.core.labels import parse_labels
 from ganeval_numba.core.storage import PathLike, existing_path
 from ganeval_numba.inputs.arrays import StoredArray, choose_key, list_keys, reading
+from ganeval_numba.inputs.images.classes import (
+    find_label_file,
+    labels_from_file,
+    labels_from_folders,
+)
 from ganeval_numba.inputs.images.loaded import LoadedImages
 from ganeval_numba.inputs.images.names import in_alphabetical_order, surprise_in_order
 from ganeval_numba.inputs.images.pictures import (
@@ -77,13 +80,19 @@ class ImageFiles(ImageSet):
         self._members = files = in_alphabetical_order(list(filter(_is_image, found)))
         # A name that is not valid UTF-8 can be opened but not printed.
         self.row_names = [name.encode(errors="replace").decode() for name in self._members]
-        skipped = _describe_skipped([name for name in found if not _is_image(name)])
+        others = [name for name in found if not _is_image(name)]
+        label_file = find_label_file(files, others) if files else None
+        skipped = _describe_skipped([name for name in others if name != label_file])
         if not files:
             raise InputError(
                 f"{path} holds no images{', only ' + skipped if skipped else ''}. "
                 f"These count as images: {' '.join(IMAGE_SUFFIXES)}."
             )
-        self.labels, notes = _folder_labels(self.row_names, self.name)
+        if label_file:
+            (content,) = self._read([label_file])
+            self.labels, notes = labels_from_file(content, label_file, self.row_names, self.name)
+        else:
+            self.labels, notes = labels_from_folders(self.row_names, self.name)
         if example := surprise_in_order(self.row_names):
             notes.append(f"The images of {path} are in alphabetical order: {example}.")
         self.notes = (*notes, *([f"Skipped in {path}: {skipped}."] if skipped else []))
@@ -93,8 +102,11 @@ class ImageFiles(ImageSet):
 
     def contents(self, start: int = 0) -> Iterator[bytes]:
         """Yield each file's bytes."""
+        return self._read(self._members[start:])
+
+    def _read(self, members: list[str]) -> Iterator[bytes]:
         if self._root.is_dir():
-            for member in self._members[start:]:
+            for member in members:
                 file, name = self._root / member, f"{self.name}/{member}"
                 with reading(name):
                     check_limit(name, file.stat().st_size, MAX_IMAGE_BYTES, "bytes")
@@ -102,7 +114,7 @@ class ImageFiles(ImageSet):
             return
         with reading(self.name), zipfile.ZipFile(self._root) as archive:
             entries = {_member_name(entry): entry for entry in archive.infolist()}
-            for member in self._members[start:]:
+            for member in members:
                 name = f"{self.name}/{member}"
                 with reading(name):
                     check_limit(name, entries[member].file_size, MAX_IMAGE_BYTES, "bytes")
@@ -271,16 +283,3 @@ def _describe_skipped(names: list[str]) -> str:
     suffixes = Counter(PurePosixPath(name).suffix.lower() or "no extension" for name in names)
     kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(suffixes.most_common(5)))
     return f"{len(names):,} hidden or non-image file{'s' * (len(names) > 1)} ({kinds})"
-
-
-def _folder_labels(files: list[str], name: str) -> tuple[NDArray[Any] | None, list[str]]:
-    """Label each image by the first level of folders at which the images part ways."""
-    folders = [file.split("/")[:-1] for file in files]
-    levels = zip(*folders, strict=False)
-    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
-    classes = [unicodedata.normalize("NFC", "".join(parts[shared:][:1])) for parts in folders]
-    if not any(classes):
-        return None, []
-    if not all(classes):
-        return None, [f"{name} has images both in and beside its subfolders, so it has no labels."]
-    return parse_labels(classes), []

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -16,6 +17,7 @@ from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.moments import Moments, centred_blocks, growing_moments
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 
@@ -74,17 +76,20 @@ def fid(
     >>> round(fid(real, real + [3, 4]).value, 6)  # the squared shift
     25.0
     """
-    sides = _as_sides(real, fake, min_rows=2)
+    sets = match_sets(("real", real), ("fake", fake))
+    sides = _as_side(sets[0], min_rows=2), _as_side(sets[1], min_rows=2)
     first, second = _moments(sides[0], "real"), _moments(sides[1], "fake")
-    return fid_from_moments(first, second, sides if intervals or interval else None)[0]
+    estimate = fid_from_moments(first, second, sides if intervals or interval else None)[0]
+    return estimate.noted(*_whole_set_notes(*sets))
 
 
 @shortcut_for(fid, prepare=lambda trial: trial.real.moments.factor)
 def _fid_in_trial(trial: Trial) -> Estimate:
     real, fake = trial.real, trial.fake
-    has_interval = trial.purpose == "interval" and fake.has_rows
+    has_interval = trial.purpose == "interval" and not isinstance(fake.rows_or_moments, Moments)
     sides = (real.rows_or_moments, fake.features) if has_interval else None
     estimate, influences = fid_from_moments(real.moments, fake.moments, sides)
+    estimate = estimate.noted(*_whole_set_notes(real.samples, fake.samples))
     return InfluencedEstimate(**vars(estimate), influences=influences)
 
 
@@ -151,7 +156,8 @@ def fid_infinity(
     """
     points = as_count(points, "points", minimum=2, maximum=1000)
     generator = as_rng(rng)
-    sides = _as_sides(real, fake, min_rows=4)
+    sets = match_sets(("real", real), ("fake", fake))
+    sides = _as_side(sets[0], min_rows=4), _as_side(replace(sets[1], whole_set=None), min_rows=4)
     if isinstance(sides[1], Moments):
         raise InputError("fid_infinity draws subsets of fake, so it needs rows, not statistics.")
     rows = len(sides[1])
@@ -253,15 +259,17 @@ def _margin(influences: list[FloatArray]) -> float:
     return _NORMAL_QUANTILE * math.sqrt(sum(variances))
 
 
-def _as_sides(
-    real: ArrayLike | Moments, fake: ArrayLike | Moments, *, min_rows: int
-) -> tuple[_Side, _Side]:
-    sets = match_sets(("real", real), ("fake", fake))
-    first, second = (
-        side.statistics or as_samples(side, side.name, min_rows=min_rows, keep_float32=True)
-        for side in sets
-    )
-    return first, second
+def _as_side(samples: Samples, *, min_rows: int) -> _Side:
+    stored = samples.statistics or samples.whole_set
+    return stored or as_samples(samples, samples.name, min_rows=min_rows, keep_float32=True)
+
+
+def _whole_set_notes(*sets: Samples) -> list[str]:
+    return [
+        f"FID uses the mu and sigma stored in {each.name}. Other metrics use its images."
+        for each in sets
+        if each.whole_set
+    ]
 
 
 def _moments(side: _Side, name: str) -> Moments:
