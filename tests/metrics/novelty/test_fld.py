@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import ganeval_numba as ge
 from ganeval_numba.inputs import Samples
 from ganeval_numba.metrics import fld
+from ganeval_numba.metrics.novelty import fld_mixture
 
 R = np.random.default_rng
 MODULE = import_module(fld.__module__)
@@ -80,10 +81,10 @@ def by_definition(train, held_out, fake, batch_rows, most_centres):
     ids=["good", "poor, in batches and thinned", "near copies"],
 )
 def test_it_matches_its_definition(fake, batch_rows, most_centres, monkeypatch):
-    monkeypatch.setattr(MODULE, "_BATCH_ROWS", batch_rows)
+    monkeypatch.setattr(fld_mixture, "_BATCH_ROWS", batch_rows)
     monkeypatch.setattr(MODULE, "MAX_CENTRES", most_centres)
-    monkeypatch.setattr(MODULE, "_ROWS_PER_BLOCK", 100)
-    monkeypatch.setattr(MODULE, "_VALUES_PER_STRIP", 3000)
+    monkeypatch.setattr(fld_mixture, "_ROWS_PER_BLOCK", 100)
+    monkeypatch.setattr(fld_mixture, "_VALUES_PER_STRIP", 3000)
     expected = by_definition(TRAIN, HELD_OUT, fake, batch_rows, most_centres)
     found = fld(TRAIN, HELD_OUT, fake)
     assert (found.value, found.gap.value) == pytest.approx(expected, abs=1e-7)
@@ -93,10 +94,10 @@ def test_it_matches_its_definition(fake, batch_rows, most_centres, monkeypatch):
 
 def test_distances_beyond_the_limit_are_not_kept_and_nothing_changes(monkeypatch):
     train, fake = draw(R(4), 1500, width=4), draw(R(5), 400, width=4)
-    monkeypatch.setattr(MODULE, "_EPOCHS", 3)
-    monkeypatch.setattr(MODULE, "_ROWS_PER_BLOCK", 32)
+    monkeypatch.setattr(fld_mixture, "_EPOCHS", 3)
+    monkeypatch.setattr(fld_mixture, "_ROWS_PER_BLOCK", 32)
     kept = fld(train, train[:50] + 0.1, fake)
-    monkeypatch.setattr(MODULE, "KEPT_BYTES", 500_000)
+    monkeypatch.setattr(fld_mixture, "KEPT_BYTES", 500_000)
     tracemalloc.start()
     recomputed = fld(train, train[:50] + 0.1, fake)
     peak = tracemalloc.get_traced_memory()[1]
