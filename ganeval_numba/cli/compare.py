@@ -45,6 +45,7 @@ def compare(
     chain: bool,
     k: int,
     seed: int,
+    all_notes: bool,
     as_json: bool,
     html: str | None,
     intervals: bool,
@@ -82,4 +83,4 @@ def compare(
         scheduler=scheduler,
         progress=reading["progress"],
     )
-    present(result, as_json=as_json, html=html, progress=reading["progress"])
+    present(result, as_json=as_json, html=html, all_notes=all_notes, progress=reading["progress"])

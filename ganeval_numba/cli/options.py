@@ -67,6 +67,7 @@ _SCORING = [
         default=True,
         help="Give 95 % intervals and real-against-real floors (the default), or only the values.",
     ),
+    click.option("--all-notes", is_flag=True, help="Also print the routine notes on method."),
     click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table."),
     click.option(
         "--html",
@@ -160,13 +161,18 @@ def load_inputs(
 
 
 def present(
-    result: "Scorecard | Comparison", *, as_json: bool, html: str | None, progress: bool
+    result: "Scorecard | Comparison",
+    *,
+    as_json: bool,
+    html: str | None,
+    progress: bool,
+    all_notes: bool = False,
 ) -> None:
     """Print a result, and only then write its page, so that a failure there loses nothing."""
     if as_json:  # always UTF-8, whatever the terminal's encoding
         click.echo(result.to_json().encode(errors="replace"), nl=False)
     else:
-        click.echo(str(result))
+        click.echo(result.to_text(all_notes=all_notes))
     if html is not None:
         from ganeval_numba.scorecard.export.page.writing import write_html
 

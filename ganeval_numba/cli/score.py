@@ -28,6 +28,7 @@ def score(
     chain: bool,
     k: int,
     seed: int,
+    all_notes: bool,
     as_json: bool,
     html: str | None,
     intervals: bool,
@@ -55,4 +56,4 @@ def score(
         rng=seed,
         progress=reading["progress"],
     )
-    present(card, as_json=as_json, html=html, progress=reading["progress"])
+    present(card, as_json=as_json, html=html, all_notes=all_notes, progress=reading["progress"])

@@ -17,8 +17,8 @@ _STEPS_TO_JUDGE = 200
 
 LOOKS_LIKE_A_CHAIN = (
     "Each generated row resembles the one before it, as in a Markov chain. Intervals, tests and "
-    "the reading assume independent rows, so they can accuse a correct sampler: pass chain=True "
-    "(--chain)."
+    "the reading assume independent rows, so they can accuse a correct sampler. If these rows "
+    "are a chain, pass chain=True (--chain)."
 )
 
 
@@ -58,13 +58,15 @@ def chain_rows(samples: Samples, *, min_rows: int = 0) -> tuple[IntArray, tuple[
     stride = min(wanted, rows // _FEWEST_ROWS)
     kept = np.arange((rows - 1) % stride, rows, stride)
     note = (
-        f"{samples.name} is a chain, so one draw in {stride:,} was used: {len(kept):,} of its "
-        f"{rows:,}."
+        f"{samples.name} is a chain, so one draw in {stride:,} was used, to make the rows nearly "
+        f"independent: {len(kept):,} of its {rows:,}."
     )
     if len(kept) < min_rows:
         raise InputError(f"{note} At least {min_rows} are needed, so run the chain longer.")
     if stride < wanted:
-        note += " Even those depend on one another, so trust no interval or test: run it longer."
+        note += (
+            " Even those depend on one another, so trust no interval or test. Run the chain longer."
+        )
     return kept, (note,)
 
 

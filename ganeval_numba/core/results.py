@@ -12,6 +12,15 @@ Status: TypeAlias = Literal["ok", "lower bound", "unreliable"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 
+class MethodNote(str):
+    """A note on how a number was made, which changes no conclusion.
+
+    A printed card holds these back until it is asked for all its notes.
+    """
+
+    __slots__ = ()
+
+
 class ShowsAsText:
     """Makes a result appear in a notebook as its ``str``, with any markup in it kept as text."""
 

@@ -193,7 +193,8 @@ def _bound(passes: list[Pass], sign: int) -> AnnealedBound:
     notes = []
     if spread > _NOISY_SPREAD:
         notes.append(
-            f"A row's chains disagree by {spread:.3g} nats, so the bound may be loose. Raise steps."
+            f"A row's chains disagree by {spread:.3g} nats (natural-log units) of likelihood, so "
+            "the bound may be loose. Raise steps."
         )
     if acceptance_rate < _LOW_ACCEPTANCE:
         notes.append(

@@ -31,11 +31,13 @@ NEEDS = {
     "real_moments": Need("real", "rows_or_moments", "real rows or statistics"),
     "fake": Need("fake", "features", "generated rows"),
     "fake_moments": Need("fake", "rows_or_moments", "generated rows or statistics"),
-    "train": Need("train", "features", "training rows"),
+    "train": Need("train", "features", "training rows, as train (--train)"),
     "real_table": Need("real", "table", "a real table"),
     "fake_table": Need("fake", "table", "a generated table"),
     "real_labels": Need("real", "labels", "real labels"),
-    "probabilities": Need("fake", "probabilities", "class probabilities"),
+    "probabilities": Need(
+        "fake", "probabilities", "a classifier's class probabilities for the generated rows"
+    ),
     "fake_labels": Need("fake", "labels", "generated labels"),
 }
 

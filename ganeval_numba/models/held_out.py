@@ -51,9 +51,10 @@ class HeldOutFit:
 
     def __str__(self) -> str:
         figures = (
-            f"Nearest neighbours tell {self.rows:,} held-out rows from generated ones with "
-            f"accuracy {self.accuracy:.2f}, and the discriminator with "
-            f"{self.discriminator_accuracy:.2f} (each ± {self.stderr:.2f}; 0.5 is perfect)."
+            f"On {self.rows:,} real rows that were held out from training, a nearest-neighbour "
+            f"test tells real from generated with accuracy {self.accuracy:.2f}, and the "
+            f"discriminator with {self.discriminator_accuracy:.2f} (each ± {self.stderr:.2f}). A "
+            "perfect generator would leave both guessing, at 0.5."
         )
         if self.poor:
             return f"The fit is poor. {figures}"

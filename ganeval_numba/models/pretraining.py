@@ -29,8 +29,8 @@ def pretrain_discriminator(gan: GAN, data: FloatArray, progress: bool) -> FloatA
         return np.empty(0)
     if bins < 2:
         warnings.warn(
-            f"Pre-training is skipped: a histogram cannot describe {gan.features} features. "
-            "Set pretrain_steps=0 to say so.",
+            f"Pre-training is skipped: it fits a histogram, which cannot describe {gan.features} "
+            "features. Set pretrain_steps=0 to silence this warning.",
             GanevalWarning,
             stacklevel=3,
         )

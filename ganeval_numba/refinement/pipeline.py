@@ -186,12 +186,15 @@ def _carry_out(
 
     notes = [*data.notes, *plan.discriminator.notes]
     if not plan.resamples and data.fake.logits is not None:
-        notes.append("A fitted discriminator may see more than this critic: leave out logits.")
+        notes.append(
+            "A discriminator that refine fits itself may see more than the one whose logits you "
+            "gave. To try one, leave out logits."
+        )
     natural = np.exp(log_chances(plan.at_fake, plan.log_cap)).sum()
     if chosen.log_cap < plan.log_cap and len(chosen.independent) > _WEAKENED * natural:
         notes.append(
-            f"A full correction would keep about {natural:,.0f} rows, so it was weakened to keep "
-            f"{len(chosen.independent):,}. More generated rows would allow a fuller one."
+            f"A full correction would keep only about {natural:,.0f} rows, so it was weakened to "
+            f"keep {len(chosen.independent):,}. More generated rows would allow a fuller one."
         )
     shown = (data.real_frame, data.frame, data.frame.iloc[chosen.indices])
     real_shown, fake_shown, refined_shown = (_some_rows(frame, rng) for frame in shown)

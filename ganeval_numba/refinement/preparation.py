@@ -98,8 +98,9 @@ def prepare(
     notes += _overlap_notes(real_frame, batch.frame, frames)
     if held_out is None and model.is_trained:
         notes.append(
-            "The measurement used part of real. If the model or its critic was trained on those "
-            "rows, it may be flattered: pass rows that they never saw as held_out."
+            "The result was measured on part of the real rows. If the model or its discriminator "
+            "was trained on those, it may look better than it is. Pass rows that they never saw "
+            "as held_out."
         )
     fitted = both[~is_held]
     return Prepared(

@@ -24,6 +24,10 @@ Verdict: TypeAlias = Literal["helped", "worse", "unclear", "unchanged"]
 
 _LOST_SHARE = 0.015  # of the real rows
 _STILL_FAR = 0.05  # nats
+_KEY = (
+    "The reverse KL is 0 for a perfect model, and grows with unrealistic rows. The likelihood gain "
+    "is how much likelier resampling made the real rows. Both are in nats (natural-log units)."
+)
 _WIDTH = 96
 _SAMPLERS = {"rejection": "Rejection sampling", "mh": "Exact Metropolis-Hastings"}
 
@@ -161,7 +165,7 @@ class Refinement(ShowsAsText):
             "Output": f"{len(self.indices):,} rows, worth {self.effective_rows:,.0f} "
             "independent ones",
             "The report's metric": f"{self.report_metric.reverse_kl:z.3f}: how much resampling "
-            "changed; it has seen no real sample",
+            "changed the rows, not how good they are",
         }
         notes = [*self._estimate_notes(), *self.notes]
         return "\n".join(
@@ -169,7 +173,8 @@ class Refinement(ShowsAsText):
                 textwrap.fill(" ".join(self._reading()), _WIDTH),
                 "",
                 *(f"{name:<21}{value}" for name, value in facts.items()),
-                *[""] * bool(notes),
+                "",
+                textwrap.fill(_KEY, _WIDTH),
                 *(textwrap.fill(f"Note: {note}", _WIDTH, subsequent_indent="  ") for note in notes),
             ]
         )

@@ -142,7 +142,9 @@ def calibration_z(real_logits: ArrayLike, fake_logits: ArrayLike) -> HypothesisT
         notes.append(f"The logits are too {'low' if level_z > 0 else 'high'} on the whole.")
     if abs(scale_z) > _Z_LIMIT:
         fault = "timid" if scale_z > 0 else "extreme"
-        notes.append(f"The logits are too {fault}: the Z of their scale is {scale_z:.3g}.")
+        notes.append(
+            f"The logits are too {fault}: their scale is off by {abs(scale_z):.3g} standard errors."
+        )
     return HypothesisTest(
         level_z, smaller_pvalue * (2 - smaller_pvalue), (*notes, *logit_notes(real, fake))
     )

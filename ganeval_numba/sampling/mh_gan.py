@@ -122,8 +122,8 @@ def mh_gan_sample(
     if was_restarted.mean() > _RESTART_SHARE_WORTH_A_NOTE:
         notes.append(
             f"{was_restarted.mean():.0%} of the chains never left their real start, so regions "
-            "that the generator seldom or never proposes are under-sampled. More steps help with "
-            "the first kind."
+            "that the generator seldom or never proposes are under-sampled. More steps help only "
+            "where it proposes them at all."
         )
     return ChainSamples(
         np.concatenate(states),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Score
+from ganeval_numba.core.results import MethodNote, Score
 from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.trial import Plan
 from ganeval_numba.scorecard.card import InputRecord, Scorecard
@@ -31,7 +31,7 @@ def assemble_card(
     else:
         scores = {name: replace(s, floor=None, floor_rows=None) for name, s in scores.items()}
         floor_notes = []
-        diagnosis = not_diagnosed("It comes with the floors, which were not computed.")
+        diagnosis = not_diagnosed("It is made together with the floors, which were switched off.")
     return Scorecard(
         scores,
         outcome.skipped,
@@ -60,9 +60,17 @@ def _doubting_swamped(scores: Mapping[str, Score], note: str, plan: Plan) -> dic
 def _input_notes(sets: Mapping[str, Samples], intake: Intake) -> list[str]:
     notes = [note for samples in sets.values() for note in samples.notes]
     if extractor := sets["real"].extractor or sets["fake"].extractor:
-        notes.append(f"Features from {extractor}: values from different extractors do not compare.")
+        notes.append(
+            f"The features come from {extractor}. Scores made with another extractor cannot be "
+            "compared with these."
+        )
     if intake.encoding.scales:
-        notes.append("For distances between rows, each column is scaled by the real one.")
+        notes.append(
+            MethodNote(
+                "Before distances between rows were measured, each column was scaled by its "
+                "spread in the real rows, so that units do not matter."
+            )
+        )
     return notes
 
 

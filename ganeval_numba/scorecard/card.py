@@ -1,7 +1,7 @@
 """The result of ``evaluate``: scores with intervals and floors, as text, a DataFrame or JSON."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import compress
@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from ganeval_numba.core import storage
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Score, ShowsAsText, Status
+from ganeval_numba.core.results import MethodNote, Score, ShowsAsText, Status
 from ganeval_numba.core.version import __version__
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.diagnosis.finding import Finding
 from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.notes import key_to, reading_of, select_notes, sentences_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +59,8 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
     inputs
         A record of ``"real"``, ``"fake"`` and, if given, ``"train"``.
     notes
-        Remarks on the inputs. Each score has its own as well.
+        Remarks on the inputs. Each score has its own as well. Printing leaves out the routine ones;
+        see :meth:`to_text`.
     diagnosis
         The faults that were found, strongest first. It is made whenever floors are.
     reading
@@ -100,25 +102,35 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         return len(self.scores)
 
     def __str__(self) -> str:
-        real, fake = self.inputs["real"], self.inputs["fake"]
-        notes = text_table.remarks({name: score.notes for name, score in self.items()})
-        if any(score.floor is not None for score in self.values()):
-            notes.append("A floor is what real rows score in the model's place, at the size shown.")
-        skipped = text_table.remarks({name: [why] for name, why in self.skipped.items()})
-        unit = "columns" if "column_shapes" in self.scores else "features"
+        return self.to_text()
+
+    __repr__ = __str__
+
+    def to_text(self, *, all_notes: bool = False) -> str:
+        """Return what ``print`` shows: the reading, the scores, and the notes that bear on them.
+
+        ``all_notes`` adds the routine notes on method, and the inputs that would add more metrics.
+        """
         return "\n".join(
             [
-                f"{fake} against {real}, {real.features:,} {unit}",
+                self.title,
+                *text_table.section("Reading", reading_of(self, all_notes=all_notes)),
                 "",
                 *text_table.align(self._cells()),
                 *self._worst_columns(),
-                *text_table.section("Reading", self.reading),
-                *text_table.section("Notes", [*self.notes, *notes]),
-                *text_table.section("Not computed", skipped),
+                *text_table.paragraph(" ".join(key_to([self]))),
+                *select_notes({"": self}, all_notes=all_notes).lines(),
             ]
         )
 
-    __repr__ = __str__
+    @property
+    def title(self) -> str:
+        """What was scored against what, with the sizes."""
+        real, fake = self.inputs["real"], self.inputs["fake"]
+        of_tables = any(self.metric(name).group == "table" for name in self)
+        is_table = self.samples["real"].is_table if self.samples else of_tables
+        unit = "column" if is_table or of_tables else "feature"
+        return f"{fake} against {real}, {real.features:,} {unit}{'s' * (real.features != 1)}"
 
     @property
     def columns(self) -> "pd.DataFrame":
@@ -195,6 +207,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
             "reading": self.reading,
             "skipped": dict(self.skipped),
             "notes": self.notes,
+            "method_notes": sorted({n for n in sentences_of(self) if isinstance(n, MethodNote)}),
         }
 
     def to_json(self) -> str:
@@ -215,15 +228,23 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         """Undo :meth:`to_dict`. An error calls the document ``name``."""
         try:
             inputs = {role: InputRecord(**entry) for role, entry in document["inputs"].items()}
+            routine = {note: MethodNote(note) for note in document.get("method_notes", ())}
+
+            def marked(notes: Iterable[str]) -> tuple[str, ...]:
+                return tuple(routine.get(note, note) for note in notes)
+
             card = cls(
-                {name: _read_score(entry) for name, entry in document["metrics"].items()},
-                dict(document["skipped"]),
+                {
+                    name: _read_score({**entry, "notes": marked(entry["notes"])})
+                    for name, entry in document["metrics"].items()
+                },
+                {name: routine.get(why, why) for name, why in document["skipped"].items()},
                 inputs,
                 dict(document["settings"]),
-                tuple(document["notes"]),
+                marked(document["notes"]),
                 document["version"],
                 tuple(map(Finding.from_dict, document["diagnosis"])),
-                list(document["reading"]),
+                list(marked(document["reading"])),
                 own_metrics={
                     name: Metric(name, **entry)
                     for name, entry in document.get("own_metrics", {}).items()
@@ -264,7 +285,7 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         return ["", *text_table.align([header, *rows])]
 
     def _cells(self) -> list[list[str]]:
-        header = ["", "value", "95 % interval", "status", "p", "floor", "at rows", "better"]
+        header = ["", "value", "95 % interval", "status", "p", "floor", "floor's rows", "better"]
         cells = {
             name: [
                 f"  {text_table.printable(name)}",
@@ -305,7 +326,7 @@ def _read_score(entry: dict[str, Any]) -> Score:
     )
 
 
-def _status_in_version_1(notes: list[str]) -> Status:
+def _status_in_version_1(notes: tuple[str, ...]) -> Status:
     """Version 1 had no field for it, and began a note with it instead."""
     for status in ("unreliable", "lower bound"):
         if any(note.lower().startswith(f"{status}:") for note in notes):

@@ -65,10 +65,14 @@ def _thinned(model: Samples, rows: int, seed: int) -> Samples:
     if model.rows == rows:
         return model
     if model.statistics is not None:
-        note = "Statistics cannot be thinned to the other models' size, and FID falls with size."
+        note = (
+            "This model is given as statistics, which cannot be cut down to the other models' "
+            "number of rows. FID falls as rows are added, so the comparison may be unfair."
+        )
         return model.noted(note)
     note = (
-        f"Scored on a random {rows:,} of its {model.rows:,} rows, as many as the smallest set has."
+        f"Scored on a random {rows:,} of its {model.rows:,} rows, so that all models have the "
+        "same number."
     )
     return thinned(model, rows, seed).noted(note)
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.results import Score
+from ganeval_numba.core.results import MethodNote, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Shortcut, Side, Trial
 from ganeval_numba.scorecard.running import run
 
 _STREAM = 0  # apart from the streams of the intervals and the diagnosis
+_SLIGHT_BIAS = 0.1  # a floor under this share of the value cannot mislead
 
 
 class _Floor(NamedTuple):
@@ -42,7 +43,10 @@ class Floors:
         """
         if not self.real.has_rows:
             name = self.real.samples.name
-            note = f"{name} holds only statistics: there is no floor, and they count as exact."
+            note = (
+                f"{name} holds only a mean and a covariance, not rows. They are taken as exact, "
+                "and there is no floor (the score of real rows in the model's place)."
+            )
             return dict(scores), [note]
         rows = fake_rows or self.real.rows
         known = self._known.setdefault(rows, {})
@@ -87,18 +91,23 @@ class Floors:
             for name, estimate in estimates.items():
                 floors[name] = _Floor(estimate.value, rows, notes=tuple(trial.notes))
             for name, why in reasons.items():
-                floors[name] = _Floor(None, reason=f"With real rows in the model's place: {why}")
+                floors[name] = _Floor(
+                    None, reason=(f"Scoring real rows in the model's place failed. {why}")
+                )
         return floors
 
 
 def _with_floor(score: Score, floor: _Floor, metric: Metric, sizes: tuple[float, int]) -> Score:
     if floor.rows is None:
-        return score.noted(f"No floor. {floor.reason}")
+        return score.noted(f"It has no floor. {floor.reason}")
     score = replace(score, floor=floor.value, floor_rows=floor.rows)
     if not (metric.floor_is_bias and floor.value and all(sizes)):
         return score
     bias = floor.value * sum(1 / rows for rows in sizes) / sum(1 / rows for rows in floor.rows)
-    return score.noted(
-        f"At the full sizes a perfect model would score about {bias:.3g}. Less that bias, this one "
-        f"scores {max(score.value - bias, 0):.3g}."
+    note = (
+        "Sampling alone makes it read high: at these sizes a perfect model would score about "
+        f"{bias:.3g}. Hold the value against that, since the floor used fewer rows and is higher."
     )
+    rest = f"With that sampling bias taken off, the value is {max(score.value - bias, 0):.3g}."
+    is_slight = floor.value < _SLIGHT_BIAS * score.value
+    return score.noted(MethodNote(note) if is_slight else note, MethodNote(rest))

@@ -13,7 +13,9 @@ from ganeval_numba.core.results import Score, ShowsAsText, Status
 from ganeval_numba.core.version import __version__
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate
+from ganeval_numba.scorecard.diagnosis.finding import briefs
 from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.notes import key_to, select_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,36 +131,33 @@ class Comparison(ShowsAsText):
         statuses = mirror.statuses[1], mirror.statuses[0]
         return Difference(metric, first, second, -mirror.value, interval, mirror.better, statuses)
 
-    def __str__(self) -> str:
+    def to_text(self, *, all_notes: bool = False) -> str:
+        """Return what ``print`` shows. ``all_notes`` adds the routine notes on method."""
         cards = {text_table.printable(model): card for model, card in self.cards.items()}
-        rows = [["", "rank", "value", "95 % interval", "less the first", "its interval", "verdict"]]
+        rows = [
+            ["", "rank", "value", "95 % interval", "minus the first", "its interval", "verdict"]
+        ]
         for metric in self.metrics:
             rows += self._cells(metric)
-        notes = {
-            model: [*card.notes, *text_table.remarks({n: s.notes for n, s in card.items()})]
-            for model, card in cards.items()
-        }
-        skipped = {
-            model: text_table.remarks({name: [why] for name, why in card.skipped.items()})
-            for model, card in cards.items()
-        }
-        faults = {
-            model: [finding.brief for finding in card.diagnosis] for model, card in cards.items()
-        }
+        faults = {model: briefs(card.diagnosis) for model, card in cards.items()}
         level = (
-            f"The intervals of all differences hold together with {100 * (1 - self.alpha):g} % "
-            "confidence. A rank is one more than the number of models that are clearly better."
+            "A model's rank is one more than the number of models that are clearly better. The "
+            f"intervals of the differences all hold at once with {100 * (1 - self.alpha):g} % "
+            "confidence."
         )
         return "\n".join(
             [
                 f"{len(cards)} models against {next(iter(cards.values())).inputs['real']}",
+                *text_table.section("Faults found", text_table.remarks(faults)),
                 "",
                 *text_table.align(rows),
-                *text_table.section("Faults found", text_table.remarks(faults)),
-                *text_table.section("Notes", [level, *text_table.remarks(notes, name_all=False)]),
-                *text_table.section("Not computed", text_table.remarks(skipped, name_all=False)),
+                *text_table.paragraph(" ".join([level, *key_to(cards.values())])),
+                *select_notes(cards, all_notes=all_notes).lines(),
             ]
         )
+
+    def __str__(self) -> str:
+        return self.to_text()
 
     __repr__ = __str__
 

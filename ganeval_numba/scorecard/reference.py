@@ -63,7 +63,7 @@ class Reference:
                 ends, errors[name] = spreads.from_parts(metric, score.value, on_parts[name], rows)
                 score = replace(score, interval=ends)
             elif name in problems:
-                score = score.noted(f"No interval: {problems[name]}")
+                score = score.noted(f"It has no interval. {problems[name]}")
             elif score.interval and isinstance(estimate, InfluencedEstimate):
                 errors[name] = spreads.spread_of_influences(*estimate.influences)
             elif score.interval:
@@ -92,7 +92,7 @@ class Reference:
             return {}, {}
         fewest = min(side.rows for side in (whole.real, whole.fake) if side.has_rows)
         if fewest < PARTS * MIN_PART_ROWS:
-            reason = f"It needs {PARTS * MIN_PART_ROWS} rows a side."
+            reason = f"That needs at least {PARTS * MIN_PART_ROWS} rows in each set."
             return {}, {metric.name: reason for metric in plan.metrics}
         generator = np.random.default_rng([plan.seed, _FAKE_PARTS_STREAM])
         cuts = spreads.cut_into_parts(whole.fake.rows, generator)
@@ -108,7 +108,10 @@ class Reference:
             )
             real = self._parts[index] if self._parts else self.real
             estimates, reasons = run(Trial(real, whole.fake.part(rows), self.train, wanted, "part"))
-            problems |= {name: f"On a fifth of the rows: {why}" for name, why in reasons.items()}
+            problems |= {
+                name: (f"That needs the score on fifths of the rows, which failed. {why}")
+                for name, why in reasons.items()
+            }
             for name, estimate in estimates.items():
                 values[name].append(estimate.value)
         complete = {name: np.array(found) for name, found in values.items() if name not in problems}

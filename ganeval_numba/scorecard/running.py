@@ -11,7 +11,7 @@ import numpy as np
 
 from ganeval_numba.core.errors import GanevalError, InputError
 from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate, HypothesisTest, Score
+from ganeval_numba.core.results import Estimate, HypothesisTest, MethodNote, Score
 from ganeval_numba.metrics.declaration import NEEDS, Metric
 from ganeval_numba.metrics.trial import Shortcut, Trial
 
@@ -62,7 +62,10 @@ def unmet_needs(metric: Metric, trial: Trial) -> str:
         side = getattr(trial, need.side)
         if side is None or getattr(side.whole or side, need.attribute) is None:
             missing.append(need.words)
-    return f"It needs {' and '.join(missing)}." if missing else ""
+    reason = f"It needs {' and '.join(missing)}." if missing else ""
+    # Statistics in the place of rows cost a card its usual metrics, which is worth saying.
+    has_rows = trial.real.has_rows and trial.fake.has_rows
+    return MethodNote(reason) if trial.plan.is_default and has_rows else reason
 
 
 def as_score(estimate: Estimate) -> Score:

@@ -40,12 +40,12 @@ class ThinningReference(Reference):
         if self.has_floors:
             scores = self._thinned.floors.beside(scores, fewer.rows)[0]
         note = (
-            f"Of each set with over {MAX_ROWS:,} rows, this used a random {KEPT_ROWS:,}. To use "
-            "them all, name it in metrics (--metrics)."
+            f"To save time, this used a random {KEPT_ROWS:,} rows of each set that has over "
+            f"{MAX_ROWS:,}. To use them all, name the metric in metrics (--metrics)."
         )
         scores = whole.scores | {name: score.noted(note) for name, score in scores.items()}
         if self.train and is_large(self.train.samples):
-            note = "Copies of the training rows that were left out go unseen."
+            note = "Only part of the training rows was searched, so copies of the others go unseen."
             for name in {row.name for row in self.plan.metrics if "train" in row.needs} & set(
                 scores
             ):

@@ -60,7 +60,7 @@ def test_the_output_is_the_users_own_rows(fitted, tables):
 
 def test_the_text_and_the_figure(fitted):
     assert str(fitted).startswith("Resampling helped: the reverse KL fell")
-    assert "has seen no real sample" in str(fitted)
+    assert "not how good they are" in str(fitted)
     assert figure_bytes(fitted.figure())  # as mathematics, the column's name would not parse
 
 

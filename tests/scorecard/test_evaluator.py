@@ -86,7 +86,7 @@ def test_a_metric_that_cannot_run_says_why_and_the_rest_go_on():
     card = ge.evaluate(REAL, FAKE[:5], metrics="fid,kid,precision,authenticity,gan_test,prd")
     assert list(card) == ["fid", "kid"]
     assert card.skipped["precision"] == "It needs at least 6 rows a side, and one has 5."
-    assert card.skipped["authenticity"] == "It needs training rows."
+    assert card.skipped["authenticity"] == "It needs training rows, as train (--train)."
     assert card.skipped["gan_test"] == "It needs real labels and generated labels."
     assert "too few rows" in card.skipped["prd_recall"]
     assert "training rows" in str(card)
@@ -162,7 +162,7 @@ def test_a_missing_extra_skips_only_its_metric(monkeypatch):
 def test_few_rows_give_values_and_say_why_there_is_no_interval():
     score = ge.evaluate(REAL[:30], FAKE[:30], metrics="precision")["precision"]
     assert score.interval is None
-    assert "No interval: It needs 50 rows a side." in score.notes
+    assert "It has no interval. That needs at least 50 rows in each set." in score.notes
 
 
 @pytest.mark.parametrize("rows", [2, 3, 4, 12, 50])
@@ -236,7 +236,7 @@ def test_fid_of_equal_laws_stands_beside_its_floor_and_its_bias(rows, biased):
     assert score.value == pytest.approx(biased, rel=0.1)
     assert score.floor_rows == (rows // 2, rows // 2)
     assert score.floor == pytest.approx(2 * biased, rel=0.15)
-    assert f"would score about {score.floor / 2:.3g}. Less that bias" in score.notes[-1]
+    assert f"would score about {score.floor / 2:.3g}." in score.notes[0]
 
 
 def test_identical_rows_score_one_with_a_note():

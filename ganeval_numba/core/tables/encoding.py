@@ -125,8 +125,9 @@ class Encoding:
             block[:, 0] = (values - centre) / spread if self.scales else values
         encoded = replace(samples, features=features, table=samples.to_frame(), is_encoded=True)
         note = (
-            f"{samples.name} has gaps in {notes[:5]}, where {self.real.name} has none. For "
-            "distances between rows, they count as values below the real range."
+            f"{samples.name} has gaps in {', '.join(map(repr, notes[:5]))}, where "
+            f"{self.real.name} has none. When distances between rows are measured, a gap counts "
+            "as a value below the real range."
         )
         return encoded.noted(*[note] * bool(notes))
 

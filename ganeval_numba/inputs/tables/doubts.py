@@ -38,7 +38,10 @@ def with_doubts(samples: Samples, options: TableOptions, lines: Numbered | None 
         values, columns = samples.features, samples.frame_columns
     totals = np.nansum(values[:-1], axis=0, dtype=np.float64)
     if len(values) > 4 and totals.any() and np.allclose(values[-1], totals, 1e-4, 0):
-        notes.append(f"The last row of {name} is the sum of the others. Is it a sample?")
+        notes.append(
+            f"The last row of {name} is the sum of the others, and was scored like them. If it is "
+            "a total, delete it."
+        )
     if options.like is not None and options.like.is_table:  # its notes say the rest
         return samples.noted(*notes)
     notes += [

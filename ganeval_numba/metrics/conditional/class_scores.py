@@ -184,13 +184,14 @@ def per_class_fid(
     notes = []
     if not scored.all():
         notes.append(
-            "Left out of the mean, for having under two rows on one side: "
-            f"class {name_classes(classes, ~scored)}. Dropping a class does not worsen this score."
+            "The mean leaves out each class with fewer than two rows in one of the sets (class "
+            f"{name_classes(classes, ~scored)}). So a model that drops a class does not score "
+            "worse here."
         )
     if (smallest := sizes[scored].min()) <= (features := real_side.rows.shape[1]):
         notes.append(
-            f"The smallest class has {smallest} rows for {features} features, so much of the "
-            "value is bias. Compare only at equal class sizes."
+            f"The smallest class has only {smallest} rows for {features} features, so even a "
+            "perfect model would score high. Compare only at equal class sizes."
         )
     mean = float(np.mean([score.value for score in by_class.values()]))
     return PerClassFID(Estimate(mean, notes=tuple(notes)), by_class)

@@ -104,7 +104,9 @@ def retrieval_precision_recall(
 
     def share_of(divisor: IntArray) -> Estimate:
         ceiling = np.mean(np.minimum(relevant, k) / divisor)
-        limit = (f"With k = {k} and these class sizes, the most possible is {ceiling:.3g}.",)
+        limit = (
+            f"With k = {k} and these class sizes, the highest possible score is {ceiling:.3g}.",
+        )
         caveats = notes + limit if ceiling < 1 else notes
         return mean_estimate(hits / divisor, bounds=(0, 1), notes=caveats)
 

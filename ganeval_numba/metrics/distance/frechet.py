@@ -178,13 +178,19 @@ def fid_infinity(
     notes = []
     if singular:
         notes.append(
-            "The smallest subsets have no more rows than features, so much of the bias remains "
-            "and no interval would hold. Use more rows, or kid."
+            "This extrapolates FID from subsets of the rows, and the smallest have no more rows "
+            "than features. So it still reads high, and has no interval. Use more rows, or kid."
         )
     if isinstance(sides[0], Moments):
-        notes.append("The real statistics are held fixed, so their share of the bias remains.")
+        notes.append(
+            "The real side is given as statistics, so the bias that comes from its sample size "
+            "could not be removed."
+        )
     if intercept < 0:
-        notes.append(f"The fitted line ends below zero, at {intercept:.3g}; 0 is reported.")
+        notes.append(
+            f"FID, extrapolated to infinitely many rows, came out below zero ({intercept:.3g}), "
+            "so 0 is reported."
+        )
     if singular or not (intervals or interval):
         return Estimate(max(intercept, 0)).noted(*notes, status="unreliable" if singular else "ok")
     # Means over nested subsets have a covariance of one over the larger size.
@@ -290,6 +296,7 @@ def _rank_notes(real_rows: int | None, fake_rows: int | None, width: int) -> tup
     if fewest > width:
         return ()
     return (
-        f"With {fewest:,} rows for {width:,} features, a covariance is singular: fewer rows than "
-        "features bias FID far upwards. Use more rows, or kid.",
+        f"With only {fewest:,} rows for {width:,} features, the covariance cannot be estimated "
+        "(it is singular) and FID reads far too high. Use more rows, or kid, which has no such "
+        "bias.",
     )

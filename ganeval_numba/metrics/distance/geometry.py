@@ -89,8 +89,8 @@ def geometry_score(
             total += living_times(witnesses, witnesses[:landmarks], gamma)
     real_times, fake_times = totals / draws
     note = (
-        f"The likeliest number of loops is {real_times.argmax()} in real and "
-        f"{fake_times.argmax()} in fake."
+        f"The likeliest number of loops (holes in the data's shape) is {real_times.argmax()} in "
+        f"the real rows and {fake_times.argmax()} in the generated ones."
     )
     return Estimate(np.sum((real_times - fake_times) ** 2), notes=(note,))
 

@@ -58,4 +58,4 @@ class KLEstimate(Estimate):
         if needed > min(_NAMED, len(shares) - 1):
             return []
         parts = [f"{name!r} ({100 * share:.0f} %)" for name, share in shares.iloc[:needed].items()]
-        return [f"The columns that carry most of it: {', '.join(parts)}."]
+        return [f"Most of this divergence comes from {', '.join(parts)}."]

@@ -13,7 +13,7 @@ from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_choice, as
 from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.core.results import Estimate, MethodNote, ShowsAsText
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.divergence.attribution import ROWS_EXPLAINED, KLEstimate
 from ganeval_numba.metrics.divergence.estimator.pipeline import (
@@ -189,8 +189,10 @@ def _divergences(
     *streams, fitting = generator.spawn(3)
     used = [some_rows(len(each), MAX_ROWS, s) for each, s in zip(samples, streams, strict=True)]
     notes = [
-        f"A random {MAX_ROWS:,} of the {len(each):,} {name} rows were used."
-        for name, each in zip(("real", "fake"), samples, strict=True)
+        MethodNote(
+            f"To save time, a random {MAX_ROWS:,} of the {len(each):,} {name} rows were used."
+        )
+        for name, each in zip(("real", "generated"), samples, strict=True)
         if len(each) > MAX_ROWS
     ]
     real, fake = (
@@ -224,7 +226,7 @@ def _as_cells(real: Any, fake: Any) -> tuple[FloatArray, FloatArray, pd.Index, B
 def _lack_of_rows(trial: Trial) -> str:
     rows = min(trial.real.rows, trial.fake.rows)
     needed = rows_needed(rows, trial.real.samples.width, "auto")
-    return f"It needs {needed:,} rows a side to be reliable." if rows < needed else ""
+    return (f"It needs {needed:,} rows in each set to be reliable.") if rows < needed else ""
 
 
 def _inputs(real: Side, fake: Side) -> tuple[Any, Any]:

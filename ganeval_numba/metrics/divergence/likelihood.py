@@ -124,8 +124,8 @@ def parzen_log_likelihood(
     mean = mean_estimate(GaussianKDE(centres, width).log_density(test))
     if centres.shape[1] > math.log(len(centres)):
         notes.append(
-            f"{len(centres):,} windows cannot fill {centres.shape[1]} dimensions, so the model's "
-            "own log-likelihood may be far higher."
+            f"This smooths {len(centres):,} samples into a density, and so few cannot fill "
+            f"{centres.shape[1]} dimensions. The model's own log-likelihood may be far higher."
         )
     return ParzenEstimate(mean.value, mean.interval, tuple(notes), bandwidth=width)
 

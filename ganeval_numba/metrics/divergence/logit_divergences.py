@@ -183,4 +183,6 @@ def _reach_notes(logits: FloatArray, others: FloatArray, what: str) -> list[str]
     share = np.mean(logits > others.max())
     if share <= max(_UNREACHED_SHARE, 5 / len(others)):
         return []
-    return [f"Unreliable: {share:.0%} of {what}, where no data fix the density ratio."]
+    return [
+        f"Unreliable: {share:.0%} of {what}, so nothing shows how large the density ratio is there."
+    ]

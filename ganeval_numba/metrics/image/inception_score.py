@@ -9,7 +9,7 @@ from scipy.special import entr, softmax
 from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Estimate, MethodNote
 from ganeval_numba.metrics.declaration import Metric
 
 # Wide enough for probabilities saved in half precision, or printed to three decimals.
@@ -87,7 +87,9 @@ def inception_score(
         return Estimate(score, None if ends is None else tuple(ends), tuple(notes))
     parts = np.split(generator.permutation(rows), np.arange(1, splits) * rows // splits)
     scores = np.exp([_divergences(conditionals[part]).mean() for part in parts]).clip(1, classes)
-    notes.append(f"The standard deviation over the {splits} splits is {scores.std():.3g}.")
+    notes.append(
+        MethodNote(f"The standard deviation over the {splits} splits is {scores.std():.3g}.")
+    )
     return mean_estimate(scores, bounds=(1, classes), notes=notes)
 
 

@@ -240,7 +240,10 @@ def data_copying(
     weights = np.divide(sizes, sum(sizes))
     notes = [f"A perfect model scores within ±{1.96 * math.hypot(*weights):.2f}, 19 times in 20."]
     if len(scores) < len(centres):
-        notes.append(f"Only {len(scores)} of {len(centres)} cells had enough rows to be used.")
+        notes.append(
+            f"The test divides the space into {len(centres)} cells, and only {len(scores)} of "
+            "them had enough rows to be used."
+        )
     return Estimate(float(weights @ scores), notes=tuple(notes))
 
 

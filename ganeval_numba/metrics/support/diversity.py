@@ -21,7 +21,7 @@ from ganeval_numba.core.checks import (
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.moments import centred_blocks
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Estimate, MethodNote
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.support.grids import unrounded
 from ganeval_numba.pairwise.neighbours import nearest_others
@@ -64,7 +64,9 @@ def knn_entropy(
     distinct, generator, notes = PointSet.of(samples).rows, as_rng(rng), []
     if len(distinct) < len(samples) and (spread := unrounded(samples, generator)) is not None:
         samples, distinct = spread, PointSet.of(spread).rows
-        notes.append("The values are rounded to a grid, so each was spread evenly over its cell.")
+        notes.append(
+            MethodNote("The values are rounded, so each was spread evenly over its rounding step.")
+        )
     rows, features = len(distinct), samples.shape[1]
     if rows <= k:
         raise InputError(
@@ -78,7 +80,10 @@ def knn_entropy(
         )
         samples = samples[distinct]
     if features > _TRUSTED_FEATURES:
-        notes.append(f"With {features:,} features the bias is large: compare only at equal sizes.")
+        notes.append(
+            f"With {features:,} features the estimate depends strongly on the number of rows. "
+            "Compare only sets of equal size."
+        )
     radii = nearest_others(samples, k, progress=progress)[0][:, -1]
     log_ball = features / 2 * math.log(math.pi) - math.lgamma(features / 2 + 1)
     entropy = digamma(rows) - digamma(k) + log_ball + features * np.log(radii).mean()

@@ -276,7 +276,8 @@ class CoverReader(BallCounter):
         fewer, more = sorted(len(side.points.groups) for side in (real, fake))
         if more > 1.25 * fewer:
             self._notes += (
-                "The sets differ in size, which lowers the larger one's covered share.",
+                "The sets differ in size, which by itself lowers the share of the larger one "
+                "that counts as covered.",
             )
 
     def result(self) -> PrecisionRecallCover:
@@ -349,8 +350,8 @@ def _survey_pair(real: ArrayLike, fake: ArrayLike, k: int, progress: bool) -> li
 def _zero_radius_notes(real: Survey, fake: Survey, k: int, ties: Ties) -> tuple[str, ...]:
     holds = "only copies of the row, however many" if ties == "closed" else "nothing"
     return tuple(
-        f"{count:,} {name} rows have {k} or more copies, so their balls have zero radius and hold "
-        f"{holds}."
+        f"{count:,} {name} rows have {k} or more exact copies, so the neighbourhood that this "
+        f"score draws round each has zero radius and holds {holds}."
         for name, side in (("real", real), ("generated", fake))
         if (count := side.points.counts[side.distances[:, k] == 0].sum())
     )

@@ -8,7 +8,7 @@ from scipy.stats import beta, binom, hypergeom
 
 from ganeval_numba.core.checks import Seed, as_count, as_rng
 from ganeval_numba.core.intervals import share_estimate
-from ganeval_numba.core.results import Score, Status
+from ganeval_numba.core.results import MethodNote, Score, Status
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.coding import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.originals import (
@@ -31,6 +31,9 @@ _COMPARISONS, _FEWEST_QUERIES, _MOST_QUERIES = 2e9, 1000, 10_000
 # Above this chance rate of exact copies, a copier and a perfect model look too much alike.
 _BLIND_CHANCE = 0.8
 _NOTED_PVALUE = 0.01
+ONLY_AMONG_REAL = (
+    "Copies were sought only among the real rows. To check others, pass them as train (--train)."
+)
 
 
 @dataclass(frozen=True)
@@ -132,7 +135,7 @@ def _on_a_card(trial: Trial) -> CopiedRows:
     if trial.train is None or trial.train.table is None:
         real, fake = tables_of(trial)
         found = copies_of(real, fake, None, as_rng(seed), progress)
-        return found.noted("Without training rows, copies were sought among the real ones.")
+        return found.noted(ONLY_AMONG_REAL)
     real, fake, train = trial.real.table, trial.fake.table, trial.train.table
     return copied_rows(real, fake, train=train, rng=seed, progress=progress)
 
@@ -153,7 +156,10 @@ def copies_of(
     exact = row_keys(fake.cells).isin(keys)
     real, notes = _real_side(train, held_out, keys)
     if unused:
-        notes.append(f"Rows were compared without {left_out}: row numbers or excess gaps mislead.")
+        notes.append(
+            f"The search for copies left out {left_out}: row numbers, or many more gaps than in "
+            "the real rows, would hide a copy."
+        )
     most = int(np.clip(_COMPARISONS / train.cells.size, _FEWEST_QUERIES, _MOST_QUERIES))
     rows, real_rows = (some_rows(len(side), most, generator) for side in (fake, real))
     if len(rows) < len(fake):
@@ -216,7 +222,12 @@ def describe_excess(by_ratio: pd.DataFrame) -> str:
 
 def _real_side(train: Table, held_out: Table | None, keys: pd.Index) -> tuple[Table, list[str]]:
     """Return the rows that give the chance rate, and notes on that choice."""
-    notes = ["The chance rate comes from holding out each training row in turn."]
+    notes = [
+        MethodNote(
+            "The rate of copies by chance was found by treating each training row in turn as a "
+            "generated one."
+        )
+    ]
     if held_out is None or len(held_out) < MIN_HELD_OUT_ROWS:
         return train, notes
     shared = np.count_nonzero(row_keys(held_out.cells).isin(keys))

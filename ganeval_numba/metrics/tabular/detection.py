@@ -13,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_rng
 from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Score
+from ganeval_numba.core.results import MethodNote, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.coding import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
@@ -93,7 +93,9 @@ def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> De
     rows = min(fewest, MAX_ROWS, max(_MOST_CELLS // len(real.columns), MIN_ROWS))
     notes = []
     if rows < max(len(real), len(fake)):
-        notes.append(f"The classifier used a random {rows:,} rows of each table.")
+        notes.append(
+            MethodNote(f"To save time, the classifier used a random {rows:,} rows of each table.")
+        )
     real, fake = (side.take_rows(some_rows(len(side), rows, generator)) for side in (real, fake))
     inputs, is_fake = tree_inputs(real, fake, levels=_LEVELS), np.arange(2 * rows) >= rows
     folds = np.concatenate([generator.permutation(rows) % _FOLDS for _ in range(2)])
@@ -120,7 +122,10 @@ def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> De
     value = float(np.mean([area.value for area in areas]))
     low, high = _interval(value, sum(area.variance for area in areas) / _FOLDS**2, rows)
     if high < 0.45:
-        notes.append("An area this far under ½ means that the tables share rows, or nearly do.")
+        notes.append(
+            "The classifier does clearly worse than guessing (0.5), which happens when the "
+            "tables share rows, or nearly do."
+        )
     # Rows of one law are interchangeable, so their mean area is exactly ½ for any classifier.
     return Detection(value, (low, high), tuple(notes), 0.5, (rows, rows), clues=clues)
 

@@ -90,7 +90,10 @@ def relations_of(real: Table, fake: Table, bins: int = BINS) -> PairRelations:
     if width > MAX_COLUMNS:
         places = (np.arange(MAX_COLUMNS) * width // MAX_COLUMNS).tolist()
         real, fake = real.take_columns(places), fake.take_columns(places)
-        notes.append(f"Only {MAX_COLUMNS} evenly spaced columns of {width:,} were paired.")
+        notes.append(
+            f"Relations were scored among only {MAX_COLUMNS} of the {width:,} columns, evenly "
+            "spaced."
+        )
     codes = np.array(
         [
             bin_column(column, np.concatenate(sides), bins=bins, levels=LEVELS).astype(np.int8)

@@ -10,7 +10,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from ganeval_numba.core.checks import FloatArray, Seed, as_rng
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Score
+from ganeval_numba.core.results import MethodNote, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import common_levels
 from ganeval_numba.metrics.tabular.coding import Table, place_of_target, read_tables, tables_of
@@ -21,6 +21,7 @@ MIN_ROWS, MAX_ROWS = 20, 10_000
 
 _FOLDS, _TREES_PER_FOLD = 5, 12
 _INPUT_LEVELS, _TARGET_LEVELS = 20, 50
+_NO_TARGET = MethodNote("It needs the name of a column to predict, as target (--target).")
 
 
 @Metric(
@@ -56,13 +57,20 @@ def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng:
     return usefulness_of(first, second, target, as_rng(rng))
 
 
-@shortcut_for(usefulness)
+def _lack_of_target(trial: Trial) -> str:
+    return _NO_TARGET if trial.plan.target is None else ""
+
+
+@shortcut_for(usefulness, obstacle=_lack_of_target)
 def _on_a_card(trial: Trial) -> Score:
     if trial.plan.target is None:
-        raise InputError("It needs the name of a column to predict, as target (--target).")
+        raise InputError(_NO_TARGET)
     score = usefulness_of(*tables_of(trial), trial.plan.target, as_rng(trial.plan.seed))
     if trial.train is None or trial.train.table.equals(trial.real.table):
-        return score.noted("If the model learnt from the real rows, copying them raises this.")
+        return score.noted(
+            "This is tested on the real rows. If the model learnt from them, it can score well "
+            "by copying: pass its training rows as train (--train), and other rows as real."
+        )
     return score
 
 
@@ -80,7 +88,9 @@ def usefulness_of(
                 f"are {len(known)}."
             )
         if len(known) > MAX_ROWS:
-            notes.append(f"The predictor used a random {MAX_ROWS:,} {name} rows.")
+            notes.append(
+                MethodNote(f"To save time, the predictor used a random {MAX_ROWS:,} {name} rows.")
+            )
         sides.append(side.take_rows(generator.permutation(known)[:MAX_ROWS]))
     inputs, answers = (np.split(both, [len(sides[0])]) for both in _task(sides[0], sides[1], place))
     spreads = np.sum((answers[0] - answers[0].mean(axis=0)) ** 2, axis=1)

@@ -88,7 +88,10 @@ def distinct_n(
         ngrams.update(_ngrams(scorer.metric, text, n, n)[0])
     if not ngrams:
         raise InputError(f"No text has {n} tokens. Lower n, or choose another tokenize.")
-    note = f"Distinct-n falls with the amount of text; this is over {ngrams.total():,} n-grams."
+    note = (
+        "Distinct-n falls as text is added, so compare it only with sets of about as many "
+        f"n-grams ({ngrams.total():,})."
+    )
     return scorer.qualified(Estimate(len(ngrams) / ngrams.total(), notes=(note,)))
 
 

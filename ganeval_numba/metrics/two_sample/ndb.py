@@ -110,7 +110,9 @@ def ndb_test(
     shares = np.array([real_counts / real_counts.sum(), fake_counts / len(fake)])
     notes = repeat_notes(PointSet.of(np.vstack([real, fake])), len(real))
     if len(centres) < bins:
-        notes += (f"real has too few distinct rows for {bins} bins; {len(centres)} were used.",)
+        notes += (
+            f"The real set has too few distinct rows for {bins} bins, so {len(centres)} were used.",
+        )
     return BinTest(
         different[0].mean(),
         pvalue,

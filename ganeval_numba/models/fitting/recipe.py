@@ -70,8 +70,8 @@ def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
         gan.held_out = HeldOutFit(accuracy, judge.discriminator_accuracy(gan), held, step)
     if gan.held_out.poor:
         warnings.warn(
-            f"{gan.held_out} Fewer columns may help, above all without those that number the "
-            "rows or follow from other columns.",
+            f"{gan.held_out} It may help to leave out columns, above all any that only number the "
+            "rows or that follow from other columns.",
             GanevalWarning,
             stacklevel=2,
         )

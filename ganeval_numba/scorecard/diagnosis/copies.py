@@ -12,6 +12,7 @@ from scipy import special
 from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.kernels.duplicates import fingerprints
 from ganeval_numba.metrics.tabular.coding import Table
+from ganeval_numba.metrics.tabular.copies import ONLY_AMONG_REAL
 from ganeval_numba.metrics.tabular.originals import misleading_columns, with_reused_values
 from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.scorecard.diagnosis import words
@@ -61,15 +62,15 @@ def find_copies(
     source, caveats = "training", []
     if train is None:
         train, source = real, "real"
-        caveats.append(
-            "Copies were sought only among the real rows. To seek them among others needs the "
-            "training rows."
-        )
+        caveats.append(ONLY_AMONG_REAL)
     if len(train) <= _FEW:
         return Copying([], [], [f"Copying was not checked: that needs over {_FEW} training rows."])
     if unused := misleading_columns(train, fake):
         names = words.listed([words.name(train.columns[place]) for place in unused])
-        caveats.append(f"Copies were sought without {names}: row numbers or excess gaps mislead.")
+        caveats.append(
+            f"The search for copies left out {names}: row numbers, or many more gaps than in the "
+            "real rows, would hide a copy."
+        )
         is_alone = train is real
         real, fake = real.without_columns(unused), fake.without_columns(unused)
         train = real if is_alone else train.without_columns(unused)

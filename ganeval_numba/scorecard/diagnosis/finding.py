@@ -1,6 +1,6 @@
 """A fault that the diagnosis found."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,8 +64,19 @@ class Finding:
     @property
     def brief(self) -> str:
         """The headline as a sentence, with the columns that it is about."""
-        names = " and ".join(map(repr, self.columns))
-        return f"{self.headline}: {names}." if names else f"{self.headline}."
+        return briefs([self])[0]
 
     def __str__(self) -> str:
         return f"{self.headline}. {self.evidence}"
+
+
+def briefs(findings: Iterable[Finding]) -> list[str]:
+    """Return one sentence for each kind of fault, with the columns that have it."""
+    places: dict[str, list[str]] = {}
+    for finding in findings:
+        named = places.setdefault(finding.headline, [])
+        if finding.columns:
+            named.append(" and ".join(map(repr, finding.columns)))
+    return [
+        f"{what}: {', '.join(where)}." if where else f"{what}." for what, where in places.items()
+    ]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ganeval_numba.core.checks import BoolArray, FloatArray
+from ganeval_numba.core.results import MethodNote
 from ganeval_numba.metrics.tabular.coding import Table
 from ganeval_numba.pairwise.permutation import repeat_notes
 from ganeval_numba.pairwise.tiles import PointSet
@@ -123,7 +124,7 @@ def find_mismatch(
     blamed = {suspect.place for suspect in suspects} | {each.pair[0] for each in of_pairs}
     findings, remarks = _with_row_faults(look, local, blamed, blamed | followers)
     if not findings and look.test.shows(look.kernels):  # it names no fault, so it comes last
-        evidence = "The kernels of two_sample_test tell them apart, though no sign says where."
+        evidence = "A kernel test (two_sample_test) tells the two sets apart, but cannot say where."
         findings = [Finding("different", evidence, look.test.pvalue(look.kernels))]
 
     def named(places: list[int]) -> str:
@@ -141,12 +142,16 @@ def find_mismatch(
     elif suspects and not look.is_wide:
         remarks.append(f"It shows most in {named([each.place for each in suspects[:3]])}.")
     if len(look.pairs) == MAX_PAIRS:
-        caveats.append(f"Only the {MAX_PAIRS} most closely related pairs of columns were read.")
-    if rows < max(len(real), len(fake)):
         caveats.append(
-            f"The diagnosis used {rows:,} rows of each set for pairs of columns and whole rows, "
-            "and every row for single columns."
+            f"Of all pairs of columns, only the {MAX_PAIRS} most closely related were checked."
         )
+    if rows < max(len(real), len(fake)):
+        used = (
+            f"Single columns were checked on every row. Pairs of columns and whole rows were "
+            f"checked on {rows:,} rows of each set."
+        )
+        is_only_evened = rows == min(len(real), len(fake))
+        caveats.append(MethodNote(used) if is_only_evened else used)
     gross = [
         finding
         for finding, suspect in zip(of_columns, suspects, strict=False)
@@ -228,7 +233,9 @@ def _with_row_faults(
     if local and not is_widespread and (not of_rows or _says_more(look, local, of_rows[0], blamed)):
         return local, []
     weaker = "; ".join(HEADLINES[fault].lower() for fault in side_effects)
-    return of_rows, [f"Weaker signs, which may be side effects: {weaker}."] if weaker else []
+    return of_rows, [
+        f"There are weaker signs of other faults, which may be side effects: {weaker}."
+    ] if weaker else []
 
 
 def _says_more(look: _Look, local: list[Finding], of_rows: Finding, blamed: set[int]) -> bool:

@@ -50,7 +50,7 @@ def diagnose(
     if real.statistics is not None or fake.statistics is not None:
         return not_diagnosed("It needs real and generated rows, not only their statistics.")
     if min(real.rows or 0, fake.rows or 0) < MIN_ROWS:
-        return not_diagnosed(f"It needs at least {MIN_ROWS} rows a side.")
+        return not_diagnosed(f"It needs at least {MIN_ROWS} rows in each set.")
     sets = {"real": real, "fake": fake}
     if train is not None and train.statistics is None:
         sets["train"] = train
@@ -104,8 +104,8 @@ def _read(
         reading.append(f"Possibly a fault, though chance is not ruled out. {' '.join(doubts)}")
     if reading and fake.is_serial:
         reading.append(
-            "The generated rows look like a Markov chain, which can cause this even if its law is "
-            "right. Score them again with chain=True (--chain)."
+            "The generated rows look like successive draws of a Markov chain, which can cause "
+            "this even if the sampler is right. Score them again with chain=True (--chain)."
         )
     opening = reading or [
         "No fault was found. That does not prove that there is none: a small one needs more rows."

@@ -74,13 +74,14 @@ def signs_of_mismatch(
         "outliers": _excess_at_the_top(labels[isolation], _OUTLIER_SHARE, "most isolated rows"),
         "crowding": RowSign(
             -outwardness,
-            f"Generated rows make up {100 * core_share:.0f} % of the rows in the cores of the "
-            "modes, not half.",
+            f"With equally many of each, {100 * core_share:.0f} % of the rows in the dense cores "
+            "of the data are generated, where a perfect model would give half.",
         ),
         "scatter": RowSign(
             outwardness,
-            f"Generated rows make up {100 * (1 - core_share):.0f} % of the rows on the fringes of "
-            "the modes, not half, as if noise had been added.",
+            f"With equally many of each, {100 * (1 - core_share):.0f} % of the rows on the sparse "
+            "fringes of the data are generated, where a perfect model would give half. Added "
+            "noise does that.",
         ),
         **_displacement(points, around, radii, labels),
         "imbalance": RowSign(
@@ -89,8 +90,9 @@ def signs_of_mismatch(
         ),
         "segregation": RowSign(
             _standardised(agreement.sum(axis=0)),
-            f"Of a row's neighbours, {50 + 50 * agreement[:, 0].mean():.0f} % come from its own "
-            "set, not half. The modes may have the wrong shares.",
+            f"Real and generated rows keep apart: {50 + 50 * agreement[:, 0].mean():.0f} % of a "
+            "row's nearest neighbours come from its own set, where a perfect model would give "
+            "half. The modes may have the wrong shares.",
         ),
     }
 
@@ -121,7 +123,8 @@ def _excess_at_the_top(ranked: FloatArray, share: float, described: str) -> RowS
     generated = int(sizes[best] + sums[best, 0]) // 2
     return RowSign(
         excess.max(axis=0),
-        f"Of the {sizes[best]:,} {described}, {generated:,} are generated, not half.",
+        f"Of the {sizes[best]:,} {described}, {generated:,} are generated, where a perfect model "
+        "would give half.",
     )
 
 

@@ -76,8 +76,8 @@ def name_row_faults(
     first = findings[0]
     if first.fault == "narrow" and (detail := _detail_left_by_a_blur(points, is_fake)):
         evidence = (
-            "Generated rows are too smooth, as after a blur: fine detail has "
-            f"{words.percent(detail)} of the share of their variation that it has in real rows."
+            "Generated rows are too smooth, as after a blur: for their overall variation, they "
+            f"have only {words.percent(detail)} as much fine detail as real rows."
         )
         return RowFaults([Finding("distorted", evidence, first.pvalue)], ["narrow"])
     region = next(sign.region for sign in signs.values() if sign.evidence == first.evidence)

@@ -29,7 +29,9 @@ def read_scores(
     judged.sort(key=lambda each: each[0])
     clear = [text for pvalue, text, _ in judged if pvalue * len(judged) <= SCORES_LEVEL]
     if clear:
-        evidence = f"The scores show it, though no sign says where: {words.listed(clear, 3)}."
+        evidence = (
+            f"The scores show a difference, though not where it lies: {words.listed(clear, 3)}."
+        )
         return [Finding("different", evidence, LEAST_PVALUE)], []
     doubtful = [text for pvalue, text, _ in judged if pvalue <= _DOUBTFUL]
     return [], [f"On the card, {words.listed(doubtful, 3)}."] if doubtful else []

@@ -55,6 +55,12 @@ def section(title: str, items: Sequence[str]) -> list[str]:
     return ["", title, *map(wrapper.fill, items)] if items else []
 
 
+def paragraph(text: str) -> list[str]:
+    """Return wrapped text after an empty line, or nothing if there is none."""
+    lines = textwrap.wrap(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return ["", *lines] if lines else []
+
+
 def printable(name: str) -> str:
     """Return a user's text with line breaks and terminal controls spelt out."""
     return name if name.isprintable() else repr(name)[1:-1]

@@ -25,7 +25,7 @@ def test_a_ceiling_below_one_is_stated():
     result = retrieval_precision_recall(LINE, [0.1, 10.2], NAMES, ["a", "b"], k=2)
     assert (result.precision.value, result.precision.notes) == (1, ())
     assert result.recall.value == pytest.approx((2 / 3 + 1) / 2)
-    assert "the most possible is 0.833" in str(result)
+    assert "the highest possible score is 0.833" in str(result)
 
 
 def test_a_class_that_the_real_rows_lack_scores_zero():

@@ -43,7 +43,7 @@ def test_counts_loops_whatever_the_position_and_size():
     doubled = geometry_score(one, rings(2, 400, rng), landmarks=32, draws=10)
     assert moved.value < 0.05
     assert doubled.value > 1
-    assert "1 in real and 2 in fake" in doubled.notes[0]
+    assert "1 in the real rows and 2 in the generated" in doubled.notes[0]
 
 
 def test_a_collapsed_sample_has_no_loops():

@@ -103,7 +103,7 @@ def test_the_repeats_of_a_metropolis_hastings_chain_count_as_weights(method):
     found = ge.reverse_kl(real, chain, method=method)
 
     assert found.value < 0.04
-    assert "hold repeats" in found.notes[-1]
+    assert "With their repeats" in found.notes[-1]
 
 
 def test_redundant_columns_are_left_out():
@@ -414,7 +414,7 @@ def test_it_leads_the_default_card_when_the_rows_can_bear_it():
     assert len(card.details["reverse_kl"].row_shares) == len(FAKE)
 
     few = ge.evaluate(REAL[:150], FAKE, intervals=False)
-    assert few.skipped["reverse_kl"] == "It needs 200 rows a side to be reliable."
+    assert few.skipped["reverse_kl"] == "It needs 200 rows in each set to be reliable."
 
 
 def test_an_evaluator_fits_the_real_rows_once(monkeypatch):
@@ -434,5 +434,5 @@ def test_a_long_sample_is_thinned_at_random():
     found = ge.reverse_kl(rng.random(2000), np.linspace(0, 1, 40_000), method="knn")
 
     assert found.value < 0.05
-    assert found.notes == ("A random 20,000 of the 40,000 fake rows were used.",)
+    assert found.notes == ("To save time, a random 20,000 of the 40,000 generated rows were used.",)
     assert np.isnan(found.row_shares).sum() == 20_000

@@ -117,4 +117,4 @@ def test_one_column_is_refused_and_many_are_thinned_with_a_note(people, monkeypa
     monkeypatch.setattr(relations, "MAX_COLUMNS", 3)
     result = pair_relations(table, table)
     assert len(result.pairs) == 3
-    assert "3 evenly spaced columns of 6" in result.notes[0]
+    assert "only 3 of the 6 columns" in result.notes[0]

@@ -134,7 +134,7 @@ def test_the_reading_says_what_could_not_be_judged(rng):
         return " ".join(ge.evaluate(*sides, metrics="fid", **options).reading)
 
     assert "No fault was found" in reading(real, fake)
-    assert "needs the training rows" in reading(real, fake)
+    assert "pass them as train" in reading(real, fake)
     assert "training rows" not in reading(real, fake, train=clusters(rng))
     assert "60 of 60 real rows are also in train" in reading(real, fake, train=real)
     assert "Markov chain" in reading(real, np.repeat(fake[:20], 3, axis=0))

@@ -28,11 +28,11 @@ def bounds_if_collapsed(
     if not real.rows.shape[1]:  # both samples are one and the same point
         zero = Estimate(0, (0, 0))
         return zero, zero, zero
-    for index, name, side in ((1, "fake", fake), (0, "real", real)):
+    for index, name, side in ((1, "generated", fake), (0, "real", real)):
         if collapse := _collapse(side):
             share, cause = collapse
             inside = np.where(np.arange(2) == index, share, 0)
-            return _bounds(inside, np.array(drawn), f"{name} {cause}")
+            return _bounds(inside, np.array(drawn), f"the {name} set {cause}")
     return None
 
 
@@ -40,7 +40,7 @@ def _collapse(side: Side) -> tuple[float, str] | None:
     """Return the share of a sample that lies in a set of no volume, and what that set is."""
     distinct, features = side.rows.shape
     if distinct < _FEWEST_DISTINCT:
-        return 1, f"has too few distinct rows ({distinct}) for a density"
+        return 1, f"has too few distinct rows ({distinct}) to estimate a density"
     if (spanned := len(independent_columns(side.rows))) < features:
         return 1, f"varies in only {spanned} of the {features} directions"
     if (share := side.weights.max() / side.size) > _HEAVIEST_SHARE:
@@ -56,8 +56,8 @@ def _bounds(inside: FloatArray, drawn: IntArray, cause: str) -> tuple[Estimate, 
     reverse, forward = rel_entr(fake, real).sum(), rel_entr(real, fake).sum()
     js = (rel_entr(real, middle) + rel_entr(fake, middle)).sum() / 2
     notes = (
-        f"Lower bound: {cause}. If the distribution behind it is as confined, "
-        "the true value may be far higher.",
+        f"Lower bound: {cause}. If more samples would look the same, the true value may be far "
+        "higher.",
     )
     return (
         Estimate(reverse, (reverse, math.inf), notes, status="lower bound"),

@@ -61,8 +61,8 @@ def estimate(
         evenly = np.full(len(real), -bounds[1].value), np.full(len(fake), bounds[0].value)
         return [bound.noted(*notes) for bound in bounds], evenly
     at_real, at_fake = METHODS[method](replace(real_side, memory=memory), fake_side, rng)
-    reverse, fake_terms = kl_estimate(at_fake, fake_side, real_side, ("fake", "real"))
-    forward, real_terms = kl_estimate(at_real, real_side, fake_side, ("real", "fake"))
+    reverse, fake_terms = kl_estimate(at_fake, fake_side, real_side, ("generated", "real"))
+    forward, real_terms = kl_estimate(at_real, real_side, fake_side, ("real", "generated"))
     found = [reverse, forward, js_estimate((at_real, at_fake), (real_side, fake_side))]
     size = min(real_side.size, fake_side.size)
     if size < rows_needed(rows, real_side.rows.shape[1], method):
@@ -94,7 +94,10 @@ def _is_wide(rows: int, features: int) -> bool:
 def _too_few(rows: float, features: int, method: str) -> str:
     local = method in _LOCAL_METHODS and features > 2
     remedy = 'Use method="auto", or many more rows.' if local else "Use more rows."
-    return f"Unreliable: {rows:,.0f} independent rows are too few in dimension {features}. {remedy}"
+    return (
+        f"Unreliable: {rows:,.0f} independent rows are too few to estimate a density of "
+        f"{features} features. {remedy}"
+    )
 
 
 def _bounds_from_directions(
@@ -104,8 +107,9 @@ def _bounds_from_directions(
     real, fake = project(*as_numbers_only(real, fake, categories), rng)
     found, log_ratios = estimate(real, fake, np.zeros(real.shape[1], bool), method, rng, {})
     note = (
-        f"Lower bound: the {features:,} features were reduced to the {real.shape[1]} directions in "
-        "which the two sets differ most, and the rest may hide more."
+        f"Lower bound: {features:,} features are too many to estimate this, so it was measured "
+        f"along the {real.shape[1]} directions in which the sets differ most. A small value does "
+        "not clear the model."
     )
     bounds = [
         replace(each, interval=(each.interval[0], top), notes=(note, *each.notes))

@@ -94,30 +94,33 @@ def kl_estimate(
     # A fit that finds no difference has no spread either, but it could have missed a small one.
     unseen = 2 * (own.rows.shape[1] + own.codes.shape[1]) / min(own.size, other.size)
     high = max(value, 0) + max(margin, unseen) + terms.slack[1] + credited + withheld
-    beyond = f"{own.mean(excess > 0):.1%} of the {names[0]} rows lie where the {names[1]} rows"
+    beyond = f"{100 * own.mean(excess > 0):.3g} % of the {names[0]} rows lie where"
     notes = []
     is_bound = withheld > _MOST_WITHHELD or own.mean(excess > 0) > _MOST_OUT_OF_REACH
     if own.spike:
         notes.append(
-            f"Lower bound: {own.spike:.1%} of the {names[0]} rows share a value in one column "
-            f"that no {names[1]} row has, so the true value is probably infinite. "
-            "If that comes from clipping or rounding, treat both samples alike."
+            f"Lower bound: {100 * own.spike:.3g} % of the {names[0]} rows share a value in one "
+            f"column that no {names[1]} row has, so the true value is probably infinite. If that "
+            "comes from clipping or rounding, clip or round both sets alike."
         )
     elif is_bound:
         notes.append(
-            f"Lower bound: {beyond} are too scarce to measure a density. "
-            "The true value may be far higher, or infinite."
+            f"Lower bound: {beyond} there are too few {names[1]} rows to measure how unlikely "
+            "they are. The true value may be far higher, or infinite."
         )
     elif credited > max(0.02, 0.05 * value):
-        notes.append(f"{credited:.2g} nats rest on fitted tails: {beyond} run out.")
+        notes.append(
+            f"About {credited:.2g} of this value is extrapolated, because {beyond} the {names[1]} "
+            "rows run out. The interval allows for that."
+        )
     if own.spike or is_bound:
         return Estimate(
             max(value, 0), (max(low, 0), math.inf), tuple(notes), status="lower bound"
         ), values
     if terms.slack[1] > max(_MOST_WITHHELD, _WORTH_A_NOTE * value):
         notes.append(
-            "The fits only approximate the shape of these rows, so the value may read low. The "
-            "interval allows for that."
+            "The densities that were fitted to estimate this do not quite match the rows, so the "
+            "value may read low. The interval allows for that."
         )
     return Estimate(max(value, 0), (max(low, 0), high), tuple(notes)), values
 

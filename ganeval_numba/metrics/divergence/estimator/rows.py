@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import qr
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.core.results import MethodNote
 from ganeval_numba.metrics.divergence.estimator import ties
 
 FOLDS = 4
@@ -119,8 +120,10 @@ def prepare(
     kept = _informative_columns(distinct, is_coded)
     if dropped := real.shape[1] - len(kept):
         notes.append(
-            f"Columns left out: {dropped}. In both samples they are constant, "
-            "or the same linear combination of the others."
+            MethodNote(
+                f"Columns left out: {dropped}. They add nothing, because in both sets they are "
+                "constant or follow exactly from the other columns."
+            )
         )
     distinct, is_coded = distinct[:, kept], is_coded[kept]
     levelled = [ties.has_levels(column[identity], is_fake, len(kept) == 1) for column in distinct.T]
@@ -143,7 +146,7 @@ def prepare(
 
     sides = []
     given = np.split(identity, [len(real)])
-    names, tallest = ("real", "fake"), spikes.max(axis=1)
+    names, tallest = ("real", "generated"), spikes.max(axis=1)
     for name, count, spike, places in zip(names, counts, tallest, given, strict=True):
         present = count > 0
         weights = count[present] * (count.sum() / (count**2).sum())
@@ -153,8 +156,8 @@ def prepare(
         )
         if present.sum() < 0.99 * count.sum():
             notes.append(
-                f"The {count.sum():,} {name} rows hold repeats, which count as weights. "
-                f"Distinct rows: {present.sum():,}; effective size: {weights.sum():,.0f}."
+                f"Only {present.sum():,} of the {count.sum():,} {name} rows are distinct. With "
+                f"their repeats they are worth about {weights.sum():,.0f} independent rows."
             )
     return sides[0], sides[1], notes
 

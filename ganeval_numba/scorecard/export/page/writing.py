@@ -15,6 +15,7 @@ from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.export.page import media, sections, standings
 from ganeval_numba.scorecard.export.page.evidence import COPY_QUANTILE, Evidence
 from ganeval_numba.scorecard.export.page.gauges import scale_of
+from ganeval_numba.scorecard.notes import select_notes
 from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.thinning import MAX_ROWS
 
@@ -79,14 +80,8 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
 
 def _remarks(cards: Mapping[str, Scorecard]) -> dict[str, list[str]]:
     """Return the notes and the reasons for absent metrics. Those of all models stand once."""
-    notes, reasons = {}, {}
-    for model, card in cards.items():
-        notes[model] = [*card.notes, *text_table.remarks({n: s.notes for n, s in card.items()})]
-        reasons[model] = text_table.remarks({name: [why] for name, why in card.skipped.items()})
-    return {
-        "notes": text_table.remarks(notes, name_all=False),
-        "reasons": text_table.remarks(reasons, name_all=False),
-    }
+    selection = select_notes(cards, all_notes=True)
+    return {"notes": selection.notes, "reasons": selection.not_computed}
 
 
 def _environment() -> jinja2.Environment:

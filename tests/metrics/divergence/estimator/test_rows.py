@@ -10,7 +10,7 @@ def test_repeats_become_weights_that_sum_to_the_effective_size():
     side, _, notes = prepare(np.repeat(real, counts, axis=0), rng.normal(size=(100, 1)), rng)
 
     np.testing.assert_allclose(side.weights, counts * 0.4)
-    assert notes[0].endswith("Distinct rows: 100; effective size: 80.")
+    assert notes[0].endswith("worth about 80 independent rows.")
 
 
 def test_a_row_in_both_samples_is_held_out_of_both_together():
