@@ -9,6 +9,7 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.samples import Samples, is_frame
 from ganeval_numba.core.serial import independent_stride, is_serial
+from ganeval_numba.core.streams import gathered, is_stream
 
 # No fewer rows than this are kept.
 _FEWEST_ROWS = 10
@@ -24,6 +25,7 @@ LOOKS_LIKE_A_CHAIN = (
 
 def end_to_end(draws: Any, name: str) -> Any:
     """Join the chains of an array shaped (chains, draws, features); return anything else as is."""
+    draws = gathered(draws, name).values if is_stream(draws) else draws
     if isinstance(draws, Samples) or is_frame(draws) or as_array(draws, name).ndim != 3:
         return draws
     chains = as_numbers(draws, name, keep_float32=True)

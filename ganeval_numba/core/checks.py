@@ -22,12 +22,19 @@ _VALUES_PER_BLOCK = 1 << 22
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
-    """Convert an array, a tensor or a list without changing its type of element."""
+    """Convert an array, a tensor, a list or a stream of batches, keeping the type of element.
+
+    A tensor may track gradients or lie on any device. A type that NumPy lacks becomes float32.
+    """
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries. Fill them or drop their rows.")
+    if not isinstance(values, np.ndarray | list | tuple | numbers.Number):
+        from ganeval_numba.core.streams import gathered, is_stream  # which builds on this module
+
+        values = gathered(values, name).values if is_stream(values) else values
     try:
-        # A tensor that tracks gradients refuses to convert.
-        return np.asarray(values.detach() if hasattr(values, "detach") else values)
+        array = np.asarray(_on_host(values))
+        return array.astype(np.float32) if array.dtype.name == "bfloat16" else array  # JAX's
     except InputError:
         raise
     except (TypeError, ValueError, RuntimeError) as error:
@@ -224,6 +231,18 @@ def as_rng(rng: Seed) -> np.random.Generator:
     if isinstance(rng, bool) or not isinstance(rng, int | np.integer) or rng < 0:
         raise InputError(f"rng must be a non-negative integer or a NumPy Generator, not {rng!r}.")
     return np.random.default_rng(rng)
+
+
+def _on_host(values: Any) -> Any:
+    """Return a tensor, or a list of them, in a form that NumPy can read."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return [_on_host(each) for each in values]
+    if not hasattr(values, "detach"):
+        return values
+    tensor = values.detach()
+    tensor = tensor.cpu() if hasattr(tensor, "cpu") else tensor
+    kind = str(getattr(tensor, "dtype", ""))
+    return tensor.float() if "bfloat16" in kind or "float8" in kind else tensor
 
 
 def _check_finite(array: FloatArray, name: str) -> None:

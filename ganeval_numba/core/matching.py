@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from ganeval_numba.core.batches import BatchOptions
 from ganeval_numba.core.checks import as_samples, check_same_columns
 from ganeval_numba.core.errors import GanevalWarning, InputError
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.rounding import reconciled, settled
 from ganeval_numba.core.samples import Samples, is_frame, values_of
+from ganeval_numba.core.streams import gathered
 from ganeval_numba.core.swamping import swamping_note
 from ganeval_numba.core.tables.columns import TableOptions
 from ganeval_numba.core.tables.encoding import Encoding
@@ -82,16 +84,18 @@ def match_sets(*sources: tuple[str, Any], encode: bool = True) -> list[Samples]:
 
 
 def as_set(source: Any, name: str, like: Samples | None = None) -> Samples:
-    """Return a DataFrame, ``Moments`` or an array of features as ``Samples``, not yet encoded."""
+    """Return a DataFrame, ``Moments``, features or their batches as ``Samples``, not encoded."""
     if isinstance(source, Samples):
         return source.take_columns(range(source.width)) if source.is_encoded else source
     if isinstance(source, Moments):
         return Samples(name, statistics=source)
-    if is_frame(source):
+    batch = gathered(source, name, BatchOptions(width=like.width if like else None))
+    if is_frame(batch.values):
         from ganeval_numba.core.tables.frames import from_frame  # pandas is slow to import
 
-        return from_frame(source, name, TableOptions(like=like))
-    return Samples(name, as_samples(source, name, min_rows=0, keep_float32=True))
+        return batch.annotate(from_frame(batch.values, name, TableOptions(like=like)))
+    rows = as_samples(batch.values, name, min_rows=0, keep_float32=True)
+    return batch.annotate(Samples(name, rows))
 
 
 def in_order_of(reference: Any, other: Any, names: tuple[str, str]) -> Any:

@@ -59,6 +59,8 @@ class Samples(ShowsAsText):
         Each row's file name, text, saved index or line in its file.
     picture
         For images, a function from a row number to its uint8 RGB pixels, read on demand.
+    first_picture
+        For images that came in batches and were not kept, the pixels of the first.
     notes
         What was skipped or assumed while reading.
     is_table
@@ -95,6 +97,7 @@ class Samples(ShowsAsText):
     with_texts: "Samples | None" = field(default=None, repr=False)
     is_serial: bool = field(default=False, repr=False)
     whole_set: Moments | None = field(default=None, repr=False)
+    first_picture: NDArray[np.uint8] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for known in ("column_names", "extractor", "fingerprint") if self.statistics else ():
@@ -139,7 +142,12 @@ class Samples(ShowsAsText):
     @property
     def texts(self) -> Sequence[str] | None:
         """The texts behind the features, if that is what the samples are."""
-        return self.row_names if self.extractor and not self.picture else None
+        return self.row_names if self.extractor and not self.has_images else None
+
+    @property
+    def has_images(self) -> bool:
+        """Whether the samples are images, even if only their features were kept."""
+        return self.picture is not None or self.first_picture is not None
 
     @property
     def frame_columns(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """From whatever holds a set of samples to its features."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,14 +9,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ganeval_numba.core.batches import Batch, BatchOptions
 from ganeval_numba.core.chains import end_to_end
-from ganeval_numba.core.checks import as_choice, as_labels, as_samples
+from ganeval_numba.core.checks import Seed, as_choice, as_count, as_labels, as_rng, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import ValueRange, stack_images
 from ganeval_numba.core.matching import as_set
 from ganeval_numba.core.moments import Moments
+from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.samples import Samples, is_frame
 from ganeval_numba.core.storage import PathLike, existing_path
+from ganeval_numba.core.streams import batches_of, in_one_batch, is_stream
 from ganeval_numba.core.tables.columns import KINDS, TableOptions
 from ganeval_numba.inputs.arrays import (
     LABEL_KEYS,
@@ -25,6 +28,7 @@ from ganeval_numba.inputs.arrays import (
     choose_key,
     list_keys,
 )
+from ganeval_numba.inputs.collecting import Collector, ImageFeatures
 from ganeval_numba.inputs.extractors.choice import (
     DEFAULT_FOR_IMAGES,
     DEFAULT_FOR_TEXTS,
@@ -35,9 +39,10 @@ from ganeval_numba.inputs.extractors.extraction import is_texts
 from ganeval_numba.inputs.images.pictures import IMAGE_SUFFIXES
 from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, ImageSet, holds_images
 from ganeval_numba.inputs.reference_batch import statistics_alone, with_statistics
+from ganeval_numba.inputs.tensor_files import TENSOR_SUFFIXES, read_tensors
 from ganeval_numba.inputs.text import DECOMPRESSORS, TEXT_SUFFIXES, read_lines, zipped_texts
 
-Source: TypeAlias = PathLike | Samples | ArrayLike
+Source: TypeAlias = PathLike | Samples | ArrayLike | Iterable[Any] | Callable[..., Any] | Batch
 
 _ARROW_FORMATS = {
     ".parquet": "Parquet",
@@ -47,9 +52,7 @@ _ARROW_FORMATS = {
 }
 _ADVICE = {
     **dict.fromkeys((".xls", ".ods"), "Save the sheet as xlsx or CSV UTF-8."),
-    **dict.fromkeys(
-        (".pt", ".pth", ".pkl", ".pickle"), "Pickles can run code: save the array with numpy.save."
-    ),
+    **dict.fromkeys((".pkl", ".pickle"), "Pickles can run code: save the array with numpy.save."),
     **dict.fromkeys(IMAGE_SUFFIXES, "One image is not a set: give the folder that holds them."),
 }
 
@@ -67,9 +70,13 @@ def load_samples(
     header: bool | None = None,
     decimal: str | None = None,
     keep_index: bool = False,
-    key: str | None = None,
+    key: str | int | None = None,
     value_range: tuple[float, float] | None = None,
     chain: bool = False,
+    n: int | None = None,
+    batch_size: int = 256,
+    batched: bool | None = None,
+    rng: Seed = 0,
     cache: bool = True,
     progress: bool = False,
 ) -> Samples:
@@ -81,14 +88,16 @@ def load_samples(
         A table (CSV or TSV, perhaps compressed; Parquet, Feather, xlsx), an npy or npz file of
         features, images or statistics, a folder or zip file of images, or a txt file with one text
         on each line. Or data in memory: an array, a tensor, a DataFrame, ``Moments`` or a list of
-        strings. Three or four axes mean images.
+        strings. Three or four axes mean images. Or what a training loop has: a DataLoader, a
+        Dataset, any iterable of batches, a function ``sample(n)`` or ``sample(n, rng)``, or a file
+        of tensors from ``torch.save``. A batch may be a pair with labels, or a dictionary.
     name
         What messages call data in memory. A file is called by its path.
     extractor
         What turns images or texts into features; see :func:`load_extractor`. The default is
         ``"pixels"`` for images and ``"sentence-transformers/all-MiniLM-L6-v2"`` for texts.
     labels
-        The column of a table, or the entry of an npz file, that holds class labels.
+        The column of a table, or the entry of an npz file or a batch, that holds class labels.
     ignore
         Columns to leave out. A table without a header calls its columns ``"1"``, ``"2"``, ….
     columns
@@ -103,12 +112,21 @@ def load_samples(
     keep_index
         Score even a column that seems to number the rows.
     key
-        The entry of an npz file, or the sheet of an xlsx file, that holds the samples.
+        The entry of an npz file or a batch, or the sheet of an xlsx file, that holds the samples.
     value_range
         The values of black and white in images that are not 8-bit. The default is (0, 65535)
         for 16 bits and otherwise (0, 1). A value outside the range is refused.
     chain
         Read three axes as (chains, draws, features), and put the chains end to end.
+    n
+        How many samples to draw from a function, and the most to take from an iterable that has
+        no length. Whatever has a length is read whole.
+    batch_size
+        The most samples that a function is asked for at once.
+    batched
+        Whether each item of a list or an iterator is a batch, where its shape leaves that open.
+    rng
+        Seeds the Generator that a function ``sample(n, rng)`` is given.
     cache
         Keep the features extracted from files, and reuse them while the content is unchanged.
     progress
@@ -128,7 +146,20 @@ def load_samples(
     if isinstance(source, Samples | Moments):
         return _revised(as_set(source, name or "samples"), table)
     from_file = isinstance(source, str | os.PathLike)
-    loader = _Loader(extractor, table, key, value_range, cache and from_file, progress, chain)
+    batching = BatchOptions(
+        n=None if n is None else as_count(n, "n"),
+        batch_size=as_count(batch_size, "batch_size"),
+        batched=as_choice(batched, "batched", (None, True, False)),
+        key=key,
+        labels=labels,
+        width=like.width if like else None,
+        extracts=any(
+            each is not None for each in (extractor, value_range, like and like.extractor)
+        ),
+        has_range=value_range is not None,
+        rng=as_rng(rng),
+    )
+    loader = _Loader(extractor, table, batching, value_range, cache and from_file, progress, chain)
     if isinstance(source, str | os.PathLike):
         samples = loader.from_path(source)
     else:
@@ -168,11 +199,15 @@ class _Loader:
 
     extractor: ExtractorLike | None
     table: TableOptions
-    key: str | None
+    batching: BatchOptions
     value_range: ValueRange
     cache: bool
     progress: bool
     chain: bool
+
+    @property
+    def key(self) -> str | None:
+        return None if self.batching.key is None else str(self.batching.key)
 
     def from_path(self, source: PathLike) -> Samples:
         path = existing_path(source)
@@ -183,9 +218,30 @@ class _Loader:
             return self._from_array(StoredArray.find(path), str(path))
         if suffix == ".npz":
             return self._from_npz(path)
+        if suffix in TENSOR_SUFFIXES:
+            return self.from_memory(read_tensors(path), str(path))
         return self._from_table_file(path, suffix)
 
     def from_memory(self, data: Any, name: str) -> Samples:
+        if is_stream(data):
+            batch = self._collect(data, name)
+        elif self.chain and isinstance(data, list | tuple) and self.batching.batched is None:
+            batch = Batch(data)  # a list of chains
+        else:
+            batch = in_one_batch(data, name, self.batching)
+        return batch.annotate(self._from_values(batch.values, name))
+
+    def _collect(self, stream: Any, name: str) -> Batch:
+        collector = Collector(name, self.extractor, self.value_range, self.chain)
+        batches = batches_of(stream, name, self.batching)
+        for batch in progress_bar(batches, label=f"Batches of {name}", enabled=self.progress):
+            collector.add(batch)
+        return collector.whole()
+
+    def _from_values(self, data: Any, name: str) -> Samples:
+        if isinstance(data, ImageFeatures):
+            of_rows = {"first_picture": data.first_picture, "notes": self._on_images(data.notes)}
+            return data.extractor.as_samples(data.output, name, self.table, **of_rows)
         if is_frame(data):
             from ganeval_numba.inputs.tables.reading import read_frame  # pandas is slow to import
 
@@ -212,9 +268,7 @@ class _Loader:
                 )
             suffix = Path(inside).suffix.lower()
         if suffix not in TEXT_SUFFIXES:
-            usual = (
-                "Give an npy, npz, csv, tsv, parquet, xlsx, txt or zip file, or an image folder."
-            )
+            usual = "Give an npy, npz, pt, csv, parquet, xlsx, txt or zip file, or an image folder."
             raise InputError(f"Cannot read a file such as {path}. {_ADVICE.get(suffix, usual)}")
         if suffix == ".txt":
             embeds = self.extractor is not None and load_extractor(self.extractor).takes == "texts"
@@ -275,11 +329,15 @@ class _Loader:
         extracted = extractor.extract(raw, name, cache=self.cache, progress=self.progress)
         if not isinstance(raw, ImageSet):
             return extractor.as_samples(extracted, name, self.table, row_names=raw)
-        notes = raw.notes
-        if self.extractor is None:
-            notes += (
-                "Images are compared as 32 × 32 pixels, which shows colour and layout but little "
-                "of content. For photographs, choose the extractor dinov2 or inception.",
-            )
+        notes = self._on_images(raw.notes)
         of_rows = {"labels": raw.labels, "row_names": raw.row_names, "picture": raw.picture}
         return extractor.as_samples(extracted, name, self.table, notes=notes, **of_rows)
+
+    def _on_images(self, notes: tuple[str, ...]) -> tuple[str, ...]:
+        if self.extractor is not None:
+            return notes
+        return (
+            *notes,
+            "Images are compared as 32 × 32 pixels, which shows colour and layout but little "
+            "of content. For photographs, choose the extractor dinov2 or inception.",
+        )

@@ -4,24 +4,28 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ganeval_numba.core.batches import BatchOptions
 from ganeval_numba.core.checks import FloatArray, as_vector, check_functions
 from ganeval_numba.core.concurrency import fork_safe
+from ganeval_numba.core.drawing import is_module, repeats
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import make_comparable
 from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.storage import existing_path
+from ganeval_numba.core.streams import gathered
 from ganeval_numba.inputs.images.sets import holds_images
 from ganeval_numba.inputs.loading import load_samples
+from ganeval_numba.inputs.tensor_files import TENSOR_SUFFIXES, read_tensors
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.refinement.originals import Originals, keep_originals
 from ganeval_numba.sampling.proposals import as_batch, is_tensor
 
-_OPENING = 64
 _NOT_A_TABLE = (
     "refine takes rows of a table. For images or texts, use mh_gan_sample or "
     "discriminator_rejection_sample of ganeval_numba.sampling."
@@ -49,8 +53,9 @@ class Model:
     ) -> None:
         if logits is not None:
             check_functions(logits=logits)
-        self._fake, self._real, self._options, self._batch_size = fake, real, options, batch_size
+        self._real, self._options, self._batch_size = real, options, batch_size
         self._sample = _sample_function(fake)
+        self._fake = fake if self._sample else _read_once(fake, real, options)
         #: Whether more rows can be drawn.
         self.generates = self._sample is not None
         #: Whether a trained model is in hand, which has probably seen the real rows.
@@ -65,7 +70,6 @@ class Model:
         rows = self._fake if self._sample is None else self._generate(self._sample, count, rng)
         if self._sample is None:
             self._example = rows
-        rows = rows.detach().cpu() if is_tensor(rows) else rows
         name = "the generator's output" if self.generates else "fake"
         self._layout = loaded = load_table(rows, name, self._options)
         matched = make_comparable(self._real, loaded)
@@ -93,7 +97,7 @@ class Model:
                     f"The generator returned shape {part.shape} for n = {size}. It must return n "
                     "rows, with the same columns each time."
                 )
-            if len(parts) == 1 and _repeats(parts[0], part):
+            if len(parts) == 1 and repeats(parts[0], part):
                 raise InputError(
                     "The generator returned the same rows twice. Draw them from the rng that it "
                     "is given, not from a fixed seed."
@@ -117,13 +121,12 @@ class Model:
                     f"logits(x) failed on rows of {samples.name}, of shape {batch.shape}. It must "
                     f"take a batch of the scored columns. It raised {error!r:.300}"
                 ) from error
-            logits = logits.cpu() if is_tensor(logits) else logits
             parts.append(as_vector(logits, "The result of logits(x)", size=len(batch)))
         return np.concatenate(parts)
 
     def _in_critics_form(self, batch: pd.DataFrame) -> Any:
         example = self._example
-        weights = next(iter(self._critic.parameters()), None) if _is_module(self._critic) else None
+        weights = next(iter(self._critic.parameters()), None) if is_module(self._critic) else None
         if weights is None and isinstance(example, pd.DataFrame):
             return batch.copy()
         rows = batch.to_numpy(copy=True)
@@ -144,9 +147,17 @@ def load_table(source: Any, name: str, options: dict[str, Any]) -> Samples:
     elif isinstance(source, pd.Series):
         source = source.to_frame()
     samples = load_samples(source, name=name, **options)
-    if samples.picture or samples.texts:
+    if samples.has_images or samples.texts:
         raise InputError(f"{samples.name} holds images or texts. {_NOT_A_TABLE}")
     return samples
+
+
+def _read_once(fake: Any, real: Samples, options: dict[str, Any]) -> Any:
+    """Return batches as one table, since a second reading could give other rows."""
+    if isinstance(fake, str | os.PathLike) and Path(fake).suffix.lower() in TENSOR_SUFFIXES:
+        fake = read_tensors(existing_path(fake))
+    batching = BatchOptions(batched=options.get("batched"), key=options.get("key"))
+    return gathered(fake, "fake", replace(batching, width=real.width)).values
 
 
 def _sample_function(fake: Any) -> Callable[..., Any] | None:
@@ -159,7 +170,7 @@ def _sample_function(fake: Any) -> Callable[..., Any] | None:
     if not callable(sample):
         return None
     try:
-        inspect.signature(sample.forward if _is_module(sample) else sample).bind(1, None)
+        inspect.signature(sample.forward if is_module(sample) else sample).bind(1, None)
     except TypeError as error:
         raise InputError(
             "A generator is called as fake(n, rng), or fake.sample(n, rng), and this one takes "
@@ -167,15 +178,3 @@ def _sample_function(fake: Any) -> Callable[..., Any] | None:
             "NumPy Generator rng and returns the generated rows."
         ) from error
     return sample
-
-
-def _is_module(function: Any) -> bool:
-    """Recognise a PyTorch module without importing PyTorch."""
-    return hasattr(function, "forward") and hasattr(function, "parameters")
-
-
-def _repeats(first: Any, second: Any) -> bool:
-    """Whether a batch opens as the one before did, and not because all its rows are alike."""
-    openings = (np.asarray(batch[:_OPENING]) for batch in (first, second))
-    earlier, later = (pd.DataFrame(rows.reshape(len(rows), -1)) for rows in openings)
-    return later.equals(earlier) and len(later.drop_duplicates()) > _OPENING / 4

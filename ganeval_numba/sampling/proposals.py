@@ -77,7 +77,7 @@ def is_tensor(samples: Any) -> bool:
 
 def as_batch(samples: Any, name: str) -> NDArray[Any]:
     """Return samples of any shape as an array of their own type: images and tokens stay whole."""
-    array = as_array(samples.cpu() if is_tensor(samples) else samples, name)
+    array = as_array(samples, name)
     if array.ndim == 0 or len(array) == 0:
         raise InputError(f"{name} holds no samples: its shape is {array.shape}.")
     return array

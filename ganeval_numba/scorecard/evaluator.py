@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ganeval_numba.core.checks import Seed, as_count, as_number, as_rng
+from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.samples import Samples
@@ -35,9 +36,9 @@ class Evaluator:
     Parameters
     ----------
     real
-        An array, a DataFrame, a path or anything else that ``load_samples`` takes or returns. A
-        mean and covariance, from a file or as ``Moments``, are enough for FID. An array is not
-        copied, so leave it unchanged while the evaluator is in use.
+        An array, a DataFrame, a path, a DataLoader, a sampling function or anything else that
+        ``load_samples`` takes or returns. A mean and covariance, from a file or as ``Moments``, are
+        enough for FID. An array is not copied, so leave it unchanged while the evaluator is in use.
     train
         The rows that the model learnt from, for the generalisation metrics. ``real`` should then
         be held out from training.
@@ -68,6 +69,9 @@ class Evaluator:
         draws, features). They are thinned until they count as independent, with a note.
     extractor
         What turns images or texts into features.
+    n
+        How many samples to draw from a function, and the most to take from an iterable that has
+        no length.
     k
         The neighbour that the metrics based on neighbours measure to.
     **reading
@@ -98,6 +102,7 @@ class Evaluator:
         scale: str | None = None,
         chain: bool = False,
         extractor: ExtractorLike | None = None,
+        n: int | None = None,
         k: int = 5,
         rng: Seed = 0,
         progress: bool = False,
@@ -116,7 +121,8 @@ class Evaluator:
             scale=scale,
             chain=chain,
             extractor=extractor,
-            reading={"types": types, "ignore": ignore, "progress": progress, **reading},
+            seed=plan.seed,
+            reading={"n": n, "types": types, "ignore": ignore, "progress": progress, **reading},
         )
         if self._intake.real.is_table or target is not None:
             plan = plan.only(select(metrics, for_table=True))
@@ -129,6 +135,7 @@ class Evaluator:
             if is_default
             else Reference(*parts)
         )
+        self._collected = self._intake.collector()
 
     def score(
         self,
@@ -136,6 +143,7 @@ class Evaluator:
         *,
         fake_labels: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
+        **reading: Any,
     ) -> Scorecard:
         """Score one model's samples.
 
@@ -147,15 +155,49 @@ class Evaluator:
             Each generated row's class, for the class-conditional metrics.
         probabilities
             A classifier's p(class | row) for each generated row, for the Inception Scores.
+        **reading
+            Options of ``load_samples`` for these samples alone, such as ``n`` or ``value_range``.
 
         Raises
         ------
         InputError
             If the samples cannot be used, or none of the metrics can run on them.
         """
-        model = self._intake.load_model(fake, "fake", fake_labels, probabilities)
+        model = self._intake.load_model(fake, "fake", fake_labels, probabilities, **reading)
         samples = self._intake.encoding.apply(model)
         return self._card(samples, self._reference.score(samples))
+
+    def update(
+        self,
+        batch: Any,
+        *,
+        fake_labels: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
+    ) -> None:
+        """Add one batch of generated samples to those that :meth:`compute` will score.
+
+        The batch is copied, and of images only the features are kept. A batch that is refused
+        leaves the earlier ones as they were.
+
+        Parameters
+        ----------
+        batch
+            An array, a tensor, a DataFrame or a list of texts, with the samples along the first
+            axis. It may be paired with its labels, or be a dictionary, as a DataLoader gives it.
+        fake_labels, probabilities
+            As for :meth:`score`, for the rows of this batch.
+        """
+        self._collected.add(self._intake.read_batch(batch, fake_labels, probabilities))
+
+    def compute(self) -> Scorecard:
+        """Score all the batches since the last :meth:`reset`, as :meth:`score` would. They stay."""
+        if not len(self._collected):
+            raise InputError("There is nothing to score yet. Call update(batch) before compute().")
+        return self.score(self._collected.whole())
+
+    def reset(self) -> None:
+        """Forget the generated batches. The real side and the work done on it are kept."""
+        self._collected = self._intake.collector()
 
     def compare(
         self,

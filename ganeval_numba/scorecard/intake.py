@@ -1,19 +1,24 @@
 """The samples of an evaluation: the real set, and how every other set is read to match it."""
 
+import zlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from ganeval_numba.core.batches import Batch, BatchOptions, as_batch, split
 from ganeval_numba.core.chains import LOOKS_LIKE_A_CHAIN, looks_like_a_chain, thinned_chain
 from ganeval_numba.core.checks import as_choice, as_labels, as_samples
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_to_all
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.streams import is_shuffled
 from ganeval_numba.core.swamping import swamping_note
 from ganeval_numba.core.tables.encoding import Encoding
+from ganeval_numba.inputs.collecting import Collector
 from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
 from ganeval_numba.inputs.loading import Source, load_samples
 
@@ -25,8 +30,8 @@ class Intake:
 
     Attributes
     ----------
-    sets
-        ``"real"`` and, if given, ``"train"``, both encoded.
+    sets, as_read
+        ``"real"`` and, if given, ``"train"``: encoded, and as they were before that.
     swamping
         A note if a few of the real columns outweigh the others in every distance.
     """
@@ -41,19 +46,22 @@ class Intake:
         scale: str | None,
         chain: bool,
         extractor: ExtractorLike | None,
+        seed: int,
         reading: Mapping[str, Any],
     ) -> None:
         self.chain = bool(chain)
         self.extractor = None if extractor is None else load_extractor(extractor)
         as_choice(scale, "scale", (None, "standard"))
-        self._reading = reading
+        self._seed, self._reading = seed, reading
         self.sets: dict[str, Samples] = {}
+        _check_order(real, real_labels, "real_labels")
         self.sets["real"] = _annotated(self._load(real, "real"), real_labels, "real_labels")
         if target is not None:
             _check_target(target, self.real)
         if train is not None:
             self.sets["train"] = self._load(train, "train")
         self.encoding = Encoding(self.real, self.sets.get("train"), bool(scale))
+        self.as_read = self.sets
         self.sets = {role: self.encoding.apply(each) for role, each in self.sets.items()}
         self.swamping = "" if scale else swamping_note(self.real)
 
@@ -69,11 +77,12 @@ class Intake:
         labels: ArrayLike | None,
         probabilities: ArrayLike | None,
         beside: Sequence[Samples] = (),
+        **reading: Any,
     ) -> Samples:
         """Load generated rows, and thin them if they are a chain. They are not yet encoded."""
-        # Beside real images, three axes are images too.
-        has_chains = self.chain and self.real.picture is None
-        samples = self._load(source, name, beside, has_chains=has_chains)
+        _check_order(source, labels, "fake_labels")
+        _check_order(source, probabilities, "probabilities")
+        samples = self._load(source, name, beside, chain=self._has_chains, **reading)
         samples = _annotated(samples, labels, "fake_labels", probabilities)
         if self.chain:
             return thinned_chain(samples)
@@ -81,23 +90,36 @@ class Intake:
             return replace(samples, is_serial=True).noted(LOOKS_LIKE_A_CHAIN)
         return samples
 
+    def collector(self) -> Collector:
+        """Return an empty collector of generated batches, whose whole :meth:`load_model` takes."""
+        return Collector("fake", self.extractor, self._reading.get("value_range"), self._has_chains)
+
+    def read_batch(
+        self, item: Any, labels: ArrayLike | None, probabilities: ArrayLike | None
+    ) -> Batch:
+        """Return a copy of one generated batch, with whatever is known of its rows."""
+        options = BatchOptions(key=self._reading.get("key"), labels=self._reading.get("labels"))
+        batch = as_batch(split(item, "fake", options), "fake")
+        known = _annotations(len(batch), "the batch", labels, "fake_labels", probabilities)
+        return replace(batch, **{key: values.copy() for key, values in known.items()})
+
+    @property
+    def _has_chains(self) -> bool:
+        return self.chain and not self.real.has_images  # beside images, three axes are images too
+
     def _load(
-        self,
-        source: Source | Moments,
-        name: str,
-        beside: Sequence[Samples] = (),
-        *,
-        has_chains: bool = False,
+        self, source: Source | Moments, name: str, beside: Sequence[Samples] = (), **reading: Any
     ) -> Samples:
         """Load a set of samples, and match it to the real set and to any others ``beside`` it."""
-        samples = load_samples(
-            source,
-            name=name,
-            extractor=self.extractor,
-            like=self.sets.get("real"),
-            chain=has_chains,
+        # Each set draws its own numbers, so that two from one function are independent.
+        role = f"{len(self.sets)} {name}".encode(errors="replace")
+        options = {
+            "extractor": self.extractor,
+            "rng": np.random.default_rng([self._seed, zlib.crc32(role)]),
             **self._reading,
-        )
+            **reading,
+        }
+        samples = load_samples(source, name=name, like=self.sets.get("real"), **options)
         if samples.rows is not None and samples.rows < 2:
             raise InputError(f"{samples.name} has only {samples.rows} row: at least 2 are needed.")
         return match_to_all([*self.sets.values(), *beside], samples)
@@ -118,12 +140,26 @@ def _annotated(
         return samples
     if samples.statistics is not None:
         raise InputError(f"{samples.name} holds only statistics, so it has no rows to label.")
-    rows = samples.rows or 0
+    known = _annotations(samples.rows or 0, samples.name, labels, name, probabilities)
+    return replace(samples, **known)
+
+
+def _annotations(
+    rows: int, owner: str, labels: ArrayLike | None, name: str, probabilities: ArrayLike | None
+) -> dict[str, Any]:
+    known: dict[str, Any] = {}
     if labels is not None:
-        samples = replace(samples, labels=as_labels(labels, name, size=rows))
+        known["labels"] = as_labels(labels, name, size=rows)
     if probabilities is not None:
-        table = as_samples(probabilities, "probabilities")
+        known["probabilities"] = table = as_samples(probabilities, "probabilities")
         if len(table) != rows:
-            raise InputError(f"probabilities has {len(table)} rows, but {samples.name} has {rows}.")
-        samples = replace(samples, probabilities=table)
-    return samples
+            raise InputError(f"probabilities has {len(table)} rows, but {owner} has {rows}.")
+    return known
+
+
+def _check_order(source: Any, annotation: ArrayLike | None, name: str) -> None:
+    if annotation is not None and is_shuffled(source):
+        raise InputError(
+            f"The DataLoader shuffles its samples, so {name} would not line up with them. Give its "
+            "dataset instead, or let each batch bring its labels."
+        )

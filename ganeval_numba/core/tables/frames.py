@@ -108,6 +108,7 @@ def revise(samples: Samples, options: TableOptions) -> Samples:
         extractor=samples.extractor,
         fingerprint=samples.fingerprint,
         picture=samples.picture,
+        first_picture=samples.first_picture,
         notes=(*(note for note in samples.notes if note not in stale), *read.notes),
     )
 

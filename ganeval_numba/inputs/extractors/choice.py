@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ganeval_numba.core.checks import as_count
+from ganeval_numba.core.drawing import is_module
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.storage import PathLike
 from ganeval_numba.inputs.extractors.extracted import Extracted, as_extracted
 from ganeval_numba.inputs.extractors.extraction import Extractor, stacks_of_one_size
 from ganeval_numba.inputs.extractors.hugging_face import hugging_face_extractor
 from ganeval_numba.inputs.extractors.inception import inception_extractor
-from ganeval_numba.inputs.extractors.torch_module import is_module, module_extractor
+from ganeval_numba.inputs.extractors.torch_module import module_extractor
 from ganeval_numba.inputs.images.pictures import Pixels, resize
 
 ExtractorLike: TypeAlias = PathLike | Extractor | Callable[[Any], Any]

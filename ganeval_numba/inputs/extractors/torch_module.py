@@ -23,12 +23,6 @@ MODULE_MARK = " (PyTorch module, "
 _LUMA = np.array([[299], [587], [114]], np.float32)
 
 
-def is_module(candidate: Any) -> bool:
-    """Whether ``candidate`` is a PyTorch module, which it cannot be if PyTorch is not imported."""
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(candidate, torch.nn.Module)
-
-
 def module_extractor(
     module: Any, name: str | None, input_range: ValueRange, channels: int | None
 ) -> Extractor:
