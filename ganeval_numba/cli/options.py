@@ -96,7 +96,7 @@ _TABLES = [
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
     click.option("--keep-index", is_flag=True, help="Score even a column that numbers the rows."),
     click.option(
-        "--key", metavar="ENTRY", help="The npz entry or xlsx sheet that holds the samples."
+        "--key", metavar="ENTRY", help="The npz or pt entry, or xlsx sheet, that holds the samples."
     ),
 ]
 _READING = [
@@ -155,7 +155,7 @@ def load_inputs(
     loaded: dict[str | None, Samples] = {}
     for path in filter(None, dict.fromkeys(paths)):
         real = next(iter(loaded.values()), None)
-        chain = path in chains and not (real and real.picture)
+        chain = path in chains and not (real and real.has_images)
         loaded[path] = load_samples(path, extractor=shared, like=real, chain=chain, **options)
     return loaded
 

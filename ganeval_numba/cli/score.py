@@ -37,7 +37,8 @@ def score(
     """Score generated samples against real ones.
 
     REAL and FAKE are each a table (csv, tsv, parquet), an npy or npz file of features, images or
-    statistics, a folder or zip file of images, or a txt file with one text on each line.
+    statistics, a pt file of tensors, a folder or zip file of images, or a txt file with one text on
+    each line.
     """
     loaded = load_inputs([real, fake, train], chains=[fake] if chain else (), **reading)
 

@@ -59,6 +59,7 @@ def test_a_table_is_read_once_as_a_whole():
 
 def test_images_score_as_their_concatenation_and_go_on_a_page(tmp_path):
     real, fake = RNG.integers(256, size=(2, 60, 3, 8, 8), dtype=np.uint8)
+    fake //= 2  # so that real images are missed, and the page shows them
     evaluator = ge.Evaluator(real, real[::-1], ["fid", "prdc"], extractor="pixels:2")
     for batch in np.array_split(fake, 7):
         evaluator.update(batch)
