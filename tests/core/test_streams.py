@@ -103,7 +103,7 @@ def test_a_buffer_that_is_filled_again_is_copied_each_time():
 
 def test_an_iterator_that_was_read_before_is_refused():
     batches = iter(cut(ROWS, 10))
-    with pytest.raises(ge.InputError, match="fake gave no samples. An iterator can be read only"):
+    with pytest.raises(ge.InputError, match=r"fake gave no samples. An iterator can be read only"):
         ge.evaluate(batches, batches)
 
 
@@ -124,7 +124,7 @@ def test_the_value_range_is_one_for_all_batches():
     images = 2 * RNG.random((12, 1, 8, 8)) - 1
     images[:4] = np.abs(images[:4])  # the first batch alone could be from 0 to 1
 
-    with pytest.raises(ge.InputError, match="Batch 1 of samples .* outside 0 to 1"):
+    with pytest.raises(ge.InputError, match=r"Batch 1 of samples .* outside 0 to 1"):
         load_samples(iter(cut(images, 4)))
     samples = load_samples(iter(cut(images, 4)), extractor="pixels:8", value_range=(-1, 1))
     assert samples.features[:, ::3] == pytest.approx((images.reshape(12, -1) + 1) / 2, abs=2e-3)

@@ -64,7 +64,8 @@ def test_images_score_as_their_concatenation_and_go_on_a_page(tmp_path):
     for batch in np.array_split(fake, 7):
         evaluator.update(batch)
 
-    assert (card := evaluator.compute()) == evaluator.score(fake)
+    card = evaluator.compute()
+    assert card == evaluator.score(fake)
     ge.write_html(card, tmp_path / "page.html")
     assert "data:image/png" in (tmp_path / "page.html").read_text("utf-8")
 
