@@ -9,12 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from ganeval_numba.core import storage
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import MethodNote, Score, ShowsAsText, Status
+from ganeval_numba.core.results import MethodNote, Score, Status
 from ganeval_numba.core.version import __version__
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.diagnosis.finding import Finding
 from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.export.protocol import protocol
+from ganeval_numba.scorecard.export.tables import jupyter, paper
+from ganeval_numba.scorecard.export.tables.latex import latex
+from ganeval_numba.scorecard.export.tables.markdown import markdown
+from ganeval_numba.scorecard.export.tables.model import MetricNames
 from ganeval_numba.scorecard.notes import key_to, reading_of, select_notes, sentences_of
 
 if TYPE_CHECKING:
@@ -49,7 +54,7 @@ class InputRecord:
 
 
 @dataclass(frozen=True, repr=False)
-class Scorecard(ShowsAsText, Mapping[str, Score]):
+class Scorecard(Mapping[str, Score]):
     """Scores by metric name, as in ``card["fid"].value``.
 
     Attributes
@@ -106,6 +111,9 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        return jupyter.card_html(self, self._worst_records)
+
     def to_text(self, *, all_notes: bool = False) -> str:
         """Return what ``print`` shows: the reading, the scores, and the notes that bear on them.
 
@@ -131,6 +139,11 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
         is_table = self.samples["real"].is_table if self.samples else of_tables
         unit = "column" if is_table or of_tables else "feature"
         return f"{fake} against {real}, {real.features:,} {unit}{'s' * (real.features != 1)}"
+
+    @property
+    def protocol(self) -> str:
+        """How the scores were made, for a methods section: rows, features, k, seed and version."""
+        return protocol(self, {self.inputs["fake"].rows})
 
     @property
     def columns(self) -> "pd.DataFrame":
@@ -182,6 +195,36 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
             for name, score in self.items()
         ]
         return pd.DataFrame(rows).set_index("metric")
+
+    def to_latex(
+        self,
+        metrics: MetricNames = None,
+        *,
+        names: Mapping[str, str] | None = None,
+        caption: bool = True,
+    ) -> str:
+        """Return the scores as a LaTeX table, which needs only the package booktabs.
+
+        Parameters
+        ----------
+        metrics
+            The metrics to show; by default all.
+        names
+            Other names for some of them, such as ``{"fid": "FD-DINOv2"}``. Names are escaped.
+        caption
+            Give a ``table`` whose caption has the protocol and the key, and not a bare ``tabular``.
+        """
+        return latex(paper.of_card(self, metrics, names), caption=caption)
+
+    def to_markdown(
+        self,
+        metrics: MetricNames = None,
+        *,
+        names: Mapping[str, str] | None = None,
+        caption: bool = True,
+    ) -> str:
+        """Return the table of :meth:`to_latex` as Markdown, with the caption below it."""
+        return markdown(paper.of_card(self, metrics, names), caption=caption)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the content of the JSON document."""
@@ -272,14 +315,19 @@ class Scorecard(ShowsAsText, Mapping[str, Score]):
             return []
         return column_records(real, fake, self.details, self.settings["rng"])
 
+    @property
+    def _worst_records(self) -> list[dict[str, Any]]:
+        is_of_tables = any(self.metric(name).group == "table" for name in self)
+        return self._column_records[:_COLUMNS_SHOWN] if is_of_tables else []
+
     def _worst_columns(self) -> list[str]:
-        if not any(self.metric(name).group == "table" for name in self) or not self._column_records:
+        if not self._worst_records:
             return []
         keys = ("shape", "shape_floor", "relations", "relations_floor")
         rows = [
             [f"  {text_table.printable(record['column'])[:_NAME_LENGTH]}"]
             + ["" if record[key] is None else f"{record[key]:.3f}" for key in keys]
-            for record in self._column_records[:_COLUMNS_SHOWN]
+            for record in self._worst_records
         ]
         header = ["Columns, worst first", "shape", "floor", "relations", "floor"]
         return ["", *text_table.align([header, *rows])]

@@ -1,23 +1,63 @@
-"""Which differences between models the samples can tell from noise."""
+"""Which differences between models, or between methods, the samples can tell from noise."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from statistics import fmean
 from typing import NamedTuple
 
-from ganeval_numba.core.results import Score
+import numpy as np
+
+from ganeval_numba.core.intervals import deviation
+from ganeval_numba.core.results import STATUSES, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.ranking import Difference, shortfall
+from ganeval_numba.scorecard.run_spread import RunSpread
 from ganeval_numba.scorecard.spread import Spread
 
 
 class Entry(NamedTuple):
-    """One model's score on one metric, and its sampling error if that is known."""
+    """One model's score on one metric, and its sampling error if that is known.
+
+    The score of a method is a mean, and ``between_runs`` is its further error.
+    """
 
     model: str
     score: Score
     spread: Spread | None
+    between_runs: RunSpread | None = None
+
+    def run_arms(self, alpha: float) -> tuple[float, float]:
+        """Return how much lower and higher other training runs could make the score."""
+        return self.between_runs.arms(alpha) if self.between_runs else (0.0, 0.0)
+
+
+def mean_of_runs(method: str, metric: Metric, runs: Sequence[Entry]) -> Entry:
+    """Return a method's mean score, with the worst status of its runs and none of their notes.
+
+    The runs share their real rows, so their spread misses that noise. The sampling error is
+    therefore added whole, which counts the noise of the generated rows twice and errs on the safe
+    side.
+    """
+    values = [run.score.value for run in runs]
+    floors = [run.score.floor for run in runs if run.score.floor is not None]
+    score = Score(
+        fmean(values),
+        floor=fmean(floors) if floors else None,
+        floor_rows=runs[0].score.floor_rows,
+        status=max((run.score.status for run in runs), key=STATUSES.index),
+    )
+    spreads = [run.spread for run in runs if run.spread]
+    if len(runs) < 2 or len(spreads) < len(runs):
+        return Entry(method, score, None)
+    spread = Spread.of_mean(spreads)
+    between_runs = RunSpread(deviation(values, ddof=1), len(runs), metric.direction)
+    below, above = (math.hypot(spread.margin(), arm) for arm in between_runs.arms(0.05))
+    low, high = np.clip(
+        [score.value - below, score.value + above + spread.headroom], *metric.bounds
+    )
+    return Entry(method, replace(score, interval=(low, high)), spread, between_runs)
 
 
 def differences(
@@ -35,14 +75,16 @@ def _difference(metric: Metric, first: Entry, second: Entry, rows: int, alpha: f
     if not (first.spread and second.spread) or "unreliable" in statuses or "ok" not in statuses:
         return undecided
     margin = (first.spread - second.spread).margin(alpha)
-    if margin == 0 and value != 0:  # parts that never vary prove nothing
+    down = math.hypot(margin, first.run_arms(alpha)[0], second.run_arms(alpha)[1])
+    up = math.hypot(margin, first.run_arms(alpha)[1], second.run_arms(alpha)[0])
+    if down == 0 and value != 0:  # parts that never vary prove nothing
         return undecided
     # The truth behind a lower bound may be any higher, which opens that end of the difference.
     above, below = (
         math.inf if entry.score.status == "lower bound" else spread.headroom
         for entry, spread in ((first, first.spread), (second, second.spread))
     )
-    low, high = value - margin - below, value + margin + above
+    low, high = value - down - below, value + up + above
     found = replace(undecided, interval=(low, high))
     best, other = sorted((first, second), key=lambda entry: shortfall(metric, entry.score))
     is_decided = found.is_clear and (
@@ -61,6 +103,8 @@ def _is_nearer_the_floor(near: Entry, far: Entry, rows: int, alpha: float) -> bo
     are_sound = near.score.status == far.score.status == "ok"
     if floor is None or floor_rows is None or not (near.spread and far.spread and are_sound):
         return False
-    floor_variance = near.spread.variance * max(rows / floor_rows[1], 1)
+    runs = near.between_runs.runs if near.between_runs else 1  # the floor is not a mean of runs
+    floor_variance = runs * near.spread.variance * max(rows / floor_rows[1], 1)
     total = near.spread + far.spread + Spread(4 * floor_variance)
-    return abs(near.score.value + far.score.value - 2 * floor) > total.margin(alpha)
+    margin = math.hypot(total.margin(alpha), *(max(each.run_arms(alpha)) for each in (near, far)))
+    return abs(near.score.value + far.score.value - 2 * floor) > margin

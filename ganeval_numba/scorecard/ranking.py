@@ -1,20 +1,25 @@
 """The result of ``compare``: rankings, and which differences the samples can tell from noise."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from ganeval_numba.core import storage
 from ganeval_numba.core.checks import as_choice
 from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Score, ShowsAsText, Status
+from ganeval_numba.core.results import Score, Status
 from ganeval_numba.core.version import __version__
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate
 from ganeval_numba.scorecard.diagnosis.finding import briefs
 from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.export.protocol import protocol
+from ganeval_numba.scorecard.export.tables import jupyter, paper
+from ganeval_numba.scorecard.export.tables.latex import latex
+from ganeval_numba.scorecard.export.tables.markdown import markdown
+from ganeval_numba.scorecard.export.tables.model import MetricNames, Rows
 from ganeval_numba.scorecard.notes import key_to, select_notes
 
 if TYPE_CHECKING:
@@ -61,7 +66,12 @@ class Difference:
             return "they differ, but the floor does not say which is better"
         if "lower bound" in self.statuses:
             return "cannot tell from a lower bound"
-        return "cannot tell " + ("at this sample size" if self.interval else "without an interval")
+        return f"cannot tell {self.shortage}"
+
+    @property
+    def shortage(self) -> str:
+        """What follows "cannot tell" if noise, or a lack of intervals, is in the way."""
+        return "at this sample size" if self.interval else "without an interval"
 
 
 class Standing(NamedTuple):
@@ -78,7 +88,7 @@ class Standing(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(ShowsAsText):
+class Comparison:
     """Several models scored against one real set.
 
     Attributes
@@ -94,6 +104,32 @@ class Comparison(ShowsAsText):
     cards: Mapping[str, Scorecard]
     differences: tuple[Difference, ...]
     alpha: float
+
+    #: What is compared.
+    noun: ClassVar[str] = "model"
+    _kind: ClassVar[str] = "comparison"
+    _schema: ClassVar[int] = SCHEMA
+
+    @property
+    def title(self) -> str:
+        """What was compared against what."""
+        real = next(iter(self.cards.values())).inputs["real"]
+        return f"{len(self.cards)} {self.noun}s against {real}"
+
+    @property
+    def cautions(self) -> list[str]:
+        """Sentences to read before any verdict. A comparison of models has none."""
+        return []
+
+    @property
+    def faults(self) -> dict[str, list[str]]:
+        """For each model, the faults that were found, in brief."""
+        return {model: briefs(card.diagnosis) for model, card in self.cards.items()}
+
+    @property
+    def protocol(self) -> str:
+        """How the scores were made, for a methods section: rows, features, k, seed and version."""
+        return self._protocol_for(self.noun)
 
     @property
     def metrics(self) -> list[str]:
@@ -117,6 +153,18 @@ class Comparison(ShowsAsText):
         order = sorted(scores, key=lambda m: (scores[m].status != "ok", shortfall(row, scores[m])))
         return [Standing(model, ranks[model], scores[model]) for model in order]
 
+    def best(self, metric: str) -> list[str]:
+        """Return the models that no other clearly beats, which a table sets in bold.
+
+        There are none if a model that may be the best has a caveat or no interval.
+        """
+        standings = self.ranking(metric)
+        unbeaten = [standing for standing in standings if standing.rank == 1]
+        has_aim = self.metric(metric).direction != "match" or standings[0].score.floor is not None
+        are_sound = all(score.status == "ok" and score.interval for _, _, score in unbeaten)
+        is_judged = len(standings) > 1 and has_aim and are_sound
+        return [standing.model for standing in unbeaten] if is_judged else []
+
     def difference(self, metric: str, first: str, second: str) -> Difference:
         """Return ``first`` less ``second`` on one metric."""
         pairs = self._by_metric[as_choice(metric, "metric", self._by_metric)]
@@ -129,7 +177,19 @@ class Comparison(ShowsAsText):
         ]
         interval = mirror.interval and (-mirror.interval[1], -mirror.interval[0])
         statuses = mirror.statuses[1], mirror.statuses[0]
-        return Difference(metric, first, second, -mirror.value, interval, mirror.better, statuses)
+        turned = replace(mirror, value=-mirror.value, interval=interval, statuses=statuses)
+        return replace(turned, first=first, second=second)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """Return the comparison with some models under other names."""
+        new = {model: names.get(model, model) for model in self.cards}
+        if len(set(new.values())) < len(new):
+            raise InputError(f"names would give two {self.noun}s the same name.")
+        pairs = tuple(
+            replace(d, first=new[d.first], second=new[d.second], better=d.better and new[d.better])
+            for d in self.differences
+        )
+        return replace(self, cards={new[m]: c for m, c in self.cards.items()}, differences=pairs)
 
     def to_text(self, *, all_notes: bool = False) -> str:
         """Return what ``print`` shows. ``all_notes`` adds the routine notes on method."""
@@ -139,15 +199,16 @@ class Comparison(ShowsAsText):
         ]
         for metric in self.metrics:
             rows += self._cells(metric)
-        faults = {model: briefs(card.diagnosis) for model, card in cards.items()}
+        faults = {text_table.printable(model): found for model, found in self.faults.items()}
         level = (
-            "A model's rank is one more than the number of models that are clearly better. The "
-            f"intervals of the differences all hold at once with {100 * (1 - self.alpha):g} % "
-            "confidence."
+            f"A {self.noun}'s rank is one more than the number of {self.noun}s that are clearly "
+            "better. The intervals of the differences all hold at once with "
+            f"{100 * (1 - self.alpha):g} % confidence."
         )
         return "\n".join(
             [
-                f"{len(cards)} models against {next(iter(cards.values())).inputs['real']}",
+                self.title,
+                *text_table.section("Caution", list(map(text_table.printable, self.cautions))),
                 *text_table.section("Faults found", text_table.remarks(faults)),
                 "",
                 *text_table.align(rows),
@@ -161,6 +222,47 @@ class Comparison(ShowsAsText):
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        return jupyter.comparison_html(self)
+
+    def to_latex(
+        self,
+        metrics: MetricNames = None,
+        *,
+        names: Mapping[str, str] | None = None,
+        rows: Rows = None,
+        caption: bool = True,
+    ) -> str:
+        """Return the values as a LaTeX table, which needs only the package booktabs.
+
+        Each value has its interval below it, and those of :meth:`best` are bold.
+
+        Parameters
+        ----------
+        metrics
+            The metrics to show, in this order; by default all. The verdicts stay as they are.
+        names
+            Other names for some models or metrics, such as ``{"fid": "FD-DINOv2"}``. Names are
+            escaped, and paths lose what they all share.
+        rows
+            ``"models"`` (or ``"methods"``) or ``"metrics"``. By default the models are the rows,
+            unless that is too wide for a page and the other way is narrower.
+        caption
+            Give a ``table`` whose caption has the protocol and the key, and not a bare ``tabular``.
+        """
+        return latex(paper.of_comparison(self, metrics, names, rows), caption=caption)
+
+    def to_markdown(
+        self,
+        metrics: MetricNames = None,
+        *,
+        names: Mapping[str, str] | None = None,
+        rows: Rows = None,
+        caption: bool = True,
+    ) -> str:
+        """Return the table of :meth:`to_latex` as Markdown, with the caption below it."""
+        return markdown(paper.of_comparison(self, metrics, names, rows), caption=caption)
+
     def to_frame(self) -> "pd.DataFrame":
         """Return the scorecards' rows with a ``rank`` column, indexed by metric and model."""
         import pandas as pd
@@ -171,7 +273,7 @@ class Comparison(ShowsAsText):
             for metric in self.metrics
             for standing in self.ranking(metric)
         }
-        frame = pd.concat(frames, names=["model"]).swaplevel().loc[list(ranks)]
+        frame = pd.concat(frames, names=[self.noun]).swaplevel().loc[list(ranks)]
         frame.insert(0, "rank", list(ranks.values()))
         return frame
 
@@ -190,15 +292,17 @@ class Comparison(ShowsAsText):
     def to_dict(self) -> dict[str, Any]:
         """Return the content of the JSON document."""
         return {
-            "schema": SCHEMA,
+            "schema": self._schema,
             "version": __version__,
             "alpha": self.alpha,
             "rankings": {
-                metric: [{"model": model, "rank": rank} for model, rank, _ in self.ranking(metric)]
+                metric: [
+                    {self.noun: model, "rank": rank} for model, rank, _ in self.ranking(metric)
+                ]
                 for metric in self.metrics
             },
             "differences": [{**asdict(pair), "verdict": pair.verdict} for pair in self.differences],
-            "models": {model: card.to_dict() for model, card in self.cards.items()},
+            f"{self.noun}s": {model: card.to_dict() for model, card in self.cards.items()},
         }
 
     def to_json(self) -> str:
@@ -210,20 +314,36 @@ class Comparison(ShowsAsText):
         storage.write_text(path, self.to_json())
 
     @classmethod
-    def load(cls, path: storage.PathLike) -> "Comparison":
+    def load(cls, path: storage.PathLike) -> Self:
         """Read a saved comparison, or the output of ``ganeval compare --json``."""
-        document = storage.read_json(path, kind="comparison", schema=SCHEMA)
+        document = storage.read_json(path, kind=cls._kind, schema=cls._schema)
         try:
             cards = {
-                model: Scorecard.from_dict(card, f"Model {model!r}")
-                for model, card in document["models"].items()
+                model: Scorecard.from_dict(card, f"{cls.noun.capitalize()} {model!r}")
+                for model, card in document[f"{cls.noun}s"].items()
             }
-            differences = (_read_difference(entry, cards) for entry in document["differences"])
-            return cls(cards, tuple(differences), document["alpha"])
+            pairs = [_read_difference(entry, cards) for entry in document["differences"]]
+            return cls._from_parts(document, cards, pairs)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
-                f"{path} is not a comparison that this release can read: {error!r:.80}."
+                f"{path} is not a {cls._kind} that this release can read: {error!r:.80}."
             ) from error
+
+    @classmethod
+    def _from_parts(
+        cls,
+        document: Mapping[str, Any],
+        cards: Mapping[str, Scorecard],
+        pairs: Sequence[Difference],
+    ) -> Self:
+        return cls(cards, tuple(pairs), document["alpha"])
+
+    def _protocol_for(self, each: str) -> str:
+        fullest = max(self.cards.values(), key=len)
+        return protocol(fullest, {card.inputs["fake"].rows for card in self.cards.values()}, each)
+
+    def _label(self, name: str) -> str:
+        return name
 
     @cached_property
     def _by_metric(self) -> dict[str, dict[tuple[str, str], Difference]]:
@@ -243,7 +363,11 @@ class Comparison(ShowsAsText):
         for standing in standings:
             model, _, score = standing
             value = " ".join([text_table.number(score.value), text_table.caveat(score.status)])
-            cells = [f"  {text_table.printable(model)}", standing.rank_text, value.strip()]
+            cells = [
+                f"  {text_table.printable(self._label(model))}",
+                standing.rank_text,
+                value.strip(),
+            ]
             cells += [text_table.span(score.interval), "", "", ""]
             if model != leader:
                 pair = self.difference(metric, model, leader)

@@ -6,6 +6,7 @@ independent samples, and its variance there is scaled to the full size.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -55,6 +56,13 @@ class Spread:
     def margin(self, alpha: float = 0.05) -> float:
         """Return the half-width of the interval that misses with chance ``alpha``."""
         return float(stdtrit(self.freedom, 1 - alpha / 2)) * math.sqrt(self.variance)
+
+    @classmethod
+    def of_mean(cls, spreads: Sequence["Spread"]) -> "Spread":
+        """Return the error of the mean of several models' scores."""
+        total, count = sum(spreads[1:], start=spreads[0]), len(spreads)
+        headroom = sum(spread.headroom for spread in spreads) / count
+        return cls(total.own / count**2, total.shared / count, total.freedom, headroom)
 
     def __add__(self, other: "Spread") -> "Spread":
         freedom = min(self.freedom, other.freedom)

@@ -280,7 +280,7 @@ def test_a_damaged_card_is_refused(tmp_path, damage):
 def test_names_stay_text_in_a_terminal_and_in_a_notebook():
     card = ge.evaluate(REAL, Samples("<b>\x1b[2J", FAKE), metrics="fid", intervals=False)
     assert "\x1b" not in str(card)
-    assert "<b>" not in card._repr_html_()
+    assert "<b>&lt;b&gt;" in card._repr_html_()
 
 
 @pytest.mark.parametrize("is_ours", [True, False])

@@ -12,6 +12,7 @@ from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.storage import PathLike, check_html_path, write_text
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.export import text_table
+from ganeval_numba.scorecard.export.names import without_shared_path
 from ganeval_numba.scorecard.export.page import media, sections, standings
 from ganeval_numba.scorecard.export.page.evidence import COPY_QUANTILE, Evidence
 from ganeval_numba.scorecard.export.page.gauges import scale_of
@@ -46,16 +47,20 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
     if not isinstance(result, Scorecard | Comparison):
         raise InputError(f"result must come from evaluate or compare, not be {result!r:.60}.")
     check_html_path(path)
+    csv = media.csv_uri(result.to_frame().reset_index())
     if isinstance(result, Scorecard):
         template, cards = "scorecard.html", {result.inputs["fake"].name: result}
         context: dict[str, Any] = {"card": result, **_remarks(cards)}
     else:
+        names, shared_path = without_shared_path(result.cards)
+        result = result.renamed(names)
         order = standings.by_mean_rank(result)
         template = "comparison.html"
         cards = {model: result.cards[model] for model in order[:DETAILED_MODELS]}
         context = {
             "comparison": result,
             "order": order,
+            "shared_path": shared_path,
             "rankings": {metric: result.ranking(metric) for metric in result.metrics},
             "verdicts": standings.conclusions(result),
             **_remarks(result.cards),
@@ -73,7 +78,7 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
             first=next(iter(cards.values())),
             details=details,
             curves=sections.curves(models),
-            csv=media.csv_uri(result.to_frame().reset_index()),
+            csv=csv,
         ),
     )
 

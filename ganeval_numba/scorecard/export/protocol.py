@@ -1,0 +1,44 @@
+"""How a card's scores were made, in a sentence for the methods section of a paper."""
+
+from typing import TYPE_CHECKING
+
+from ganeval_numba.inputs.extractors.protocols import describe_extractor
+
+if TYPE_CHECKING:
+    from ganeval_numba.scorecard.card import InputRecord, Scorecard
+
+
+def protocol(card: "Scorecard", fake_rows: set[int | None], each: str = "") -> str:
+    """Describe ``card``, or several like it with so many generated rows for ``each`` model."""
+    real, fake, settings = card.inputs["real"], card.inputs["fake"], card.settings
+    counts = " or ".join(sorted(map(_count, fake_rows)))
+    training = f" and {_set(card.inputs['train'], 'training')}" if "train" in card.inputs else ""
+    takes_k = any("k" in card.metric(name).takes for name in card)
+    options = [*[f"k = {settings['k']} neighbours"] * takes_k, f"random seed {settings['rng']}"]
+    sentences = [
+        f"We scored {counts} generated samples{each and f' per {each}'} against "
+        f"{_set(real, 'real')}{training}, in {real.features:,} "
+        f"dimension{'s' * (real.features != 1)}, using ganeval_numba {card.version} with "
+        f"{' and '.join(options)}."
+    ]
+    if extractor := real.extractor or fake.extractor:
+        sentences.append(f"Features are {describe_extractor(extractor)}.")
+    if settings.get("scale"):
+        sentences.append("For distances, each column was standardised by the real one.")
+    if settings.get("chain"):
+        sentences.append("The generated samples are what remained after thinning a Markov chain.")
+    if rows := settings.get("pairwise_rows"):
+        sentences.append(
+            f"Metrics that compare samples one by one used {rows:,} of each large set."
+        )
+    if "target" in settings:
+        sentences.append(f"Usefulness is for predicting the column {settings['target']}.")
+    return " ".join(sentences)
+
+
+def _count(rows: int | None) -> str:
+    return "the saved statistics of" if rows is None else f"{rows:,}"
+
+
+def _set(record: "InputRecord", role: str) -> str:
+    return f"{_count(record.rows)} {role} samples"

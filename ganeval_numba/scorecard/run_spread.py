@@ -1,0 +1,33 @@
+"""The error in a method's mean score that comes from having trained it only a few times."""
+
+import math
+from typing import NamedTuple
+
+from scipy.special import ndtri, stdtrit
+
+from ganeval_numba.metrics.declaration import Direction
+
+#: A few runs easily miss the occasional bad one, and cannot show their own skewness. So the
+#: interval allows for this much of it, towards the worse side.
+_SKEWNESS = 1.0
+
+
+class RunSpread(NamedTuple):
+    """The standard deviation of a score over at least two runs, and which way is better."""
+
+    deviation: float
+    runs: int
+    direction: Direction
+
+    def arms(self, alpha: float) -> tuple[float, float]:
+        """Return how far below and above the runs' mean the method's true mean may lie.
+
+        It is Student's interval, stretched by the first term of the Cornish-Fisher expansion.
+        The arms of two methods add in squares, each with its own degrees of freedom (Banerjee,
+        1961). Unlike Welch's test, that keeps its level for any counts and spreads of normal runs.
+        """
+        plain = -stdtrit(self.runs - 1, alpha / 2) / math.sqrt(self.runs)
+        stretch = _SKEWNESS * (2 * ndtri(alpha / 2) ** 2 + 1) / (6 * self.runs)
+        below = plain + stretch * (self.direction != "lower")
+        above = plain + stretch * (self.direction != "higher")
+        return float(self.deviation * below), float(self.deviation * above)
