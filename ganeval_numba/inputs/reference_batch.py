@@ -49,13 +49,13 @@ def with_statistics(samples: Samples, path: Path, keys: list[str]) -> Samples:
         stored = read_statistics(path, keys).statistics
         assert stored is not None
         offset = np.asarray(samples).mean(axis=0, dtype=np.float64) - stored.mean
-        if offset @ offset > _FAR * stored.covariance.trace() / (samples.rows or 1):
-            samples = samples.noted(
-                f"The images of {path} do not match its mu and sigma, so FID is not to be trusted. "
-                f"Check that {samples.extractor} has the weights of the FID Inception network. For "
-                "the FID of the images themselves, pass key='arr_0' (--key arr_0)."
-            )
-        return replace(samples, whole_set=stored)
+        if offset @ offset <= _FAR * stored.covariance.trace() / (samples.rows or 1):
+            return replace(samples, whole_set=stored)
+        return samples.noted(
+            f"The mu and sigma of {path} do not match its images, so FID uses the images and does "
+            f"not compare with published values. Check that {samples.extractor} has the weights of "
+            "the FID Inception network. To use mu and sigma all the same, pass key='mu' (--key mu)."
+        )
     if samples.picture and not is_inception and set(keys) >= _SIGNATURE:
         return samples.noted(
             f"{path} also holds Inception's mu and sigma, which were not used, since these "

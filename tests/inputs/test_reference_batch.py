@@ -107,9 +107,20 @@ def test_asking_for_the_statistics_with_another_extractor_is_refused_or_doubted(
     assert any("FID is right only if" in note for note in card.notes)
 
 
-def test_statistics_that_do_not_go_with_the_images_are_pointed_out():
+def test_statistics_that_do_not_go_with_the_images_are_used_only_on_request():
     write_reference("ref.npz", mu=MU + 20)
-    assert any(re.search("do not match.*weights", note) for note in score().notes)
+    card = score()
+    assert card["fid"].value == pytest.approx(OF_IMAGES)
+    assert any(re.search("do not match.*weights", note) for note in card.notes)
+    assert score(key="mu")["fid"].value == pytest.approx(frechet(MU + 20, SIGMA, colours(FAKE)))
+
+
+def test_a_comparison_scores_every_model_against_the_statistics():
+    models = {"model": "samples.npz", "real images": WHOLE[-90:]}
+    found = ge.compare("ref.npz", models, extractor="inception", metrics="fid")
+    gap = found.difference("fid", *models)
+    assert gap.value == pytest.approx(PUBLISHED - frechet(MU, SIGMA, colours(WHOLE[-90:])))
+    assert gap.interval[0] > 0
 
 
 def test_rescaled_features_leave_the_statistics_behind():

@@ -46,8 +46,9 @@ def face_measurements(
     ----------
     landmarks
         For each image, the 68 points of one face in the iBUG 300-W order, as an array of shape
-        (68, 2), or (68, 3) with depth. None or an empty list means that no face was found, and
-        gives a row of gaps. A point that is NaN gives gaps in the measurements that need it.
+        (68, 2), or (68, 3) with depth, or a list of one such array. None or an empty list means
+        that no face was found, and gives a row of gaps. A point that is NaN gives gaps in the
+        measurements that need it.
     relative
         Give each distance as a share of the face's width, so that the size of the face in the
         picture does not count. Otherwise they keep the points' units, and the width is among them.
@@ -85,6 +86,8 @@ def _as_face(row: int, points: ArrayLike | None) -> FloatArray:
     face = as_numbers([] if points is None else points, name)
     if not face.size:
         return np.full((_POINTS, 3), np.nan)
+    if face.shape[:-2] == (1,):  # detectors list the faces that they found
+        face = face[0]
     if face.shape not in ((_POINTS, 2), (_POINTS, 3)):
         raise InputError(
             f"{name} has shape {face.shape}, where (68, 2) or (68, 3) is needed. Pass a list with "

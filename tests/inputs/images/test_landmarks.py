@@ -40,7 +40,8 @@ DRAWN |= {"mouth width": 38, "mouth height": 14, "chin height": 23}
 def test_each_measurement_is_the_length_that_was_drawn():
     assert face_measurements([FACE], relative=False).iloc[0].to_dict() == pytest.approx(DRAWN)
     shares = {name: length / 100 for name, length in DRAWN.items() if name != "face width"}
-    assert face_measurements([FACE]).iloc[0].to_dict() == pytest.approx(shares)
+    for listed in (FACE, [FACE]):
+        assert face_measurements([listed]).iloc[0].to_dict() == pytest.approx(shares)
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
