@@ -41,6 +41,8 @@ from ganeval_numba.scorecard.evaluation import compare as compare
 from ganeval_numba.scorecard.evaluation import evaluate as evaluate
 from ganeval_numba.scorecard.evaluator import Evaluator as Evaluator
 from ganeval_numba.scorecard.export.page.writing import write_html as write_html
+from ganeval_numba.scorecard.monitor import Monitor as Monitor
+from ganeval_numba.scorecard.monitor import MonitorRecord as MonitorRecord
 from ganeval_numba.scorecard.ranking import Comparison as Comparison
 from ganeval_numba.scorecard.ranking import Difference as Difference
 from ganeval_numba.scorecard.ranking import Standing as Standing

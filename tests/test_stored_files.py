@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ganeval_numba as ge
@@ -39,6 +40,29 @@ def test_statistics_version_1():
 
     assert card.inputs["real"].rows == 60
     assert card["fid"].value == pytest.approx(2)  # a unit shift along both axes
+
+
+def test_evaluator_version_1():
+    card = ge.Evaluator.load(STORED / "evaluator-1.npz").score(REAL + 1, fake_labels=[0, 1] * 30)
+
+    assert (card.settings["k"], card.inputs["train"].rows) == (3, 40)
+    assert (card["fid"].value, card["per_class_fid"].value) == pytest.approx((2, 2))
+
+
+def test_evaluator_of_a_mixed_table_version_1():
+    fake = {"x": REAL[:, 0], "zip": [10115] * 60, "flag": [True, False, None] * 20}
+    fake["day"] = pd.date_range("2020-01-01", periods=60)
+    card = ge.Evaluator.load(STORED / "evaluator-table-1.npz").score(pd.DataFrame(fake))
+
+    # Half of the real rows have another zip code.
+    assert card.columns["shape"].to_dict() == {"zip": 0.5, "x": 1, "flag": 1, "day": 1}
+
+
+def test_evaluator_of_images_version_1():
+    shades = np.arange(60, dtype=np.uint8)[:, None, None] * np.ones((4, 4), np.uint8)
+    card = ge.Evaluator.load(STORED / "evaluator-images-1.npz").score(shades + 51)
+
+    assert card["fid"].value == pytest.approx(3 * 0.2**2, rel=1e-4)  # each channel moves by a fifth
 
 
 def test_scorecard_version_1():

@@ -39,6 +39,7 @@ from ganeval_numba.inputs.extractors.extraction import is_texts
 from ganeval_numba.inputs.images.pictures import IMAGE_SUFFIXES
 from ganeval_numba.inputs.images.sets import ImageArray, ImageFiles, ImageSet, holds_images
 from ganeval_numba.inputs.reference_batch import statistics_alone, with_statistics
+from ganeval_numba.inputs.stored_samples import holds_sets, read_real_set
 from ganeval_numba.inputs.tensor_files import TENSOR_SUFFIXES, read_tensors
 from ganeval_numba.inputs.text import DECOMPRESSORS, TEXT_SUFFIXES, read_lines, zipped_texts
 
@@ -299,6 +300,8 @@ class _Loader:
 
     def _from_npz(self, path: Path) -> Samples:
         keys = list_keys(path)
+        if holds_sets(path, keys):
+            return _revised(read_real_set(path), self.table)
         key = choose_key(path, [name for name in keys if name != self.table.labels], self.key)
         has_statistics = {"mu", "sigma"} <= set(keys)
         if key == "mu" and has_statistics:

@@ -117,7 +117,8 @@ from ganeval_numba.metrics.two_sample.mmd import energy_test as energy_test
 from ganeval_numba.metrics.two_sample.mmd import mmd_test as mmd_test
 from ganeval_numba.metrics.two_sample.ndb import BinTest as BinTest
 from ganeval_numba.metrics.two_sample.ndb import ndb_test as ndb_test
-from ganeval_numba.scorecard.monitor import DivergenceMonitor as DivergenceMonitor
+from ganeval_numba.scorecard.divergence_monitor import DivergenceMonitor as DivergenceMonitor
+from ganeval_numba.scorecard.divergence_monitor import DivergenceRecord as DivergenceRecord
 from ganeval_numba.studies.design import Staircase as Staircase
 from ganeval_numba.studies.observers import simulate_study as simulate_study
 from ganeval_numba.studies.results import ModelScore as ModelScore

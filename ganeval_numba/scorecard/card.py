@@ -226,6 +226,23 @@ class Scorecard(Mapping[str, Score]):
         """Return the table of :meth:`to_latex` as Markdown, with the caption below it."""
         return markdown(paper.of_card(self, metrics, names), caption=caption)
 
+    def to_scalars(self, prefix: str = "") -> dict[str, float]:
+        """Return a flat dictionary of finite numbers, for TensorBoard or any other logger.
+
+        Each metric has its value under ``prefix`` and its name. The endings ``_low``, ``_high``,
+        ``_floor`` and ``_pvalue`` hold those that it has. ``_ok`` is 1 if its status is ``"ok"``,
+        and 0 if the value is only a lower bound or is unreliable.
+        """
+        numbers: dict[str, float | None] = {}
+        for name, score in self.items():
+            low, high = score.interval or (None, None)
+            beside = {"low": low, "high": high, "floor": score.floor, "pvalue": score.pvalue}
+            numbers[name] = score.value
+            for ending, number in (beside | {"ok": score.status == "ok"}).items():
+                numbers.setdefault(f"{name}_{ending}", number)  # a metric may have such a name
+        known = {key: float(number) for key, number in numbers.items() if number is not None}
+        return {prefix + key: number for key, number in known.items() if math.isfinite(number)}
+
     def to_dict(self) -> dict[str, Any]:
         """Return the content of the JSON document."""
         return {

@@ -12,10 +12,12 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.storage import PathLike
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.extractors.choice import ExtractorLike
 from ganeval_numba.inputs.loading import Source
 from ganeval_numba.metrics.catalogue import MetricChoices, select
+from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Side
 from ganeval_numba.scorecard.assembly import assemble_card
 from ganeval_numba.scorecard.card import Scorecard
@@ -24,6 +26,7 @@ from ganeval_numba.scorecard.entrants import at_equal_sizes, by_name, for_each
 from ganeval_numba.scorecard.intake import Intake
 from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.reference import Outcome, Reference
+from ganeval_numba.scorecard.saving import load_real_side, save_real_side
 from ganeval_numba.scorecard.thinning import ThinningReference
 
 
@@ -136,6 +139,40 @@ class Evaluator:
             else Reference(*parts)
         )
         self._collected = self._intake.collector()
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """The declarations of the metrics that it scores, by name."""
+        return {metric.name: metric for metric in self._plan.metrics}
+
+    @property
+    def has_floors(self) -> bool:
+        """Whether its cards have floors."""
+        return self._has_floors
+
+    def save(self, path: PathLike) -> None:
+        """Write the real and training rows as they were read, and the options, to an npz file.
+
+        Of images, it holds the features and the first image. It holds no code, and none of the
+        batches from :meth:`update`.
+        """
+        shown = {"intervals": self._reference.intervals, "floors": self._has_floors}
+        save_real_side(path, self._intake, self._plan, **shown)
+
+    @classmethod
+    def load(cls, path: PathLike, **options: Any) -> "Evaluator":
+        """Return the evaluator that was saved, without reading or extracting the real side again.
+
+        Parameters
+        ----------
+        path
+            A file from :meth:`save`.
+        **options
+            Options that replace the saved ones, such as ``metrics``. Metrics and an ``extractor``
+            that are your own code must be given again. Another extractor is refused.
+        """
+        sets, options = load_real_side(path, options)
+        return cls(sets, **options)
 
     def score(
         self,

@@ -1,9 +1,10 @@
 """The samples of an evaluation: the real set, and how every other set is read to match it."""
 
+import os
 import zlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,12 @@ from ganeval_numba.inputs.extractors.choice import ExtractorLike, load_extractor
 from ganeval_numba.inputs.loading import Source, load_samples
 
 
+class ReadSets(NamedTuple):
+    """The ``as_read`` of an earlier :class:`Intake`, which needs no reading or matching."""
+
+    sets: dict[str, Samples]
+
+
 class Intake:
     """Holds the real and the training set, and loads generated sets in the same terms.
 
@@ -32,13 +39,15 @@ class Intake:
     ----------
     sets, as_read
         ``"real"`` and, if given, ``"train"``: encoded, and as they were before that.
+    options
+        Those that say how samples are read. The extractor is None unless it was given by name.
     swamping
         A note if a few of the real columns outweigh the others in every distance.
     """
 
     def __init__(
         self,
-        real: Source | Moments,
+        real: Source | Moments | ReadSets,
         train: Source | None,
         *,
         real_labels: ArrayLike | None,
@@ -53,9 +62,14 @@ class Intake:
         self.extractor = None if extractor is None else load_extractor(extractor)
         as_choice(scale, "scale", (None, "standard"))
         self._seed, self._reading = seed, reading
+        name = os.fspath(extractor) if isinstance(extractor, str | os.PathLike) else None
+        self.options = {**reading, "scale": scale, "chain": self.chain, "extractor": name}
         self.sets: dict[str, Samples] = {}
-        _check_order(real, real_labels, "real_labels")
-        self.sets["real"] = _annotated(self._load(real, "real"), real_labels, "real_labels")
+        if isinstance(real, ReadSets):
+            self.sets |= real.sets
+        else:
+            _check_order(real, real_labels, "real_labels")
+            self.sets["real"] = _annotated(self._load(real, "real"), real_labels, "real_labels")
         if target is not None:
             _check_target(target, self.real)
         if train is not None:

@@ -1,183 +1,184 @@
-"""Following a generator's divergences and modes while it trains."""
+"""Following an evaluator's metrics over training, and keeping the best checkpoint."""
 
+import math
+import warnings
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
-import sklearn.mixture
-from numpy.typing import ArrayLike
-
-from ganeval_numba.core.checks import (
-    FloatArray,
-    Seed,
-    as_choice,
-    as_count,
-    as_labels,
-    as_rng,
-    as_samples,
-)
-from ganeval_numba.core.concurrency import one_thread
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import STATUSES, Estimate
-from ganeval_numba.inputs.loading import load_samples
-from ganeval_numba.metrics.catalogue import select
-from ganeval_numba.metrics.divergence.estimator.pipeline import METHODS, MIN_ROWS
-from ganeval_numba.metrics.support.modes import mode_coverage
-from ganeval_numba.models.gan import GAN
-from ganeval_numba.models.mixture import GaussianMixture
-from ganeval_numba.models.training import TrainingStep
+from ganeval_numba.core.checks import as_choice, as_count
+from ganeval_numba.core.errors import GanevalWarning, InputError
+from ganeval_numba.core.results import STATUSES
+from ganeval_numba.inputs.loading import Source
+from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.evaluator import Evaluator
 
-_DIVERGENCES = ("reverse_kl", "forward_kl", "js_divergence")
-# A mode counts once it has a quarter of its due: a few stray rows should not hide a collapse.
-_MIN_MODE_SHARE = 0.25
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
 class MonitorRecord:
-    """What was measured at one step. ``modes_covered`` is None if the monitor knows no modes."""
+    """The card of one training step. To save memory, it has no ``samples`` or ``details``."""
 
     step: int
-    reverse_kl: Estimate
-    forward_kl: Estimate
-    js_divergence: Estimate
-    modes_covered: int | None
+    card: Scorecard
 
 
-class DivergenceMonitor:
-    """A training callback that measures the generator at intervals and keeps its best checkpoint.
-
-    Pass it as ``callback`` to :func:`~ganeval_numba.train_gan`, or call :meth:`record` from any
-    other training loop. It has its own random numbers, so training goes exactly as it would
-    without it, and it uses the same ones each time, so a curve moves only when the generator does.
+class Monitor:
+    """Keeps the cards of a training run, and a copy of the model as it was at its best.
 
     Parameters
     ----------
-    real : (rows, features)
-        Preferably rows that training does not see.
-    every
-        Steps between measurements. The last step is always measured.
-    rows
-        Generated rows per measurement.
-    modes
-        The real modes as a ``GaussianMixture``, or their number, to fit one to ``real``. A mode is
-        covered when it holds at least a quarter of the rows that its weight calls for.
+    evaluator
+        Holds the real samples and the metrics to follow, which may be functions of your own.
     keep
-        The best checkpoint has the lowest of this divergence, among those that cover most modes.
-        Reverse KL alone is often lowest for a generator that has collapsed. A value never displaces
-        one with a better ``status``.
-    method
-        As for :func:`~ganeval_numba.reverse_kl`. The real rows are fitted only once. ``"knn"`` is
-        quicker, but can read a nat or more too low.
-    labels : (rows,)
-        The classes of ``real``, for a conditional GAN, which is then sampled in their proportions.
+        The name of the metric that picks the checkpoint, unless the evaluator has only one. Its
+        declaration says which values are better. An unreliable value is never the best, and a
+        lower bound never displaces a sound value.
 
     Attributes
     ----------
     records
         One :class:`MonitorRecord` per measurement.
-    best_record, best_gan
-        The best measurement so far, and a copy of the GAN as it was then. Being the lowest of
-        several, that measurement flatters it a little: score the checkpoint afresh to report it.
+    best_record, best_state
+        The best measurement so far, and a copy of the ``state`` that came with it; None until
+        there is one. Being the best of several, that measurement flatters its checkpoint a little:
+        score the checkpoint afresh to report it.
+
+    Examples
+    --------
+    >>> import ganeval_numba as ge
+    >>> real, fake = (ge.report_mixture().sample(500, rng=seed) for seed in (0, 1))
+    >>> monitor = ge.Monitor(ge.Evaluator(real, metrics="fid", intervals=False))
+    >>> [monitor.record(step, fake + bias, state=bias) for step, bias in enumerate([3, 1, 2])]
+    [True, True, False]
+    >>> monitor.best_record.step, monitor.best_state
+    (1, 1)
     """
 
-    def __init__(
-        self,
-        real: ArrayLike,
-        *,
-        every: int = 500,
-        rows: int = 2000,
-        modes: GaussianMixture | int | None = None,
-        keep: Literal["reverse_kl", "forward_kl", "js_divergence"] = "js_divergence",
-        method: str = "auto",
-        labels: ArrayLike | None = None,
-        rng: Seed = 0,
-    ) -> None:
-        loaded = load_samples(real, name="real")
-        self._real = as_samples(loaded, "real", min_rows=MIN_ROWS).copy()
-        self._every = as_count(every, "every")
-        self._rows = as_count(rows, "rows", minimum=MIN_ROWS)
-        self._keep = as_choice(keep, "keep", _DIVERGENCES)
-        options = {"method": as_choice(method, "method", METHODS)}
-        generator = as_rng(rng)
-        self._seed = int(generator.integers(2**32))
-        self._evaluator = Evaluator(
-            replace(loaded, features=self._real),
-            metrics=[replace(metric, options=options) for metric in select(_DIVERGENCES)],
-            floors=False,
-            rng=self._seed,
-        )
-        self._modes = None if modes is None else _as_modes(modes, self._real, self._seed)
-        self._labels = None
-        if labels is not None:
-            classes = as_labels(labels, "labels", size=len(self._real))
-            self._labels = generator.choice(classes, self._rows)
+    def __init__(self, evaluator: Evaluator, keep: str | None = None) -> None:
+        if not isinstance(evaluator, Evaluator):
+            raise InputError(
+                "A Monitor takes an Evaluator, as in Monitor(Evaluator(real, metrics='fid')), "
+                f"not a {type(evaluator).__name__}."
+            )
+        self._evaluator = evaluator
+        metrics = evaluator.metrics
+        keep = next(iter(metrics)) if keep is None and len(metrics) == 1 else keep
+        self._keep = metrics[as_choice(keep, "keep", tuple(metrics))]
+        if self._keep.direction == "match" and not evaluator.has_floors:
+            raise InputError(
+                f"{keep} is best near its floor, but the evaluator computes no floors. Pass it "
+                "floors=True, or declare a function with @ge.metrics.Metric(direction='lower')."
+            )
+        self._followed = tuple(metrics)
+        self._warned: set[str] = set()
         self.records: list[MonitorRecord] = []
         self.best_record: MonitorRecord | None = None
-        self.best_gan: GAN | None = None
+        self.best_state: Any = None
 
-    def __call__(self, state: TrainingStep) -> None:
-        """Measure the GAN if a measurement is due, and copy it if it is the best so far."""
-        if state.step % self._every and state.step != state.gan.config.steps:
-            return
-        if self.record(state.step, state.gan.sample(self._rows, self._seed, labels=self._labels)):
-            self.best_gan = state.gan.copy()
+    def record(
+        self, step: int, fake: Source | Scorecard, state: Any = None, **options: Any
+    ) -> bool:
+        """Measure one step of training, and return whether it is the best so far.
 
-    def record(self, step: int, fake: ArrayLike) -> bool:
-        """Measure generated rows, whatever made them; return whether they are the best so far."""
+        Parameters
+        ----------
+        step
+            The step or epoch, which must rise from call to call.
+        fake
+            Generated samples in any form that :meth:`Evaluator.score` takes, or their card, as
+            from :meth:`Evaluator.compute`.
+        state
+            What to copy into ``best_state`` if this step is the best. Of a PyTorch module or
+            optimiser, alone or in a dictionary, the ``state_dict()`` is copied.
+        **options
+            Passed to :meth:`Evaluator.score`, such as ``n`` for a sampling function.
+        """
         step = as_count(step, "step", minimum=0)
         if self.records and step <= self.records[-1].step:
             raise InputError(
                 f"step is {step}, but this monitor has already recorded step "
                 f"{self.records[-1].step}. Give each training run a monitor of its own."
             )
-        card = self._evaluator.score(fake)
-        covered = None
-        if self._modes is not None:
-            rows = card.samples["fake"]
-            covered = mode_coverage(self._modes, rows, min_share=_MIN_MODE_SHARE).covered
-        reverse, forward, js = (
-            Estimate(score.value, score.interval, score.notes, status=score.status)
-            for score in map(card.__getitem__, _DIVERGENCES)
-        )
-        latest = MonitorRecord(step, reverse, forward, js, covered)
+        card = fake if isinstance(fake, Scorecard) else self._evaluator.score(fake, **options)
+        self._check_comparable(card)
+        latest = self._as_record(step, card)
+        if is_best := self._is_best(latest):
+            self.best_state, self.best_record = _snapshot(state), latest
         self.records.append(latest)
-        if self.best_record is not None and not self._beats(latest, self.best_record):
+        return is_best
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row per step: each metric with its ``_low``, ``_high`` and ``_status``."""
+        import pandas as pd  # slow to import
+
+        columns: dict[str, list[Any]] = {}
+        for name in self._followed:
+            scores = [record.card.get(name) for record in self.records]
+            ends = [(score and score.interval) or (math.nan, math.nan) for score in scores]
+            columns[name] = [score.value if score else math.nan for score in scores]
+            columns[f"{name}_low"] = [low for low, _ in ends]
+            columns[f"{name}_high"] = [high for _, high in ends]
+            columns[f"{name}_status"] = [score.status if score else "skipped" for score in scores]
+        return pd.DataFrame(columns, pd.Index([each.step for each in self.records], name="step"))
+
+    def _as_record(self, step: int, card: Scorecard) -> MonitorRecord:
+        return MonitorRecord(step, replace(card, samples={}, details={}))
+
+    def _check_comparable(self, card: Scorecard) -> None:
+        first = self.records[0].card if self.records else card
+        if (card.inputs["real"], card.settings) != (first.inputs["real"], first.settings):
+            raise InputError(
+                "This card has other real samples or settings than the first, so their values do "
+                "not compare. Make every card with the monitor's evaluator."
+            )
+
+    def _is_best(self, latest: MonitorRecord) -> bool:
+        name, holder = self._keep.name, self.best_record
+        if obstacle := self._obstacle(latest.card):
+            if holder is None:
+                self._warn_once("none", f"No checkpoint is kept yet, because {name} {obstacle}")
             return False
-        self.best_record, self.best_gan = latest, None
-        return True
+        if holder is None:
+            return True
+        rows = [record.card.inputs["fake"].rows or 0 for record in (latest, holder)]
+        if rows[0] != rows[1]:
+            self._warn_once(
+                "rows",
+                f"Step {latest.step} has {rows[0]:,} generated rows, but step {holder.step} had "
+                f"{rows[1]:,}. Most metrics change with that number, so keep it the same.",
+            )
+        return self._beats(latest.card, holder.card)
 
-    def to_frame(self) -> pd.DataFrame:
-        """Return a row per step: the modes, each divergence, its interval and its status."""
-        steps = pd.Index([record.step for record in self.records], name="step")
-        frame = pd.DataFrame(index=steps)
-        for name in _DIVERGENCES:
-            estimates = [getattr(record, name) for record in self.records]
-            intervals = np.reshape([estimate.interval for estimate in estimates], (-1, 2))
-            frame[name] = [estimate.value for estimate in estimates]
-            frame[f"{name}_low"], frame[f"{name}_high"] = intervals.T
-            frame[f"{name}_status"] = [estimate.status for estimate in estimates]
-        if self._modes is not None:
-            frame["modes_covered"] = [record.modes_covered for record in self.records]
-        return frame
+    def _obstacle(self, card: Scorecard) -> str:
+        """Return why a card cannot be the best, as the end of a sentence about the metric."""
+        if (score := card.get(self._keep.name)) is None:
+            return f"was not computed. {card.skipped.get(self._keep.name, '')}"
+        if score.status == "unreliable" or math.isnan(score.value):
+            return f"is unreliable. {' '.join(score.notes)}"
+        if self._keep.direction == "match" and score.floor is None:
+            return f"has no floor to be near. {' '.join(score.notes)}"
+        return ""
 
-    def _beats(self, challenger: MonitorRecord, holder: MonitorRecord) -> bool:
-        if challenger.modes_covered != holder.modes_covered:
-            return (challenger.modes_covered or 0) > (holder.modes_covered or 0)
-        new, old = getattr(challenger, self._keep), getattr(holder, self._keep)
-        return new.value < old.value and STATUSES.index(new.status) <= STATUSES.index(old.status)
+    def _beats(self, challenger: Scorecard, holder: Scorecard) -> bool:
+        new, old = challenger[self._keep.name], holder[self._keep.name]
+        if STATUSES.index(new.status) > STATUSES.index(old.status):
+            return False
+        if self._keep.direction == "match":
+            return abs(new.value - (new.floor or 0)) < abs(old.value - (old.floor or 0))
+        return new.value < old.value if self._keep.direction == "lower" else new.value > old.value
+
+    def _warn_once(self, subject: str, message: str) -> None:
+        if subject not in self._warned:
+            self._warned.add(subject)
+            warnings.warn(message.strip(), GanevalWarning, stacklevel=4)
 
 
-def _as_modes(modes: GaussianMixture | int, real: FloatArray, seed: int) -> GaussianMixture:
-    if isinstance(modes, GaussianMixture):
-        as_samples(modes.means, "modes", width=real.shape[1])
-        return modes
-    count = as_count(modes, "modes, unless a GaussianMixture,", maximum=len(real) // 10)
-    # Fitted in standard units, where scikit-learn's floor on the variances is harmless.
-    centre, scales = real.mean(axis=0), np.where(np.ptp(real, axis=0) > 0, real.std(axis=0), 1.0)
-    fit = sklearn.mixture.GaussianMixture(count, n_init=3, random_state=seed)
-    with one_thread():
-        fit.fit((real - centre) / scales)
-    covariances = fit.covariances_ * np.outer(scales, scales)
-    return GaussianMixture(fit.weights_, centre + scales * fit.means_, covariances)
+def _snapshot(state: Any) -> Any:
+    """Return a copy that further training does not change, as it does a bare ``state_dict()``."""
+    if isinstance(state, Mapping) and any(hasattr(part, "state_dict") for part in state.values()):
+        return {key: _snapshot(part) for key, part in state.items()}
+    return deepcopy(state.state_dict() if hasattr(state, "state_dict") else state)

@@ -1,109 +1,124 @@
+"""Following any metric over training, and a card's numbers for a logger."""
+
+import json
+
 import numpy as np
 import pytest
 
-from ganeval_numba import GANConfig, GaussianMixture, InputError, report_mixture, train_gan
-from ganeval_numba.metrics import DivergenceMonitor
-from ganeval_numba.metrics.divergence.divergences import estimate_divergences
-from ganeval_numba.models import TrainingStep
+import ganeval_numba as ge
+from ganeval_numba.metrics import Metric
 
-MIXTURE = report_mixture()
-pytestmark = pytest.mark.filterwarnings("ignore:Training has collapsed")  # the runs are short
-
-REAL = MIXTURE.sample(600, rng=1)
-CONFIG = GANConfig(pretrain_steps=0, warmup_steps=0, steps=250, initialisation="xavier")
-COLLAPSED = GaussianMixture([1, 0], MIXTURE.means, MIXTURE.covariances).sample(600)
-THIN = GaussianMixture([1, 1], MIXTURE.means, np.diag([6e-3, 1e-6])).sample(600)
+REAL, FAKE = np.random.default_rng(0).normal(size=(2, 200, 2))
 
 
-def test_it_measures_on_schedule_keeps_the_best_and_leaves_training_alone():
-    monitor, seen = DivergenceMonitor(REAL, every=100, rows=200), {}
-
-    def callback(state):
-        monitor(state)
-        seen[state.step] = state.gan.generator.parameters.copy()
-
-    watched = train_gan(REAL, CONFIG, callback=callback)
-    frame = monitor.to_frame()
-    assert frame.index.tolist() == [100, 200, 250]
-    assert "modes_covered" not in frame
-    assert monitor.best_record.step == frame["js_divergence"].idxmin()
-    np.testing.assert_array_equal(
-        watched.generator.parameters, train_gan(REAL, CONFIG).generator.parameters
-    )
-    watched.generator.parameters[:] = 0
-    np.testing.assert_array_equal(
-        monitor.best_gan.generator.parameters, seen[monitor.best_record.step]
-    )
+def monitor_of(metrics, keep=None, **options):
+    return ge.Monitor(ge.Evaluator(REAL, metrics=metrics, intervals=False, **options), keep)
 
 
-def test_a_dropped_mode_reads_ln_2_in_reverse_and_far_more_forward():
-    monitor = DivergenceMonitor(REAL, modes=MIXTURE)
-    assert [monitor.record(0, MIXTURE.sample(600)), monitor.record(1, COLLAPSED)] == [True, False]
-    frame = monitor.to_frame()
-    assert frame["modes_covered"].tolist() == [2, 1]
-    assert frame["reverse_kl"].tolist() == pytest.approx([0, np.log(2)], abs=0.15)
-    assert frame["forward_kl"][1] > 2
-    expected = estimate_divergences(REAL, COLLAPSED).forward_kl
-    ends = frame.loc[1, ["forward_kl_low", "forward_kl_high"]]
-    assert ends.tolist() == pytest.approx(expected.interval, rel=0.2)
+def scripted(*readings):
+    """Return a metric that gives these values and statuses, one for each call."""
+    remaining = iter(readings)
+
+    @Metric(direction="lower", uncertainty="own")
+    def loss(real, fake):
+        value, status = next(remaining)
+        return ge.Estimate(value, notes=("The reason.",), status=status)
+
+    return loss
 
 
-@pytest.mark.parametrize(("modes", "best_step"), [(None, 0), (MIXTURE, 1), (2, 1)])
-def test_covering_more_modes_outranks_a_lower_divergence(modes, best_step):
-    monitor = DivergenceMonitor(REAL, modes=modes, keep="reverse_kl")
-    monitor.record(0, COLLAPSED)
-    monitor.record(1, THIN)
-    assert monitor.best_record.step == best_step
+def spread(real, fake):
+    return fake.std()
 
 
-def test_fitted_modes_do_not_depend_on_units_and_ignore_stray_rows():
-    monitor = DivergenceMonitor(1e-6 * REAL, modes=2)
-    monitor.record(0, 1e-6 * np.vstack([COLLAPSED, MIXTURE.means]))
-    monitor.record(1, 1e-6 * THIN)
-    assert [record.modes_covered for record in monitor.records] == [1, 2]
+@pytest.mark.parametrize(("keep", "best"), [("fid", 1), ("precision", 0), ("spread", 1)])
+def test_the_declaration_says_which_step_is_best(keep, best):
+    monitor = monitor_of(["fid", "precision", spread], keep, floors=True)
+    for step, scale in enumerate([0.1, 1, 3]):  # too narrow, right, too wide
+        monitor.record(step, scale * FAKE, state=scale)
+
+    assert (monitor.best_record.step, monitor.best_state) == (best, [0.1, 1][best])
+    assert monitor.to_frame()["spread"].tolist() == pytest.approx(FAKE.std() * np.r_[0.1, 1, 3])
+    assert not any(record.card.samples or record.card.details for record in monitor.records)
+    assert [axes.get_ylabel() for axes in ge.plots.monitor_plot({"run": monitor}).axes] == [
+        "fid",
+        "spread",
+        "precision",
+    ]
 
 
-def test_a_generator_collapsed_to_one_point_does_not_stop_training():
-    monitor = DivergenceMonitor(REAL, modes=MIXTURE)
-    monitor.record(0, np.tile(MIXTURE.means[0], (600, 1)))
-    assert monitor.records[0].modes_covered == 1
-    assert monitor.record(1, THIN)
+def test_a_doubtful_value_is_not_taken_for_the_best():
+    readings = [(0, "unreliable"), (np.nan, "ok"), (5, "lower bound"), (4, "ok")]
+    readings += [(1, "unreliable"), (1, "lower bound"), (4, "ok"), (3, "ok")]
+    monitor = monitor_of(scripted(*readings))
+
+    with pytest.warns(ge.GanevalWarning, match="No checkpoint .* loss is unreliable. The reason"):
+        assert not monitor.record(0, FAKE, state="untrained")
+    assert (monitor.best_record, monitor.best_state) == (None, None)
+    assert [step for step in range(1, 8) if monitor.record(step, FAKE)] == [2, 3, 7]
+    assert monitor.to_frame()["loss_status"].tolist() == [status for _, status in readings]
 
 
-def test_a_conditional_gan_is_sampled_in_the_real_proportions():
-    labels = np.where(np.arange(600) < 540, "common", "rare")
-    gan = train_gan(REAL, CONFIG, labels=labels)
-    for layer in gan.generator.weights + gan.generator.biases:
-        layer *= 1e-3
-    gan.generator.weights[0][:2, 2:] = np.eye(2)  # each class goes to its own mode
-    gan.generator.weights[1][:, :2] = MIXTURE.means.T
-    covered = []
-    for given in (None, labels):
-        monitor = DivergenceMonitor(REAL, modes=MIXTURE, labels=given)
-        monitor(TrainingStep(500, 0.0, 0.0, gan))
-        covered.append(monitor.records[0].modes_covered)
-    assert covered == [2, 1]
+def test_a_metric_that_cannot_run_is_reported_at_once():
+    monitor = monitor_of(["fid", "gan_test"], "gan_test")
+
+    with pytest.warns(ge.GanevalWarning, match="gan_test was not computed. It needs real labels"):
+        assert not monitor.record(0, FAKE)
+    assert monitor.to_frame().loc[0, "gan_test_status"] == "skipped"
 
 
-def test_a_second_run_needs_its_own_monitor():
-    monitor = DivergenceMonitor(REAL)
-    assert monitor.to_frame().empty
-    monitor.record(5, THIN)
-    with pytest.raises(InputError, match="a monitor of its own"):
-        monitor.record(5, THIN)
+def test_cards_and_sampling_functions_are_recorded_unless_they_do_not_compare():
+    evaluator = ge.Evaluator(REAL, metrics="fid", intervals=False)
+    monitor = ge.Monitor(evaluator)
+    evaluator.update(FAKE + 1)
+    monitor.record(0, evaluator.compute())
+
+    assert monitor.record(1, lambda n: FAKE[:n], n=200)
+    with pytest.raises(ge.InputError, match="other real samples or settings"):
+        monitor.record(2, ge.evaluate(REAL[:100], FAKE, metrics="fid", intervals=False))
+    with pytest.warns(ge.GanevalWarning, match="100 generated rows, but step 1 had 200"):
+        monitor.record(2, FAKE[:100])
+
+
+def test_the_kept_state_does_not_follow_further_training():
+    torch = pytest.importorskip("torch")
+    model = torch.nn.Linear(2, 2)
+    for state, weights_in in [
+        (model, lambda kept: kept),
+        (model.state_dict(), lambda kept: kept),
+        ({"model": model, "epoch": 3}, lambda kept: kept["model"]),
+    ]:
+        monitor, before = monitor_of("fid"), model.weight.tolist()
+        monitor.record(0, FAKE, state)
+        model.weight.data += 1
+        monitor.record(1, FAKE + 1, state)
+        assert weights_in(monitor.best_state)["weight"].tolist() == before
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"),
+    ("metrics", "keep", "message"),
     [
-        ({"real": REAL[:5]}, "real has too few rows"),
-        ({"modes": GaussianMixture([1], [[0]], 1)}, "modes has 1 features per row where 2"),
-        ({"modes": [[0, 0]]}, "modes, unless a GaussianMixture, must be a whole number"),
-        ({"keep": "fid"}, "keep must be one of"),
-        ({"method": "guess"}, "method must be one of"),
-        ({"every": 0}, "every must be"),
+        ("prdc", None, "keep must be one of .*precision"),
+        ("fid", "kid", "keep must be one of"),
+        (spread, None, "best near its floor, but the evaluator computes no floors"),
     ],
 )
-def test_bad_settings_are_refused_before_training(changes, message):
-    with pytest.raises(InputError, match=message):
-        DivergenceMonitor(**{"real": REAL} | changes)
+def test_a_choice_that_cannot_be_made_is_refused_before_training(metrics, keep, message):
+    with pytest.raises(ge.InputError, match=message):
+        monitor_of(metrics, keep)
+
+
+def test_a_card_gives_a_logger_finite_floats_and_its_statuses():
+    @Metric(direction="lower", uncertainty="own")
+    def bound(real, fake):
+        return ge.Estimate(2, (1, np.inf), status="lower bound")
+
+    card = ge.evaluate(REAL, FAKE, metrics=["fid", bound])
+    scalars, fid = card.to_scalars("eval/"), card["fid"]
+
+    assert json.loads(json.dumps(scalars, allow_nan=False)) == {
+        **{"eval/fid": fid.value, "eval/fid_floor": fid.floor, "eval/fid_ok": 1},
+        **{"eval/fid_low": fid.interval[0], "eval/fid_high": fid.interval[1]},
+        **{"eval/bound": 2, "eval/bound_low": 1, "eval/bound_floor": 2, "eval/bound_ok": 0},
+    }
+    assert {type(number) for number in scalars.values()} == {float}
