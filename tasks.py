@@ -119,6 +119,22 @@ def test(_: Context, slow: bool = False, coverage: bool = False) -> None:
 
 
 @task
+def docs(_: Context) -> None:
+    """Build the book into build/book/. Needs the 'docs' extra."""
+    from ganeval_numba.core.extras import require
+
+    try:
+        require("myst_nb", "docs")
+    except GanevalError as error:
+        raise Exit(f"Error: {error}", code=2) from error
+    _python("docs/book/metric_tables.py")
+    # A build that reused the last one's pages would not repeat their warnings.
+    options = ["--fail-on-warning", "--fresh-env", "--quiet", "--doctree-dir=build/doctrees"]
+    _python("-m", "sphinx", *options, "--conf-dir=docs", ".", "build/book")
+    print(os.path.relpath(ROOT / "build/book/index.html"))
+
+
+@task
 def lint(_: Context) -> None:
     """Check style with ruff and types with mypy."""
     _python("-m", "ruff", "check")
@@ -150,7 +166,7 @@ def clean(_: Context, cache: bool = False) -> None:
     from ganeval_numba.core.storage import cache_directory
 
     remove_abandoned(ROOT / "figures")
-    patterns = ["build", "dist", ".*_cache", ".hypothesis"]
+    patterns = ["build", "dist", "docs/api", ".*_cache", ".hypothesis"]
     patterns += ["figures/**/executed", "figures/.staging-*"]
     patterns += [f"{code}/**/__pycache__" for code in ("ganeval_numba", "tests", "benchmarks")]
     folders = [folder for pattern in patterns for folder in ROOT.glob(pattern)]

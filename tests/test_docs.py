@@ -1,13 +1,14 @@
-"""The manual's examples run, its links lead somewhere, and its API reference is current."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import doctest
 import importlib
+import inspect
 import re
-import runpy
 from pathlib import Path
 
 import pytest
 
+import ganeval_numba as ge
 from ganeval_numba.companion.runner.catalogue import notebook_names
 from ganeval_numba.core.errors import MissingExtraError
 
@@ -52,10 +53,11 @@ def test_the_readme_lists_every_notebook_and_page():
     assert [link for link in links if link not in readme] == []
 
 
-def test_the_api_reference_is_current():
-    reference = runpy.run_path(str(ROOT / "docs/write_api.py"))["reference"]()
+def test_the_api_page_names_every_namespace():
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    namespaces = [name for name in ge.__all__ if inspect.ismodule(getattr(ge, name))]
 
-    assert (ROOT / "docs/api.md").read_text("utf-8") == reference, "run python docs/write_api.py"
+    assert [name for name in namespaces if f"[`ge.{name}`]" not in page] == []
 
 
 @pytest.mark.parametrize(

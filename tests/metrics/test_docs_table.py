@@ -16,9 +16,9 @@ def table_rows(heading):
 
 
 def test_the_tables_of_metrics_are_current():
-    update = runpy.run_path(str(ROOT / "docs/write_api.py"))["with_metric_tables"]
+    update = runpy.run_path(str(ROOT / "docs/book/metric_tables.py"))["with_metric_tables"]
     page = (ROOT / "docs/metrics.md").read_text("utf-8")
-    assert page == update(page), "run python docs/write_api.py"
+    assert page == update(page), "run python docs/book/metric_tables.py"
     assert [name for name in catalogue() if f"| `{name}` |" not in page] == []
 
 

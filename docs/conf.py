@@ -1,0 +1,53 @@
+"""Sphinx's settings for the book. `invoke docs` builds it, with the checkout as its source."""
+
+import sys
+from pathlib import Path
+
+from ganeval_numba import __version__
+
+ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT / "docs" / "book"))
+
+project = html_title = "ganeval_numba"
+author = project_copyright = "the ganeval_numba developers"
+release = __version__
+
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+    "sphinx_copybutton",
+    "api_pages",
+    "contents",
+]
+
+# The pages stay where the repository has them, so the same relative links work in both.
+root_doc = "README"
+include_patterns = ["README.md", "CONTRIBUTING.md", "docs/*.md", "docs/api/*.rst"]
+exclude_patterns = [
+    path.name for path in ROOT.iterdir() if path.is_dir() and path.name not in ("docs", "notebooks")
+]
+
+myst_enable_extensions = ["dollarmath"]
+myst_dmath_double_inline = True
+myst_heading_anchors = 4
+nb_execution_mode = "off"
+nb_render_markdown_format = "myst"
+nb_code_prompt_show = "Show the code"
+nb_code_prompt_hide = "Hide the code"
+
+autodoc_member_order = "bysource"
+autodoc_typehints = "description"
+autodoc_typehints_description_target = "documented"
+autodoc_preserve_defaults = True
+napoleon_google_docstring = False
+napoleon_use_ivar = True
+python_use_unqualified_type_names = True
+templates_path = ["book/templates"]
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_static_path = ["book/static"]
+html_css_files = ["book.css"]
+html_copy_source = False
