@@ -20,6 +20,7 @@ extensions = [
     "sphinx_copybutton",
     "api_pages",
     "contents",
+    "formulas",
 ]
 
 # The pages stay where the repository has them, so the same relative links work in both.
@@ -51,3 +52,4 @@ html_theme = "furo"
 html_static_path = ["book/static"]
 html_css_files = ["book.css"]
 html_copy_source = False
+html_math_renderer = "mathml"
