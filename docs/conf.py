@@ -38,14 +38,16 @@ nb_render_markdown_format = "myst"
 nb_code_prompt_show = "Show the code"
 nb_code_prompt_hide = "Hide the code"
 
+add_module_names = False
+autosummary_generate = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented"
 autodoc_preserve_defaults = True
 napoleon_google_docstring = False
 napoleon_use_ivar = True
+python_maximum_signature_line_length = 90
 python_use_unqualified_type_names = True
-templates_path = ["book/templates"]
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

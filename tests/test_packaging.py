@@ -48,3 +48,10 @@ def test_a_task_passes_on_its_arguments_and_its_error(arguments, message):
 
     assert finished.returncode == 2
     assert message in finished.stderr
+
+
+def test_the_citation_has_the_packages_version_and_licence():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_bytes())
+
+    assert (citation["version"], citation["license"]) == (project["version"], project["license"])

@@ -1,45 +1,43 @@
-"""A Sphinx extension that lists the public names for autosummary, which gives each a page."""
+"""A Sphinx extension that gives each public namespace a page of its docstrings."""
 
 import inspect
+import re
 import shutil
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from docutils.nodes import Element, reference
 from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
-from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 
 import ganeval_numba as ge
 
 _FOLDER = Path(__file__).parents[1] / "api"
 _NAMESPACES = [ge, *filter(inspect.ismodule, (getattr(ge, name) for name in sorted(ge.__all__)))]
+_BAR_IN_PROSE = re.compile(r"(``.*?``|^\s*(?:>>>|\.\.\.) .*|^\s*\|.*\|$)|\|")
+_CLASS_OPTIONS = "   :members:\n   :inherited-members: tuple, str, Mapping, BaseException"
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     """Connect to Sphinx."""
-    app.connect("config-inited", _write_lists)
-    app.connect("source-read", _link_lists)
+    app.connect("config-inited", _write_pages)
+    app.connect("source-read", _link_pages)
+    app.connect("autodoc-process-docstring", keep_bars, priority=400)
     app.connect("missing-reference", _find_in_any_namespace)
     return {"parallel_read_safe": True}
 
 
-def _write_lists(_: Sphinx, config: Config) -> None:
-    shutil.rmtree(_FOLDER, ignore_errors=True)  # with the pages of names that are gone
+def _write_pages(*_: object) -> None:
+    shutil.rmtree(_FOLDER, ignore_errors=True)  # with the pages of namespaces that are gone
     _FOLDER.mkdir()
     for namespace in _NAMESPACES:
-        (_FOLDER / f"{namespace.__name__}.rst").write_text(_list_page(namespace), "utf-8")
-    # Some file systems would take the class PRDC and the function prdc for one page.
-    classes = [f"{each.__name__}.{name}" for each in _NAMESPACES for name in each.__all__]
-    config.autosummary_filename_map = {
-        name: f"{name}-class" for name in classes if name.rpartition(".")[2][0].isupper()
-    }
+        (_FOLDER / f"{namespace.__name__}.rst").write_text(_page(namespace), "utf-8")
 
 
-def _list_page(namespace: ModuleType) -> str:
-    title = namespace.__name__.replace(ge.__name__, "ge")
-    lines = [title, "=" * len(title), "", f".. automodule:: {namespace.__name__}", ""]
+def _page(namespace: ModuleType) -> str:
+    """Return a table of the namespace's names, followed by their docstrings."""
     members = {name: getattr(namespace, name) for name in sorted(namespace.__all__, key=str.lower)}
     sections: dict[str, list[str]] = {"Functions": [], "Classes": [], "Also in ge": []}
     for name, member in members.items():
@@ -47,24 +45,33 @@ def _list_page(namespace: ModuleType) -> str:
             sections["Also in ge"].append(f"~{ge.__name__}.{name}")
         elif callable(member):
             sections["Classes" if inspect.isclass(member) else "Functions"].append(name)
+    title = namespace.__name__.replace(ge.__name__, "ge")
+    lines = [title, "=" * len(title), "", f".. automodule:: {namespace.__name__}", ""]
     for heading, names in sections.items():
         if names:
-            lines += [heading, "-" * len(heading), "", ".. autosummary::", "   :signatures: none"]
-            lines += [] if heading == "Also in ge" else ["   :toctree:"]
-            lines += ["", *(f"   {name}" for name in names), ""]
+            lines += [f".. rubric:: {heading}", "", ".. autosummary::", "   :signatures: none", ""]
+            lines += [*(f"   {name}" for name in names), ""]
+    lines += [f".. autofunction:: {name}" for name in sections["Functions"]]
+    lines += [f".. autoclass:: {name}\n{_CLASS_OPTIONS}" for name in sections["Classes"]]
     return "\n".join(lines)
 
 
-def _link_lists(_: Sphinx, document: str, source: list[str]) -> None:
+def _link_pages(_: Sphinx, document: str, source: list[str]) -> None:
     if document == "docs/api":
         entries = "\n".join(f"api/{namespace.__name__}" for namespace in _NAMESPACES)
         source[0] += f"\n```{{toctree}}\n:maxdepth: 1\n\n{entries}\n```\n"
 
 
+def keep_bars(*arguments: Any) -> None:
+    """Keep ``|x|`` an absolute value, which reStructuredText would take for a substitution."""
+    lines = arguments[-1]
+    lines[:] = [_BAR_IN_PROSE.sub(lambda found: found[1] or r"\|", line) for line in lines]
+
+
 def _find_in_any_namespace(
     app: Sphinx, environment: BuildEnvironment, node: pending_xref, text: Element
 ) -> reference | None:
-    """Link a docstring's bare ``Estimate`` to its page, wherever that name is public."""
+    """Link a docstring's bare ``Estimate`` to its entry, wherever that name is public."""
     if node.get("refdomain") != "py":
         return None
     python, name = environment.domains.python_domain, node["reftarget"].removeprefix("ge.")

@@ -36,7 +36,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
     return {"parallel_read_safe": True}
 
 
-def _document(word: str) -> str:
+def document_of(word: str) -> str:
+    """Return Sphinx's name for a word of ``PARTS``."""
     if word.isdigit():
         return f"notebooks/{resolve(word)}"
     return word if word == "self" or word.startswith("/") else f"docs/{word}"
@@ -54,7 +55,7 @@ def _add_contents(app: Sphinx, document: str, source: list[str]) -> None:
 
 
 def _entry(word: str) -> str:
-    return "Overview <self>" if word == "self" else _document(word)
+    return "Overview <self>" if word == "self" else document_of(word)
 
 
 def _fold_long_code(_: Sphinx, document: str, source: list[str]) -> None:
