@@ -13,8 +13,10 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.storage import PathLike
 from ganeval_numba.inputs.extractors.extracted import Extracted, as_extracted
 from ganeval_numba.inputs.extractors.extraction import Extractor, stacks_of_one_size
-from ganeval_numba.inputs.extractors.hugging_face import hugging_face_extractor
+from ganeval_numba.inputs.extractors.hugging_face import hugging_face_extractor, protocol_extractor
 from ganeval_numba.inputs.extractors.inception import inception_extractor
+from ganeval_numba.inputs.extractors.model_files import names_a_model
+from ganeval_numba.inputs.extractors.protocols import DINOV2_SMALL, PROTOCOLS
 from ganeval_numba.inputs.extractors.torch_module import module_extractor
 from ganeval_numba.inputs.images.pictures import Pixels, resize
 
@@ -22,7 +24,6 @@ ExtractorLike: TypeAlias = PathLike | Extractor | Callable[[Any], Any]
 
 DEFAULT_FOR_IMAGES = "pixels"
 DEFAULT_FOR_TEXTS = "sentence-transformers/all-MiniLM-L6-v2"
-_ALIASES = {"dinov2": "facebook/dinov2-small"}
 
 
 def load_extractor(
@@ -44,8 +45,12 @@ def load_extractor(
 
         - ``"pixels"``, RGB values from 0 to 1 at 32 × 32, or ``"pixels:16"`` for another size;
         - ``"inception"``, the network of published FID values, or ``"inception:FILE"``;
-        - a Hugging Face vision or sentence-transformers model, as ``"owner/name"`` or a folder;
-          ``"dinov2"`` is short for ``"facebook/dinov2-small"``;
+        - ``"fd-dinov2"``, ``"fld-dinov2"`` or ``"cmmd-clip"``, the model and preprocessing of
+          published FD-DINOv2, FLD or CMMD values. ``"fd-dinov2:FOLDER"`` takes other weights;
+        - ``"dinov2"``, short for ``"facebook/dinov2-small"``. It is the small model with a centre
+          crop, which is quicker but is not the published protocol;
+        - a transformers, timm or sentence-transformers model, as a folder, or on the Hugging Face
+          Hub as ``"owner/name"`` or ``"owner/name@revision"``;
         - a function from RGB bytes of shape (n, height, width, 3), or from a list of n strings,
           to n rows of features, or to a pair of features and class probabilities. Features that
           are a DataFrame of named measurements may have gaps, and are scored as a table;
@@ -80,14 +85,16 @@ def load_extractor(
         return _pixel_extractor(as_count(side, "The size in pixels:SIZE", maximum=1024))
     if family.lower() == "inception":
         return inception_extractor(Path(argument).expanduser() if argument else None)
-    spec = _ALIASES.get(spec.lower(), spec)
-    if (spec and Path(spec).expanduser().is_dir()) or (
-        spec.count("/") == 1 and spec[0] not in "./~"
-    ):
+    if family.lower() in PROTOCOLS:
+        return protocol_extractor(family.lower(), argument)
+    if spec.partition("@")[0].lower() == "dinov2":
+        spec = DINOV2_SMALL + spec[len("dinov2") :]
+    if names_a_model(spec):
         return hugging_face_extractor(spec)
     raise InputError(
-        f"There is no extractor or model folder {spec!r}. Use pixels, dinov2, inception, "
-        "inception:WEIGHTS_FILE, or a Hugging Face model as owner/name or as a folder."
+        f"There is no extractor or model folder {spec!r}. Use pixels, inception, "
+        f"inception:WEIGHTS_FILE, {', '.join(PROTOCOLS)}, dinov2 (the small model with a centre "
+        "crop, not the published protocol), or a Hugging Face model as owner/name or as a folder."
     )
 
 

@@ -46,6 +46,8 @@ class Extractor:
     # Loads the model, if need be, and returns the step that worker threads apply to each image.
     _preparer: Callable[[], Callable[[Pixels], Any]] = field(default=lambda: np.asarray, repr=False)
     _cacheable: bool = field(default=True, repr=False)
+    # Raised when its features are corrected, so that those in the cache are no longer found.
+    _cache_edition: int = field(default=0, repr=False)
     # Raises if the fingerprint no longer holds. It is told whether the cache is about to be used.
     _verify: Callable[[bool], None] = field(default=lambda _: None, repr=False)
 
@@ -78,7 +80,7 @@ class Extractor:
         if not cache:
             return self._run(samples, name, progress, None)
         value_range = samples.value_range if isinstance(samples, ImageSet) else None
-        entry = CacheEntry(self.fingerprint, value_range)
+        entry = CacheEntry(self.fingerprint + "+" * self._cache_edition, value_range)
         hashed = entry.hashing(_contents(samples, 0))
         for _ in progress_bar(
             hashed, label=f"Reading {name}", enabled=progress, total=len(samples)

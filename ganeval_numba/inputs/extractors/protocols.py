@@ -1,8 +1,16 @@
 """The extractors that published scores prescribe, and any extractor's preprocessing in words."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ganeval_numba.inputs.extractors.backbones import image_embedding, load_weights
+from ganeval_numba.inputs.extractors.extracted import Extracted
+from ganeval_numba.inputs.extractors.model_files import ModelFiles
 from ganeval_numba.inputs.extractors.torch_module import MODULE_MARK
+from ganeval_numba.inputs.extractors.weights import Network
+from ganeval_numba.inputs.images.pictures import Pixels, resize
 
 DINOV2_SMALL = "facebook/dinov2-small"
 
@@ -20,12 +28,12 @@ class Protocol(NamedTuple):
 
     score: str
     model: str
-    model_types: tuple[str, ...]
+    revision: str
+    model_type: str
     features: str
     side: int
     crops_to_square: bool
     normalisation: Normalisation
-    unit_length: bool = False
 
 
 _IMAGENET = Normalisation("ImageNet", (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
@@ -37,7 +45,8 @@ PROTOCOLS = {
     "fd-dinov2": Protocol(
         "FD-DINOv2 (Stein et al., 2023)",
         "facebook/dinov2-large",
-        ("dinov2",),
+        "47b73eefe95e8d44ec3623f8890bd894b6ea2d6c",
+        "dinov2",
         "the class token",
         side=224,
         crops_to_square=False,
@@ -46,7 +55,8 @@ PROTOCOLS = {
     "fld-dinov2": Protocol(
         "FLD (Jiralerspong et al., 2023)",
         "facebook/dinov2-base",
-        ("dinov2",),
+        "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+        "dinov2",
         "the class token",
         side=224,
         crops_to_square=False,
@@ -55,14 +65,58 @@ PROTOCOLS = {
     "cmmd-clip": Protocol(
         "CMMD (Jayasumana et al., 2024)",
         "openai/clip-vit-large-patch14-336",
-        ("clip", "clip_vision_model"),
+        "main",
+        "clip",
         "the unit-length image embedding",
         side=336,
         crops_to_square=True,
         normalisation=_CLIP,
-        unit_length=True,
     ),
 }
+
+
+class ProtocolNetwork(Network):
+    """A DINOv2 or CLIP model, used as a published score's own code uses it."""
+
+    def __init__(self, protocol: Protocol, files: ModelFiles) -> None:
+        self._protocol = protocol
+        super().__init__(files.name, load_weights(files, "AutoModel")[0])
+        if protocol.model_type == "dinov2":
+            self._resample_positions()
+
+    def prepare(self, pixels: Pixels) -> dict[str, Any]:
+        """Resize one image in 8 bits, and normalise it."""
+        if self._protocol.crops_to_square:
+            side = min(pixels.shape[:2])
+            top, left = ((length - side) // 2 for length in pixels.shape[:2])
+            pixels = pixels[top : top + side, left : left + side]
+        values = resize(pixels, self._protocol.side, self._protocol.side) / np.float32(255)
+        _, mean, deviation = self._protocol.normalisation
+        values = (values - np.array(mean, np.float32)) / np.array(deviation, np.float32)
+        return {"pixel_values": np.ascontiguousarray(values.transpose(2, 0, 1))}
+
+    def one_pass(self, inputs: dict[str, Any]) -> Extracted:
+        """Return DINOv2's class token after its last LayerNorm, or CLIP's unit-length embedding."""
+        if self._protocol.model_type == "dinov2":
+            return Extracted(self.model(**inputs).last_hidden_state[:, 0])
+        embedding = image_embedding(self.model, inputs)
+        return Extracted(embedding / embedding.norm(dim=1, keepdim=True))
+
+    def _resample_positions(self) -> None:
+        """Fit the position embeddings to the protocol's grid of patches as DINOv2's authors do.
+
+        The published scores run their code, which scales as if the grid were 0.1 patches wider.
+        transformers does not, and would give slightly different features of the same weights.
+        """
+        table = self.model.embeddings.position_embeddings
+        first, patches = table.data[:, :1], table.data[:, 1:]
+        old, new = math.isqrt(patches.shape[1]), self._protocol.side // self.model.config.patch_size
+        if old != new:
+            grid = patches.unflatten(1, (old, old)).permute(0, 3, 1, 2)
+            grid = self.torch.nn.functional.interpolate(
+                grid.cpu(), scale_factor=(new + 0.1) / old, mode="bicubic"
+            )
+            table.data = self.torch.cat([first, grid.flatten(2).transpose(1, 2).to(first)], dim=1)
 
 
 def describe_extractor(name: str) -> str:
