@@ -104,6 +104,11 @@ def _explain(model: str, error: Exception, errors: Any) -> str:
             "name. For a private model, log in with 'hf auth login' or set HF_TOKEN."
         )
     cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else None
+    if getattr(getattr(cause or error, "response", None), "status_code", None) in (401, 403):
+        return (
+            f"The Hugging Face Hub, or a proxy on the way to it, denied access to {repository}. "
+            "Log in with 'hf auth login' or set HF_TOKEN, or give a local folder of the model."
+        )
     return (
         f"The download of {model} failed ({first_line(cause or error).rstrip('.')}). Check the "
         "connection and the free disk space and run again, or give a local folder of the model."

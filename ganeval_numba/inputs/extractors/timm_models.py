@@ -40,6 +40,10 @@ class TimmModel(Network):
             model = timm.create_model(f"local-dir:{files.folder}", pretrained=True)
             settings = timm.data.resolve_model_data_config(model)
             self._transform = timm.data.create_transform(**settings, is_training=False)
+        # The last layer of a CLIP tower has "classes" too, but it only projects the embedding.
+        self._classifies = bool(model.num_classes) and bool(
+            timm.data.infer_imagenet_subset(model) or model.pretrained_cfg.get("label_names")
+        )
         super().__init__(files.name, model)
 
     def prepare(self, pixels: Pixels) -> dict[str, Any]:
@@ -47,9 +51,7 @@ class TimmModel(Network):
         return {"images": self._transform(Image.fromarray(pixels)).numpy()}
 
     def one_pass(self, inputs: dict[str, Any]) -> Extracted:
-        """Return the pooled features, and class probabilities if the model has classes."""
+        """Return the pooled features, and class probabilities if the model has known classes."""
         maps = self.model.forward_features(inputs["images"])
-        probabilities = (
-            self.model.forward_head(maps).softmax(dim=1) if self.model.num_classes else None
-        )
+        probabilities = self.model.forward_head(maps).softmax(dim=1) if self._classifies else None
         return Extracted(self.model.forward_head(maps, pre_logits=True), probabilities)

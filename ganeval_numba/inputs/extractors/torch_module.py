@@ -55,6 +55,7 @@ class _Borrowed:
             raise InputError(
                 f"The module {label} has weights without values. Load them, or run it once, first."
             )
+        _check_normalisation(module, label)
         self.fingerprint, self._known_checksums = self._digest(), self._checksums()
 
     def verify(self, thoroughly: bool) -> None:
@@ -139,6 +140,17 @@ class _Borrowed:
         sums = [v.view(whole.get(v.element_size(), torch.int32)).sum() for v in self._values()]
         edits = [t._version for t in self._tensors().values() if not t.is_inference()]
         return [*map(int, sums), *edits]
+
+
+def _check_normalisation(module: Any, label: str) -> None:
+    batch_norm = sys.modules["torch"].nn.modules.batchnorm._BatchNorm
+    for name, layer in module.named_modules():
+        if isinstance(layer, batch_norm) and layer.running_mean is None:
+            raise InputError(
+                f"The BatchNorm layer {name!r} of {label} keeps no running statistics, so it would "
+                "standardise each batch and hide how the sets differ. Give a module whose output "
+                "for an image does not depend on the other images."
+            )
 
 
 def _first_layer_channels(module: Any) -> int:

@@ -11,30 +11,11 @@ from PIL import Image
 
 import ganeval_numba as ge
 from ganeval_numba.core.matching import make_comparable
-from ganeval_numba.inputs import load_extractor, load_samples
+from ganeval_numba.inputs import Extracted, load_extractor, load_samples
+from ganeval_numba.inputs.extractors.feature_cache import CacheEntry
+from ganeval_numba.inputs.extractors.weights import fingerprint
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch", reason="needs the vision extra")
-
-
-@pytest.fixture
-def transformers():
-    return pytest.importorskip("transformers", reason="needs the vision extra")
-
-
-@pytest.fixture
-def photos(tmp_path):
-    """Three photographs of different sizes: a cat, a cup of coffee and, in grey, a cameraman."""
-    from skimage import data
-
-    (tmp_path / "photos").mkdir()
-    for number, pixels in enumerate([data.chelsea(), data.coffee(), data.camera()]):
-        Image.fromarray(pixels).save(tmp_path / f"photos/{number}.png", compress_level=1)
-    return tmp_path / "photos"
 
 
 def model_inputs(transformers, model, folder):
@@ -134,6 +115,77 @@ def test_a_model_with_a_text_tower_gives_its_image_embedding(torch, transformers
     )
 
 
+def test_mae_sees_every_patch_and_draws_no_random_number(torch, transformers, photos, tmp_path):
+    config = transformers.ViTMAEConfig(**TINY_VISION)
+    network = save_tiny(transformers, transformers.ViTMAEModel(config), tmp_path / "mae")
+    extractor, state = load_extractor(tmp_path / "mae"), torch.get_rng_state()
+    first, second = (load_samples(photos, extractor=extractor, cache=False) for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+    assert torch.equal(state, torch.get_rng_state())
+    network.config.mask_ratio = 0.0
+    with torch.no_grad():
+        tokens = network(**model_inputs(transformers, tmp_path / "mae", photos)).last_hidden_state
+    assert tokens.shape[1] == 1 + 4
+    np.testing.assert_allclose(first, tokens[:, 0], atol=1e-5)
+
+
+def test_ijepa_gives_what_its_library_s_classifier_would_see(torch, transformers, photos, tmp_path):
+    classifier = transformers.IJepaForImageClassification(transformers.IJepaConfig(**TINY_VISION))
+    save_tiny(transformers, classifier.ijepa, tmp_path / "ijepa")
+    classifier.classifier = torch.nn.Identity()
+    with torch.no_grad():
+        expected = classifier(**model_inputs(transformers, tmp_path / "ijepa", photos)).logits
+    samples = load_samples(photos, extractor=tmp_path / "ijepa")
+    np.testing.assert_allclose(samples, expected, atol=1e-5)
+    assert samples.fingerprint != fingerprint(sorted((tmp_path / "ijepa").iterdir()))
+
+
+@pytest.mark.parametrize("has_text_tower", [True, False])
+def test_naflex_takes_each_image_in_its_own_shape(
+    torch, transformers, photos, tmp_path, has_text_tower
+):
+    vision = {**TINY, "patch_size": 4, "num_patches": 16}
+    config = transformers.Siglip2Config(text_config={**TINY, "vocab_size": 9}, vision_config=vision)
+    network = (
+        transformers.Siglip2Model(config)
+        if has_text_tower
+        else transformers.Siglip2VisionModel(config.vision_config)
+    )
+    network.eval().save_pretrained(folder := tmp_path / "naflex")
+    transformers.Siglip2ImageProcessor(patch_size=4, max_num_patches=16).save_pretrained(folder)
+    inputs = model_inputs(transformers, folder, photos)
+    assert not inputs["pixel_attention_mask"].all()
+    with torch.no_grad():
+        output = (network.get_image_features if has_text_tower else network)(**inputs)
+    samples = load_samples(photos, extractor=folder)
+    np.testing.assert_allclose(samples, output.pooler_output, atol=1e-5)
+
+
+def test_a_timm_model_gives_the_features_of_its_library(torch, photos):
+    timm = pytest.importorskip("timm", reason="needs the vision extra")
+    name, state = "timm/resnet18.a1_in1k", torch.get_rng_state()
+    samples = load_samples(photos, extractor=name)
+    assert torch.equal(state, torch.get_rng_state())
+    network = timm.create_model(f"hf-hub:{name}", pretrained=True).eval()
+    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    images = torch.stack([prepare(Image.open(f).convert("RGB")) for f in sorted(photos.iterdir())])
+    with torch.no_grad():
+        np.testing.assert_allclose(samples.probabilities, network(images).softmax(1), atol=1e-4)
+        network.reset_classifier(0)
+        np.testing.assert_allclose(samples.features, network(images), atol=1e-3)
+    assert samples.probabilities[1].argmax() == 967  # ImageNet's espresso
+
+
+@pytest.mark.parametrize("names", [None, ["a", "b", "c"]])
+def test_a_timm_model_gives_probabilities_only_of_known_classes(photos, tmp_path, names):
+    timm = pytest.importorskip("timm", reason="needs the vision extra")
+    network = timm.create_model("test_resnet", num_classes=3)
+    timm.models._hub.save_for_hf(network, tmp_path, {"label_names": names}, safe_serialization=True)
+    samples = load_samples(photos, extractor=tmp_path)
+    assert samples.width == network.num_features
+    assert (samples.probabilities is None) == (names is None)
+
+
 def test_a_model_folder_cannot_run_code(transformers, photos, tmp_path):
     folder = tmp_path / "model"
     save_tiny(transformers, transformers.ViTModel(transformers.ViTConfig(**TINY_VISION)), folder)
@@ -143,9 +195,11 @@ def test_a_model_folder_cannot_run_code(transformers, photos, tmp_path):
         load_samples(photos, extractor=folder)
     (folder / "custom.py").write_text(f"import os; os.mkdir({str(tmp_path / 'ran')!r})")
     custom = {"model_type": "custom", "auto_map": {"AutoConfig": "custom.Config"}}
+    usual = (folder / "config.json").read_text()
     (folder / "config.json").write_text(json.dumps(custom))
     with pytest.raises(ge.InputError, match="custom code"):
         load_samples(photos, extractor=folder)
+    (folder / "config.json").write_text(usual)
     weights.rename(folder / "pytorch_model.bin")
     with pytest.raises(ge.InputError, match="Pickled weights are never loaded"):
         load_extractor(folder)
@@ -161,6 +215,21 @@ def test_sentences_get_the_embeddings_of_their_library(tmp_path):
     np.testing.assert_allclose(samples.features, expected, atol=1e-5)
     similarity = samples.features @ samples.features[0]
     assert similarity[1] > 0.5 > similarity[2]
+
+
+@pytest.mark.parametrize("place", ["stage", "router"])
+def test_a_sentence_model_s_folder_cannot_run_code(tmp_path, place):
+    pytest.importorskip("sentence_transformers", reason="needs the text extra")
+    (tmp_path / "custom.py").write_text(f"import os; os.mkdir({str(tmp_path / 'ran')!r})")
+    (tmp_path / "model.safetensors").write_text("never reached")
+    kind = {"stage": "custom.Stage", "router": "sentence_transformers.models.Router"}[place]
+    stages = [{"idx": 0, "name": "0", "path": "", "type": kind}]
+    (tmp_path / "modules.json").write_text(json.dumps(stages))
+    routes = {"types": {"a": "custom.Stage"}, "structure": {"query": ["a"]}, "parameters": {}}
+    (tmp_path / "router_config.json").write_text(json.dumps(routes))
+    with pytest.raises(ge.InputError, match=r"custom\.Stage"):
+        load_extractor(tmp_path)(["a text"])
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.fixture(scope="module")
@@ -213,6 +282,26 @@ def test_inception_agrees_with_torch_fidelity(inception_weights, tmp_path):
     assert score.value == pytest.approx(theirs["inception_score_mean"], rel=1e-5)
 
 
+def test_inception_is_evaluated_and_its_earlier_cache_is_retired(
+    torch, inception_weights, tmp_path, monkeypatch
+):
+    from torch_fidelity.feature_extractor_inceptionv3 import FeatureExtractorInceptionV3 as Theirs
+
+    def in_training_mode(network, *arguments, build=Theirs.__init__):  # as release 0.3 leaves it
+        build(network, *arguments)
+        network.train()
+
+    monkeypatch.setattr(Theirs, "__init__", in_training_mode)
+    images = np.random.default_rng(0).integers(256, size=(2, 8, 8, 3), dtype=np.uint8)
+    np.save(tmp_path / "images.npy", images)
+    extractor = load_extractor(f"inception:{inception_weights}")
+    earlier = CacheEntry(extractor.fingerprint, None)
+    list(earlier.hashing(images))
+    earlier.write(Extracted(np.zeros((2, 2048))))
+    together = load_samples(tmp_path / "images.npy", extractor=extractor).features
+    np.testing.assert_allclose(together[:1], extractor(images[:1]), rtol=1e-3, atol=1e-4)
+
+
 def test_inception_downloads_once_to_the_usual_place(
     torch, inception_weights, tmp_path, monkeypatch
 ):
@@ -223,6 +312,13 @@ def test_inception_downloads_once_to_the_usual_place(
     monkeypatch.setattr(torch.hub, "download_url_to_file", offline)
     with pytest.raises(ge.InputError, match=r"no route.*inception:FILE"):
         load_extractor("inception")
+    start = inception_weights.read_bytes()[:100_000]
+    monkeypatch.setattr(
+        torch.hub, "download_url_to_file", lambda _, file: Path(file).write_bytes(start)
+    )
+    with pytest.raises(ge.InputError, match=r"cut short.*Run again"):
+        load_extractor("inception")
+    assert not list(tmp_path.glob("hub/checkpoints/*"))
     monkeypatch.setattr(
         torch.hub, "download_url_to_file", lambda _, file: Path(file).symlink_to(inception_weights)
     )

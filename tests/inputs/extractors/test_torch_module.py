@@ -127,6 +127,7 @@ def test_a_module_may_give_probabilities_or_take_texts():
         (Returning(lambda x: {"features": x}), {}, "dict of several things"),
         (Returning(lambda x: (x, x, x)), {}, "tuple of several things"),
         (nn.LazyLinear(2), {}, "without values"),
+        (nn.BatchNorm2d(3, track_running_stats=False), {}, "no running statistics"),
         (nn.Flatten(), {"channels": 2}, "channels"),
         ("pixels", {"input_range": (-1, 1)}, "only to a PyTorch module"),
     ],
