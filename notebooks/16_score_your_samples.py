@@ -25,7 +25,7 @@
 real_path = ""  # real samples; leave both paths empty to see an example
 fake_path = ""  # generated samples
 train_path = ""  # optional: what the model learnt from, to check for copies
-extractor = ""  # for images or texts, such as dinov2; empty takes the default
+extractor = ""  # for images or texts, such as fd-dinov2; empty takes the default
 labels = ""  # optional: the column of class labels
 types = []  # optional: kinds of columns, as the next section shows
 ignore = []  # optional: columns to leave out

@@ -103,8 +103,10 @@ _READING = [
     click.option(
         "--extractor",
         metavar="NAME",
-        help="Features for images or texts: pixels, dinov2, inception, inception:WEIGHTS_FILE, or "
-        "a Hugging Face model's name or folder.  [default: pixels; for texts, all-MiniLM-L6-v2]",
+        help="Features for images or texts: pixels; inception, fd-dinov2, fld-dinov2 or "
+        "cmmd-clip, as in published scores; dinov2, the small model with a centre crop, which does "
+        "not compare with those; inception:WEIGHTS_FILE; or a Hugging Face or timm model's folder "
+        "or name[@revision].  [default: pixels; for texts, all-MiniLM-L6-v2]",
     ),
     click.option("--labels", metavar="COLUMN", help="The column or npz entry of class labels."),
     *_TABLES,

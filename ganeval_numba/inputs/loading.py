@@ -342,5 +342,6 @@ class _Loader:
         return (
             *notes,
             "Images are compared as 32 × 32 pixels, which shows colour and layout but little "
-            "of content. For photographs, choose the extractor dinov2 or inception.",
+            "of content. For photographs, choose the extractor fd-dinov2 or inception. dinov2 is "
+            "quicker, but as a small model with a centre crop it matches no published figure.",
         )

@@ -48,7 +48,7 @@ def load_extractor(
         - ``"fd-dinov2"``, ``"fld-dinov2"`` or ``"cmmd-clip"``, the model and preprocessing of
           published FD-DINOv2, FLD or CMMD values. ``"fd-dinov2:FOLDER"`` takes other weights;
         - ``"dinov2"``, short for ``"facebook/dinov2-small"``. It is the small model with a centre
-          crop, which is quicker but is not the published protocol;
+          crop, which is quicker but does not compare with published figures;
         - a transformers, timm or sentence-transformers model, as a folder, or on the Hugging Face
           Hub as ``"owner/name"`` or ``"owner/name@revision"``;
         - a function from RGB bytes of shape (n, height, width, 3), or from a list of n strings,
