@@ -25,6 +25,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", _write_pages)
     app.connect("source-read", _link_pages)
     app.connect("autodoc-process-docstring", keep_bars, priority=400)
+    app.connect("doctree-read", _link_whole_names_only)
     app.connect("missing-reference", _find_in_any_namespace)
     return {"parallel_read_safe": True}
 
@@ -66,6 +67,12 @@ def keep_bars(*arguments: Any) -> None:
     """Keep ``|x|`` an absolute value, which reStructuredText would take for a substitution."""
     lines = arguments[-1]
     lines[:] = [_BAR_IN_PROSE.sub(lambda found: found[1] or r"\|", line) for line in lines]
+
+
+def _link_whole_names_only(_: Sphinx, page: Element) -> None:
+    """Keep the word ``rows`` in a parameter's type from linking to some class's ``rows``."""
+    for link in page.findall(pending_xref):
+        link.attributes.pop("refspecific", None)
 
 
 def _find_in_any_namespace(
