@@ -9,10 +9,20 @@
 # %% [markdown]
 # # Figure 1: the data
 #
-# What is the GAN asked to learn? Saxena, Mathur and Ranka, in *Evaluating GANs using Efficient
-# Real-World Estimate*, train a GAN, resample it with its own discriminator, estimate densities, and
-# read off a reverse KL divergence. Notebooks 01 to 07 follow those steps, on the report's data or,
-# if you set `data`, on a table of your own.
+# **Question.** What is the GAN asked to learn, and what can its results be checked against?
+#
+# **Answer.** The report's data, which this notebook uses by default, are 4,000 points in the plane
+# that form two round clusters. We rebuild the authors' very points. The formula of their density is
+# known, so every later estimate can be checked against an exact answer.
+#
+# A *generative adversarial network* (GAN) is a pair of neural networks. The *generator* G turns
+# random numbers into samples, and the *discriminator* D tries to tell those samples from real data.
+# We write $p_r$ for the density of the real data, and $p_g$ for that of G's samples.
+#
+# "The report" is *Evaluating GANs using Efficient Real-World Estimate*, by Saxena, Mathur and
+# Ranka. They train a GAN, filter its samples with its own discriminator to estimate $p_r$, and then
+# measure how far $p_g$ is from that estimate. Notebooks 01 to 07 follow those steps. To follow them
+# on a table of your own, set `data` in the next cell.
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
@@ -37,6 +47,8 @@ real, truth = experiment.data, experiment.truth  # truth is p_r, where it is kno
 
 # %% [markdown]
 # ## The points
+#
+# Each point is one row of the data.
 
 # %%
 title = f"Figure 1: the {len(real):,} data points"
@@ -52,17 +64,21 @@ if truth:
         "The authors draw their points from two equally likely Gaussians,\n\n"
         r"$$p(x) = \tfrac12\,\mathcal N\big(x;\,(0.2, 0.8),\,0.01 I\big)"
         r"       + \tfrac12\,\mathcal N\big(x;\,(0.8, 0.2),\,0.01 I\big),$$"
-        "\n\nand scale each column to $[0, 1]$. `ge.report_dataset` replays their random draws, so "
-        f"these are their very points. The top-left cloud holds {top_left:.1%} of them. After "
-        f"scaling, the centres are {centres}."
+        f"\n\nand scale each column to $[0, 1]$, which moves the centres to {centres}. The two "
+        f"clusters are called *modes*, and the top-left one holds {top_left:.1%} of the points."
     )
 
 # %% [markdown]
 # ## What will the estimates be checked against?
 #
-# Later notebooks estimate how far a generator is from the data's density $p_r$, and each estimate
-# needs a check. Where $p_r$ has a formula, that is the check. Otherwise it is real rows that the
-# GAN has never seen. Either must first agree with the data that the GAN learns from.
+# Later notebooks estimate how far a generator is from $p_r$, and each estimate needs a check. Where
+# $p_r$ has a formula, we use the formula. Otherwise we use *held-out* rows, which are real rows
+# that the GAN never sees. Either one must first agree with the data that the GAN learns from.
+#
+# To test a formula, we average $-\log p_r(x)$ over the data, and again over a fresh sample drawn
+# from the formula. If the formula is right, both averages estimate the same number, the *entropy*
+# of $p_r$. Its unit is the *nat*, which means that the logarithms are natural ones. To test
+# held-out rows, we compare their means and standard deviations with those of the training rows.
 
 # %%
 if truth:
@@ -72,9 +88,8 @@ if truth:
     gap = abs(on_data.mean() - on_fresh.mean()) / error
     notebook.record(entropy_on_data=on_data.mean(), entropy_on_fresh=on_fresh.mean())
     notebook.say(
-        "The scaling is affine, so $p_r$ is known exactly. If the data come from it, their average "
-        r"of $-\log p_r(x)$ estimates its entropy, as does that of a fresh sample from $p_r$. "
-        f"The data give {on_data.mean():.3f} nats and the fresh sample {on_fresh.mean():.3f}. "
+        f"Here $p_r$ has a formula. The data give {on_data.mean():.3f} nats and the fresh sample "
+        f"{on_fresh.mean():.3f}. "
         f"They are {gap:.1f} standard errors apart, so they {'agree' if gap < 3 else 'disagree'}."
     )
 else:
@@ -92,3 +107,6 @@ else:
         f"{len(held_out):,} held-out rows. They were chosen at random, so they differ from the "
         "training rows only by chance."
     )
+
+# %% [markdown]
+# Next, [notebook 02](02_architecture.ipynb) shows the two networks that learn these data.

@@ -9,17 +9,25 @@
 # %% [markdown]
 # # Figure 2: the two networks
 #
-# How small can a GAN be? The report's generator and discriminator each have one hidden layer of
-# ReLU units $f$:
+# **Question.** How small can a GAN be?
+#
+# **Answer.** It can be very small. For the report's data, which is the default, the generator has
+# 152 parameters and the discriminator 121. Only 5 of that generator's 30 hidden units ever switch
+# on or off, so those five do all the work of shaping its samples.
+#
+# The generator G takes a *latent* $z$, a random vector drawn from a fixed distribution called the
+# *prior*. The discriminator D takes a point $x$ and returns the probability that it is real. In the
+# report, each has one hidden layer of ReLU units, $f(a) = \max(0, a)$:
 #
 # $$G(z) = W_2^G f(W_1^G z + b_1^G) + b_2^G, \qquad
 #   D(x) = \sigma\big(W_2^D f(W_1^D x + b_1^D) + b_2^D\big).$$
 #
-# Its Eq. 9 leaves the biases out, but the authors' networks have them, and so do ours.
+# Here the $W$ are weights, the $b$ are biases, and $\sigma$ is the logistic function. The report's
+# Eq. 9 leaves the biases out, but the authors' networks have them, and so do ours.
 #
-# Networks so small seldom learn other data. For a table of your own, `ge.fit_gan` rescales the
-# columns and trains deeper ones. Its latents $z$ come from a mixture of Gaussians that roughly fits
-# the table already, and its G adds a learnt correction to them.
+# Networks this small seldom learn other data. If you set `data` to a table of your own,
+# `ge.fit_gan` rescales the columns and trains deeper ones. Its latents come from a mixture of
+# Gaussians that roughly fits the table already, and its G adds a learnt correction to them.
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
@@ -45,8 +53,8 @@ gan = notebook.trained_gan(experiment)  # trained once, then cached
 # %% [markdown]
 # ## The trained model
 #
-# The diagram is drawn from the model that the next notebooks use. Notebook 03 explains how it is
-# trained.
+# The diagram is drawn from the model that the next notebooks use. [Notebook 03](03_generator.ipynb)
+# explains how it is trained.
 
 # %%
 notebook.figure(ge.plots.architecture_plot(gan, title="Figure 2: the two networks"), "architecture")
@@ -60,7 +68,9 @@ notebook.say(f"G has {sizes[0]:,} parameters and D has {sizes[1]:,}, biases incl
 # ## How many of G's units bend it?
 #
 # A unit that is off for every latent that the prior draws does nothing, and one that is always on
-# is linear. Only those that switch can bend the prior into another shape.
+# is linear. Only those that switch can bend the prior into another shape. Between switches G is a
+# linear map plus a shift, which is what lets [notebook 07](07_reverse_kl.ipynb) compute the density
+# of the report's G exactly.
 
 # %%
 latents = gan.sample_latents(10_000, rng=seed)
@@ -76,6 +86,8 @@ notebook.say(
 if experiment.truth:
     notebook.say(
         r"The report's prior, $z \sim \mathcal N\big((0.5, 0.5),\, 0.01 I\big)$, is narrow, and "
-        "those units alone must bend it into two modes. Between switches G is affine, which is "
-        "what lets notebook 07 compute its density exactly."
+        "those units alone must bend it into two modes."
     )
+
+# %% [markdown]
+# Next, [notebook 03](03_generator.ipynb) trains the networks and looks at the samples.

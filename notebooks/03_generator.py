@@ -9,13 +9,21 @@
 # %% [markdown]
 # # Figure 3: what the generator learns
 #
-# Does the GAN learn the data? D and G take turns to lower
+# **Question.** Does the GAN learn the data?
+#
+# **Answer.** On the report's data, which is the default, it learns where the two clusters are, but
+# not their shape. Its samples lie along thin lines, about a fifth as wide as the clusters, and a
+# trail of stray points joins the two. The discriminator does not notice: its mean output on the
+# samples is 0.49, where 0.5 means that it cannot tell them from real points.
+#
+# The discriminator D and the generator G take turns to lower their losses,
 #
 # $$L_D = -\mathbb E_{p_r}\log D(x) - \mathbb E_{p_g}\log\big(1 - D(x)\big), \qquad
-#   L_G = -\mathbb E_{p_g}\log D(x).$$
+#   L_G = -\mathbb E_{p_g}\log D(x),$$
 #
-# This is the report's Eq. 10, whose inner minus sign is a misprint. The gradients are written by
-# hand in NumPy.
+# where $\mathbb E_{p_r}$ is an average over real points and $\mathbb E_{p_g}$ is one over generated
+# points. So D is rewarded for telling the two apart, and G for being taken as real. This is the
+# report's Eq. 10, with a misprinted minus sign corrected. The gradients are written out in NumPy.
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
@@ -47,17 +55,16 @@ real, truth, view = experiment.data, experiment.truth, experiment.view
 # %% [markdown]
 # ## Training
 #
-# A discriminator that can only guess, $D = \tfrac12$, has loss $2\log 2$ and leaves G with
-# $\log 2$. The dotted lines mark those values.
+# We plot the two losses as training goes on. A discriminator that can only guess, $D = \tfrac12$,
+# has loss $2\log 2$ and leaves G with $\log 2$. The dotted lines mark those values.
 
 # %%
 notebook.figure(ge.plots.loss_plot(gan), "training_curves")
 if truth:
     notebook.say(
         "D is first fitted to a histogram of the data (the report's Eq. 11). Even so, most seeds "
-        "end on a single mode (notebook 08 counts them), and the same seed can take another path "
-        "on another machine. So we rely on no lucky seed: we take the first that meets the rule "
-        "above, which was fixed in advance and never looks at acceptance rates."
+        "end on a single mode. We take the first seed that meets the rule above, which was fixed "
+        "in advance and does not look at the results of the later notebooks."
     )
 else:
     notebook.say(
@@ -68,6 +75,8 @@ else:
 
 # %% [markdown]
 # ## The samples
+#
+# We draw samples from the trained generator, and show them first alone and then over the data.
 
 # %%
 fake = gan.sample(proposals, rng=seed)
@@ -77,6 +86,10 @@ notebook.figure(ge.plots.scatter_plot(fake, view=view, title=title), "generator"
 # %%
 title = "The same points over the data"
 notebook.figure(ge.plots.scatter_plot(fake, behind=real, view=view, title=title), "over_data")
+
+# %% [markdown]
+# Numbers make the comparison precise. We ask what D thinks of these samples, and how many of them
+# lie where the data do.
 
 # %%
 mean_d = expit(gan.logits(fake)).mean()
@@ -89,13 +102,10 @@ if truth:
     width = experiment.streak_width(fake)
     notebook.record(top_left_share=top_left, streak_width=width, away_from_modes=away)
     notebook.say(
-        f"Of the points, {top_left:.0%} are nearer the top-left mode. Across a mode they are "
-        f"{width:.0%} as wide as the data"
-        + (": the thin streaks that the report describes. " if width < 0.5 else ". ")
-        + f"{away:.0%} are not {experiment.near_means}, against "
-        f"{1 - experiment.is_near(real).mean():.0%} of the data. G is continuous and its prior is "
-        "connected, so it cannot reach both modes without leaving a bridge between them. The next "
-        "two notebooks try to remove it."
+        f"- {top_left:.0%} of the points are nearer the top-left mode.\n"
+        f"- Their streak through a mode is {width:.0%} as wide as the data.\n"
+        f"- {away:.0%} are not {experiment.near_means}, against "
+        f"{1 - experiment.is_near(real).mean():.0%} of the data."
     )
 else:
     held_out = experiment.held_out
@@ -107,7 +117,11 @@ else:
     }
     notebook.table(pd.DataFrame(summary, pd.Index(view.names, name="column")), "moments")
     notebook.record(away_from_real_rows=away)
-    notebook.say(
-        f"{1 - away:.0%} of the points lie {experiment.near_means}. The next two notebooks use D "
-        "to thin out the places where G puts too many."
-    )
+    notebook.say(f"{1 - away:.0%} of the points lie {experiment.near_means}.")
+
+# %% [markdown]
+# G is a continuous function. If its prior is one connected cloud and the data fall into separate
+# clusters, it cannot reach them all without leaving a trail of stray points in between.
+#
+# Next, [notebook 04](04_rejection_sampling.ipynb) uses D to thin out the places where G puts too
+# many points.

@@ -9,20 +9,31 @@
 # %% [markdown]
 # # Figure 5: Metropolis-Hastings
 #
-# Can we do without the maximum that rejection sampling needs? Metropolis-Hastings compares a
-# proposal $x'$ from G only with the chain's current state $x$, and accepts it with probability
+# **Question.** Does Metropolis-Hastings waste fewer samples than rejection sampling, and do the
+# samples that it keeps follow the real distribution?
+#
+# **Answer.** On the report's data, which is the default, it does waste fewer: the rule in the
+# authors' code rejects about 700 of 5,000 samples, half as many as rejection sampling. But that
+# rule does not sample the real distribution, and neither does the report's pseudo-code. In a test
+# whose right answer is 0.5, the code's rule gives 0.77. The rule in the report's equations is
+# right, and it rejects about 900.
+#
+# *Metropolis-Hastings* builds a *chain* of samples, one after another. It compares each new
+# proposal $x'$ from the generator with the chain's current state $x$, and moves to it with
+# probability
 #
 # $$A(x \to x') = \min\Big(1,\ \frac{p_r(x')\,p_g(x)}{p_r(x)\,p_g(x')}\Big)
-#              = \min\big(1,\ e^{\ell(x') - \ell(x)}\big),$$
+#   = \min\big(1,\ e^{\ell(x') - \ell(x)}\big).$$
 #
-# where $\ell$ is D's logit. On rejection the chain repeats $x$. Three rules go under this name in
-# the report and its code:
+# As in [notebook 04](04_rejection_sampling.ipynb), $\ell$ is the discriminator's logit, which
+# estimates $\log (p_r / p_g)$. If the proposal is rejected, the chain outputs $x$ again. The report
+# and its code give three versions of this rule:
 #
 # | Rule | A proposal is compared with | On rejection |
 # |---|---|---|
-# | `printed` (Algorithm 1) | the first sample, for ever | nothing is put out |
-# | `released` (the authors' code, behind Fig. 5) | the previous proposal | nothing is put out |
-# | `exact` (Eq. 3 and 4) | the current state | the state repeats |
+# | `printed` (Algorithm 1) | the first sample, always | there is no output |
+# | `released` (the authors' code, behind Fig. 5) | the previous proposal | there is no output |
+# | `exact` (Eq. 3 and 4) | the current state | the state is output again |
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
@@ -77,7 +88,8 @@ if experiment.truth:
 # %% [markdown]
 # ## The three rules side by side
 #
-# In the top row a point weighs as much as the number of times that it is put out.
+# All three rules get the same proposals. The top row shows what each rule outputs, and the bottom
+# row what it rejects.
 
 # %%
 rules = ("printed", "released", "exact")
@@ -90,6 +102,9 @@ notebook.figure(ge.plots.rules_plot(fake, by_rule, view=view), "three_rules")
 # ## Are fewer good points rejected?
 #
 # The report's case for Metropolis-Hastings is that it wastes fewer points where the data are dense.
+# The table counts each sampler's rejections, and how many of those were good points. Its last
+# column is the *effective sample size*: the number of independent samples that the output is worth,
+# once repeats are allowed for.
 
 # %%
 good = experiment.is_near(fake)
@@ -108,17 +123,25 @@ ours, theirs = samplers.loc[[rule, "rejection sampling"], experiment.near]
 notebook.say(
     f"Of the points that lie {experiment.near_means}, the {rule} rule rejects {ours:,} and "
     f"rejection sampling rejects {theirs:,}. So this run "
-    f"{'supports' if ours < theirs else 'does not support'} the report's case. Notebook 08 asks "
-    "many seeds, on the report's data."
+    f"{'supports' if ours < theirs else 'does not support'} the report's case."
 )
 
 # %% [markdown]
-# ## Which rule samples $p_r$?
+# Fewer rejections need not mean more information. The `exact` rule repeats points, so its effective
+# sample size can be lower than that of rejection sampling, even when it rejects fewer.
 #
-# A high acceptance rate does not make a sampler right: accepting everything scores 100 % and
-# returns $p_g$. So leave the data aside, and take a case with a known answer. There are two states.
-# G proposes A with probability 0.8, $p_r$ has it with probability 0.5, and the ratios are exact. A
-# sampler of $p_r$ must put out A half of the time, wherever it starts.
+# This is one run. [Notebook 08](08_replication.ipynb) repeats the comparison over many seeds, on
+# the report's data.
+#
+# ## Which rule samples the real distribution?
+#
+# A high acceptance rate does not make a sampler right: one that accepts everything scores 100 % and
+# returns $p_g$ unchanged. So we leave the data aside, and take a case with a known answer.
+#
+# Suppose that there are only two possible samples, A and B. The generator proposes A with
+# probability 0.8, the real distribution has it with probability 0.5, and the discriminator is
+# ideal. A correct sampler must output A half of the time, wherever it starts. The table gives the
+# share of A among each rule's outputs, over a million proposals.
 
 # %%
 shares = pd.DataFrame(
@@ -132,9 +155,12 @@ shares = pd.DataFrame(
 notebook.table(shares, "share_of_a")
 
 right = shares.index[(abs(shares - 0.5) < 0.01).all(axis=1)]
-notebook.say(
-    f"Only `{'`, `'.join(right)}` gives one half from both starts. The report's Eq. 3 and 4 are "
-    "right. Its pseudo-code and its code both drop the repeats, and the repeats are what gives "
-    "weight to states that G under-proposes. To resample a model of your own, use `exact`, "
-    "which is the default."
-)
+notebook.say(f"Only `{'`, `'.join(right)}` gives one half from both starts.")
+
+# %% [markdown]
+# The report's Eq. 3 and 4 are right. Its pseudo-code and its code both leave out the repeats, which
+# is an easy slip to make, since they look like waste. But the repeats are what gives extra weight
+# to the points that G proposes too rarely. To resample a model of your own, use `exact`, which is
+# the default of `ge.metropolis_hastings`.
+#
+# Next, [notebook 06](06_densities.ipynb) turns these samples into densities.

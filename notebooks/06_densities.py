@@ -9,14 +9,23 @@
 # %% [markdown]
 # # Figure 6: the two densities
 #
-# We have samples of $p_g$, and samples of $p_r$ retrieved from them by Metropolis-Hastings. A
-# metric needs densities, so the report puts a Gaussian kernel on every sample:
+# **Question.** The report estimates the real density from the samples that Metropolis-Hastings
+# keeps. How close is that estimate to the real density?
+#
+# **Answer.** On the report's data, which is the default, it is much closer to the generator's
+# density than to the real one. On a scale from 0 for equal densities to 1 for densities that do not
+# overlap, it is 0.06 from the generator's and 0.64 from the truth.
+#
+# We have samples of the generator's density $p_g$. We also have those that Metropolis-Hastings
+# kept, which the report calls *retrieved* samples of the real density $p_r$. Its metric needs
+# densities, so it puts a small Gaussian bump, or *kernel*, on each of the $n$ samples. This is a
+# *kernel density estimate* (KDE):
 #
 # $$\hat p(x) = \frac1n \sum_{i=1}^n \mathcal N(x;\, x_i,\, h^2 \hat\Sigma), \qquad
-#   h = n^{-1/(d + 4)},$$
+#   h = n^{-1/(d + 4)}.$$
 #
-# where $\hat\Sigma$ is the samples' covariance and $h$ is Scott's factor for the $d$ columns that
-# are drawn. What do the two estimates look like, and how close are they to the real density?
+# Here $\hat\Sigma$ is the samples' covariance. The *bandwidth* $h$ sets the width of the kernels,
+# by Scott's rule for the $d$ columns that are drawn.
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
@@ -49,6 +58,9 @@ truth, view = experiment.truth, experiment.view
 
 # %% [markdown]
 # ## The two estimates
+#
+# We resample as in [notebook 05](05_metropolis_hastings.ipynb), and fit one KDE to the retrieved
+# samples and one to all the generated samples.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -74,21 +86,19 @@ if truth:
     across = np.linspace((0, 0), (1, 1), 500)
     ridges = {"retrieved": real_kde.pdf(across).max(), "generated": fake_kde.pdf(across).max()}
     notebook.record(peaks=peaks, ridges=ridges)
-    notebook.say(
-        "The retrieved density peaks at {:.1f} and {:.1f}, and $p_g$ at {:.1f} and {:.1f}. ".format(
-            *peaks["retrieved"], *peaks["generated"]
+    for name, (first, second) in peaks.items():
+        notebook.say(
+            f"The {name} density has peaks of {first:.1f} and {second:.1f}. Halfway between the "
+            f"modes, its ridge is {ridges[name]:.1f} high."
         )
-        + "The report's are about 17 and 14 high: the shorter and thinner a run's streaks, the "
-        f"taller its peaks. Halfway between the modes, the ridge is {ridges['retrieved']:.2f} high "
-        f"in the retrieved density and {ridges['generated']:.2f} in $p_g$."
-    )
+    notebook.say("The report's peaks are about 17 and 14. Shorter, thinner streaks peak higher.")
 
 # %% [markdown]
 # ## Beside the real density
 #
 # Neither estimate has seen a real point. Beside them we draw the true $p_r$ where it is known, and
-# otherwise the same kind of estimate from held-out rows. The total variation distance,
-# $\tfrac12\int|p - q|$, runs from 0 for equal densities to 1 for disjoint ones.
+# otherwise a KDE of held-out rows. We compare two densities $p$ and $q$ by their *total variation
+# distance*, $\tfrac12\int|p - q|$, which runs from 0 if they are equal to 1 if they do not overlap.
 
 # %%
 if truth:
@@ -99,6 +109,7 @@ else:
 maps = {name: real_density, "KDE of retrieved $p_r$": real_kde.pdf, "KDE of $p_g$": fake_kde.pdf}
 notebook.figure(ge.plots.contour_plot(maps, view=view, grid=grid), "contours")
 
+# %%
 to_generated, to_real = (
     abs(p_r - q).sum() * view.cell(grid) / 2 for q in (p_g, real_density(points))
 )
@@ -126,5 +137,6 @@ else:
     notebook.estimates({"generated": before, "retrieved": after}, "reverse_kl")
 
 # %% [markdown]
-# Resampling can thin out G's points, but it cannot add any where G has none. Notebook 07 shows what
-# that means for the report's metric.
+# Resampling can thin out G's points, but it cannot add any where G has none.
+#
+# Next, [notebook 07](07_reverse_kl.ipynb) shows what that means for the report's metric.

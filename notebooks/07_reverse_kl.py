@@ -9,12 +9,20 @@
 # %% [markdown]
 # # The reverse KL: the report's estimate, and a check on it
 #
-# The report's aim is to measure how much a generator produces that the data would not:
+# **Question.** The report proposes a measure of how far a generator is from the data, but prints no
+# value of it. What does it give, and is that right?
+#
+# **Answer.** On the report's data, which is the default, it gives about 0.08 nats where the exact
+# value is about 4. So it makes a poor generator look nearly perfect. An estimate that compares the
+# samples with real rows, `ge.reverse_kl`, comes within a few percent of the exact value.
+#
+# The measure is the *reverse Kullback-Leibler (KL) divergence*. It is 0 for a perfect generator,
+# and grows as the generator's density $p_g$ puts samples where the real density $p_r$ is lower:
 #
 # $$\mathrm{KL}(p_g \,\Vert\, p_r) = \mathbb E_{x \sim p_g}\big[\log p_g(x) - \log p_r(x)\big].$$
 #
-# It proposes to use the two KDEs of Figure 6, taking $p_r$ "in the perspective of the
-# discriminator", and prints no value. What does that give, and how far is it from the true one?
+# Its unit is the *nat*, since the logarithms are natural ones. At 4 nats, a typical sample is about
+# $e^4 \approx 55$ times likelier under $p_g$ than under $p_r$.
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
@@ -44,6 +52,11 @@ truth = experiment.truth
 
 # %% [markdown]
 # ## The report's metric
+#
+# The report takes $p_r$ "in the perspective of the discriminator". That is, it puts the two kernel
+# density estimates (KDEs) of [notebook 06](06_densities.ipynb) into the formula: one of the
+# generated samples, and one of those that Metropolis-Hastings retrieves from them. No real row
+# takes part.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -57,9 +70,10 @@ report
 # %% [markdown]
 # ## An estimate that sees real rows
 #
-# `reverse_kl` compares generated samples with *real* ones instead of retrieved ones, and chooses
-# its density models by how well they predict rows that they were not fitted to. It needs no formula
-# for either density. Notebook 09 tests it on many cases with known answers.
+# `ge.reverse_kl` compares the generated samples with *real* ones instead of retrieved ones. It
+# tries several models of the two densities, and favours those that best predict rows that they were
+# not fitted to. It needs no formula for either density. [Notebook 09](09_estimator_bench.ipynb)
+# tests it on many cases with known answers.
 
 # %%
 real = experiment.data if truth else experiment.held_out
@@ -70,10 +84,14 @@ corrected
 # %% [markdown]
 # ## What to compare them with
 #
-# Best is the exact value, which needs both densities. The report's small G has one. It is affine on
-# each piece of the latent plane where the same ReLU units are on, so a change of variables gives
+# The best check is the exact value, which needs a formula for both densities. The report's small G
+# has one. Wherever the same ReLU units are on, G is a linear map plus a shift, so a change of
+# variables gives
 #
 # $$p_g(x) = \sum_{z:\,G(z) = x} \frac{p_z(z)}{|\det J_G(z)|}.$$
+#
+# Here $p_z$ is the density of the latents, and $|\det J_G|$ is the factor by which G stretches
+# areas.
 #
 # A table of your own has no exact density. There we ask what `reverse_kl` reads for a perfect
 # model, by giving it the training rows in place of generated ones.
@@ -83,9 +101,8 @@ if truth:
     log_ratios = gan.log_density(fake) - truth.log_density(fake)
     margin = 1.96 * log_ratios.std() / np.sqrt(proposals)
     notebook.say(
-        f"The exact reverse KL is {log_ratios.mean():.2f} ± {margin:.2f} nats, where the margin is "
-        f"only the Monte Carlo error of the mean. The report's pipeline reads "
-        f"{report.reverse_kl:.3f}."
+        f"On this batch the exact reverse KL is {log_ratios.mean():.2f} ± {margin:.2f} nats, and "
+        f"the report's pipeline reads {report.reverse_kl:.3f}."
     )
 else:
     floor = ge.reverse_kl(real, experiment.training[:proposals], rng=rng)
@@ -97,19 +114,22 @@ else:
 # %% [markdown]
 # ## Why the readings can differ
 #
-# We mend the report's pipeline one cause of error at a time.
+# The report's pipeline has four sources of error. We mend them one after another, and watch its
+# reading change. As before, $\ell$ is the discriminator's logit.
 #
-# 1. **The rule.** The released rule is not Metropolis-Hastings (notebook 05). Use the exact one.
-# 2. **The blur.** Scott's kernel smooths both densities alike. But the chain's target is known
-#    without a KDE: it is $p_g\,e^{\ell}$, normalised, so the divergence is
-#    $\log \mathbb E_{p_g} e^{\ell} - \mathbb E_{p_g}\ell$.
-# 3. **The discriminator.** D may miss fine detail of $p_g$. Replace its logit with the ideal one,
-#    $\log p_r - \log p_g$.
-# 4. **The reach.** With the ideal logit, $\mathbb E_{p_g} e^{\ell}$ should be 1. Its sample mean is
-#    the share of $p_r$ that the proposals stand in for, and resampling never reaches the rest.
-#    Set it to 1.
+# 1. **The rule.** The rule in the authors' code is not Metropolis-Hastings
+#    ([notebook 05](05_metropolis_hastings.ipynb)). We use the exact rule instead.
+# 2. **The blur.** The KDEs smooth both densities, which hides their differences. We can do without
+#    them, because the exact chain samples a known density: $p_g\,e^{\ell}$, scaled to a total of 1.
+#    The divergence from that is $\log \mathbb E_{p_g} e^{\ell} - \mathbb E_{p_g}\ell$.
+# 3. **The discriminator.** D may miss the fine detail of $p_g$. We replace its logit with the ideal
+#    one, $\log p_r - \log p_g$.
+# 4. **The reach.** Resampling never reaches the real data that G does not propose. With the ideal
+#    logit, $\mathbb E_{p_g} e^{\ell}$ should be 1, but its average over the proposals is only the
+#    share of $p_r$ that they do reach. We set it to 1.
 #
-# The last two steps need exact densities. Without them, `reverse_kl` takes both at once.
+# The last two steps need exact densities. For a table of your own, `ge.reverse_kl` takes both at
+# once.
 
 # %%
 ladder = experiment.ladder(gan, proposals, repeats, rng)
@@ -119,9 +139,8 @@ if truth:
     readings["exact"] = ladder["and what G never proposes"]
     title = "One GAN, three readings"
 else:
-    readings["reverse_kl(held-out, generated)"] = ladder["and held-out rows in place of D"] = (
-        corrected
-    )
+    ladder["and held-out rows in place of D"] = corrected
+    readings["reverse_kl(held-out, generated)"] = corrected
     readings["reverse_kl(held-out, training)"] = floor
     title = "Two readings of one GAN, and one of a perfect model"
 notebook.figure(ge.plots.reverse_kl_plot(readings, ladder=ladder, title=title), "reverse_kl")
@@ -138,14 +157,11 @@ if truth:
     blurred = ge.metrics.report_divergences(truth.sample(proposals, rng), fake).reverse_kl
     notebook.record(exact_kl=exact_kl, blur_alone_kl=blurred)
     notebook.say(
-        f"The exact value is {exact_kl:.2f}, and `reverse_kl` gives {corrected:.2f}. Taken in this "
-        "order, "
-        + ", ".join(f"the {cause} adds {nats:.2f}" for cause, nats in causes.items())
-        + f". The largest cause is the {max(causes, key=causes.get)}.\n\n"
-        "The causes overlap, so their sizes depend on the order. The blur looks harmless above "
-        "only because D has already lost the detail. To see it alone, give the report's KDEs "
-        f"perfect retrieval: samples of the true $p_r$. Even then they read {blurred:.2f} nats, "
-        f"{blurred / exact_kl:.0%} of the exact value."
+        "\n".join(f"- Mending the {cause} adds {nats:.2f}." for cause, nats in causes.items())
+    )
+    notebook.say(
+        f"That reaches the exact value, {exact_kl:.2f}. Given samples of the true $p_r$ in place "
+        f"of retrieved ones, the report's KDEs still read only {blurred:.2f}."
     )
 else:
     low, high = corrected.interval or (-np.inf, np.inf)
@@ -168,5 +184,8 @@ else:
         )
 
 # %% [markdown]
-# The report asks the right question, but its number measures at best how much D can still
-# object to. To learn how far G is from the data, compare G with the data.
+# The report asks the right question. But the retrieved samples are G's own, so its number measures
+# at best how much D still objects to. To learn how far G is from the data, compare G with the data.
+#
+# That completes the report's experiment. Next, [notebook 08](08_replication.ipynb) repeats it over
+# many seeds, to see which of the report's claims hold in general.

@@ -9,16 +9,26 @@
 # %% [markdown]
 # # Can the estimate be trusted? A bench with known answers
 #
-# `reverse_kl` sees only two sets of samples. To mark it we need pairs for which both densities are
-# known, so that the truth is a plain average over many fresh rows:
+# **Question.** `ge.reverse_kl` estimates a divergence from two sets of samples alone. How close
+# does it come to the truth, and do its intervals hold?
+#
+# **Answer.** With 5,000 rows in each set, it is within 0.05 nats or 10 % of the true reverse KL on
+# most of our problems, and its 95 % intervals hold the truth about as often as they should. It was
+# designed with the first 28 problems in view, so give more weight to the 16 that follow them. The
+# forward KL is harder: where a generator leaves real data out, only a lower bound can be given.
+#
+# To mark an estimator, we need pairs of distributions whose densities are both known: $p_r$ for the
+# real rows, and $p_g$ for the generated ones. The true reverse Kullback-Leibler (KL) divergence, in
+# nats, is then a plain average over many fresh rows:
 #
 # $$\mathrm{KL}(p_g \,\Vert\, p_r) = \mathbb E_{x \sim p_g}\big[\log p_g(x) - \log p_r(x)\big].$$
 #
-# Gaussian mixtures alone would flatter an estimator that fits mixtures. But an invertible map
-# applied to both samples changes no divergence, since its Jacobian cancels in the ratio. That gives
-# bananas, swirls and waves with known answers. The report's GANs have an exact density too.
+# A bench of Gaussian mixtures alone would flatter an estimator that fits mixtures. But bending both
+# distributions by the same invertible map changes no divergence, since the stretching cancels in
+# the ratio of the densities. That gives us bananas, swirls and waves with known answers. The
+# report's GANs have an exact density too.
 #
-# At its default size this notebook takes about six minutes on two cores.
+# At its default size this notebook takes several minutes.
 
 # %% tags=["parameters"]
 seed = 0  # for every sample
@@ -69,7 +79,7 @@ for gan_seed in gan_seeds:
 pairs.sort(key=lambda pair: pair.features)
 
 # %% [markdown]
-# One of them, once. The estimator is told nothing but the rows.
+# We start with one estimate for one pair. The estimator is told nothing but the rows.
 
 # %%
 example = pairs[-1]
@@ -80,9 +90,15 @@ ge.reverse_kl(*example.sample(rows, seed))
 # %% [markdown]
 # ## Every method on every pair
 #
-# The default, `auto`, aims for a mean absolute error within 0.05 nats or 10 % in one or two
-# dimensions. Beyond, it aims for 0.1 nats or 20 %, where the truth is under 3. An infinite truth
-# has no target.
+# Four simple methods each rest on one tool: fitted Gaussian mixtures (`mixture`), distances to
+# nearest neighbours (`knn`), kernel density estimates (`kde`), or a classifier's logits
+# (`classifier`). The default, `auto`, lets the data choose its models. Each method estimates the
+# reverse KL, the *forward* KL, in which the two densities change places, and the *Jensen-Shannon*
+# (JS) divergence, which compares each density with their average.
+#
+# In one or two dimensions, the default's *target* is a mean absolute error within 0.05 nats or 10 %
+# of the truth, whichever is larger. In more dimensions it is 0.1 nats or 20 %, if the truth is
+# under 3 nats. An infinite truth has no target.
 
 # %%
 counts = {"auto": repeats, **dict.fromkeys(other_methods, other_repeats)}
@@ -163,12 +179,13 @@ notebook.table(misses[shown].round(2), "misses")
 # A KL divergence is large when one sample has rows where the other has none. But $n$ rows cannot
 # tell a probability of $1/n$ from one of $10^{-100}$, so no estimator can measure a log ratio much
 # above $\log n$ there. The honest answer is then a lower bound, and that is the usual fate of the
-# forward KL of a generator that is thin or has dropped a mode. JS is bounded, so it escapes this.
+# forward KL of a generator that is thin or has dropped a mode. The JS divergence never exceeds
+# $\log 2$, so it escapes this trouble.
 #
 # The same rare rows make the *truths* of those forward KLs rough, since they are averages too.
 
 # %% [markdown]
-# ## Laws that it was not tuned on
+# ## Pairs that it was not tuned on
 #
 # The default was designed with the pairs above in view, so they flatter it. The next ones were
 # written down afterwards and are never used for tuning. Their target is the stricter one in every
@@ -189,10 +206,12 @@ notebook.say(
 # %% [markdown]
 # ## Hundreds of features
 #
-# No density can be fitted to image features. But two sets often differ in only a few directions,
-# and those can be learnt on some rows and measured on the others. That gives a lower bound. Here
-# four hidden directions differ by half a nat each, in three ways, and FID stands beside the bound.
-# Notebook 18 does the same with real digits.
+# The features of images have too many dimensions for a density to be fitted. But two sets often
+# differ in only a few directions, which can be learnt on some rows and measured on the others. That
+# gives a lower bound. Here four hidden directions differ by half a nat each, because they are
+# shifted, wider or narrower. Beside the bound stands FID, the usual score for images, which
+# [notebook 15](15_fid_bias.ipynb) explains. [Notebook 18](18_real_digits.ipynb) does the same with
+# real digits.
 
 # %%
 # The shift and the standard deviation of a unit Gaussian. Each fault gives a KL of half a nat.
@@ -209,3 +228,10 @@ for fault, (shift, width) in faults.items():
     wide.append((fault, exact, ge.reverse_kl(real, fake).value, ge.fid(real, fake).value))
 wide = pd.DataFrame(wide, columns=["fault", "true KL", "lower bound", "FID"])
 notebook.table(wide.round(3), "wide")
+
+# %% [markdown]
+# The three faults are equally large in nats, yet FID scores them very differently, and it is far
+# above 0 when there is no fault at all.
+#
+# Next, [notebook 10](10_forward_vs_reverse.ipynb) explains how the forward and the reverse KL
+# differ.

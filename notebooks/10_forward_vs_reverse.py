@@ -9,19 +9,32 @@
 # %% [markdown]
 # # Forward against reverse KL: two ways to examine a student
 #
-# Section 4 of the report pictures the data as a teacher and the model as a student. The teacher can
-# set the questions, on any topic that the teacher knows; that is the **forward** KL, or likelihood.
-# Or the student can choose the topic, and be marked on what they say; that is the **reverse** KL.
+# **Question.** The KL divergence between two distributions can be taken in either direction. How do
+# the two directions differ, and which one does a GAN's training lower?
 #
-# $$\mathrm{KL}(p_r \,\|\, p_g) = E_{x \sim p_r}\Big[\ln \frac{p_r(x)}{p_g(x)}\Big] \qquad
-#   \mathrm{KL}(p_g \,\|\, p_r) = E_{x \sim p_g}\Big[\ln \frac{p_g(x)}{p_r(x)}\Big]$$
+# **Answer.** They reward opposite mistakes. A single Gaussian fitted to the report's two clusters
+# covers both under the forward KL, and picks one under the reverse KL. The first fit scores 0.78
+# nats forward and 2.45 in reverse, while the second scores 17.3 and 0.69. Against an ideal
+# discriminator, a GAN's generator mostly lowers the reverse KL. We confirm the report's Eq. 2,
+# which says so, to about six decimal places.
 #
-# The Jensen-Shannon divergence compares each with their average $m$:
-# $\mathrm{JSD} = \tfrac12 \mathrm{KL}(p_r \,\|\, m) + \tfrac12 \mathrm{KL}(p_g \,\|\, m)$.
+# Section 4 of the report pictures the data, with density $p_r$, as a teacher, and the model, with
+# density $p_g$, as a student. The teacher can set questions on any topic that the teacher knows.
+# That exam is the *forward* Kullback-Leibler (KL) divergence, which is the same as scoring by
+# likelihood. Or the student can choose the topic, and be marked on what they say. That exam is the
+# *reverse* KL. In that order, they are
 #
-# A student who could learn everything would pass all three. They differ only for one who cannot, so
-# ours is a single Gaussian, and the teacher is the report's pair of them. Both densities are known,
-# and every integral here is done on a grid, with no sampling noise.
+# $$\mathrm{KL}(p_r \,\Vert\, p_g) = E_{x \sim p_r}\Big[\ln \frac{p_r(x)}{p_g(x)}\Big]$$
+#
+# $$\mathrm{KL}(p_g \,\Vert\, p_r) = E_{x \sim p_g}\Big[\ln \frac{p_g(x)}{p_r(x)}\Big]$$
+#
+# A third exam, the Jensen-Shannon divergence (JSD), compares each density with their average $m$:
+# $\mathrm{JSD} = \tfrac12 \mathrm{KL}(p_r \,\Vert\, m) + \tfrac12 \mathrm{KL}(p_g \,\Vert\, m)$.
+#
+# A student who could learn everything would pass all three. They differ only for one who cannot. So
+# our student is a single Gaussian, and the teacher is the report's pair of Gaussians, which we call
+# its two *modes*. Both densities are known, and every integral here is done on a grid, with no
+# sampling noise.
 
 # %% tags=["parameters"]
 separations = [2, 4, 5, 6, 7, 8, 9, 10, 12]  # distances between two modes, in their own σ
@@ -50,7 +63,9 @@ exams = {"forward_kl": "Forward KL", "reverse_kl": "Reverse KL", "js_divergence"
 # %% [markdown]
 # ## One student for each exam
 #
-# JSD has two local minima, so we look for it from two starts.
+# We fit the Gaussian that does best in each exam, and draw its contours over the data. JSD has two
+# local minima, so we search from two starting points: one that covers both modes, and one that sits
+# on a single mode.
 
 # %%
 teacher = ge.report_mixture()
@@ -88,20 +103,17 @@ notebook.record(
     js_both_modes=js_both,
     js_one_mode=js_one,
 )
-notebook.say(
-    f"The one-mode student scores {marks.loc['Reverse KL', 'Reverse KL']:.3f} on its own exam and "
-    f"{marks.loc['Reverse KL', 'Forward KL']:.1f} on the teacher's. The other scores "
-    f"{marks.loc['Forward KL', 'Forward KL']:.2f} on the teacher's and "
-    f"{marks.loc['Forward KL', 'Reverse KL']:.2f} on the reverse. **Each exam ranks them the "
-    f"opposite way, so report both.** JSD gives {js_both:.4f} for covering both modes and "
-    f"{js_one:.4f} for choosing one: on these data it hardly has a preference."
-)
+notebook.say(f"JSD gives {js_both:.4f} for covering both modes, and {js_one:.4f} for choosing one.")
 
 # %% [markdown]
+# So on these data JSD hardly has a preference. The two KL divergences rank the students in opposite
+# orders, which is a good reason to report both.
+#
 # ## When does a student give up on a mode?
 #
-# Move two round modes apart, and measure the best fit along the line between them. A length of 1
-# is one mode.
+# We move two round modes apart, and measure the length of the best fit along the line between them.
+# Distances are in $\sigma$, the standard deviation of one mode, so a length of 1 means that the
+# student covers a single mode.
 
 # %%
 lengths = {title: [] for title in exams.values()}
@@ -114,27 +126,21 @@ report_separation = teacher.mahalanobis(teacher.means)[0, 1]
 notebook.figure(fit_width_plot(separations, lengths, report_separation), "separation")
 
 # %%
-gives_up_at = {
-    exam: min(
-        (
-            gap
-            for gap, length in zip(separations, lengths[title], strict=True)
-            if length < 1.2 < gap / 2
-        ),
-        default=None,
-    )
-    for exam, title in exams.items()
-}
+gives_up_at = {}
+for exam, title in exams.items():
+    fits = zip(separations, lengths[title], strict=True)
+    # The fit is as short as one mode, though the two are well apart.
+    on_one_mode = [gap for gap, length in fits if length < 1.2 < gap / 2]
+    gives_up_at[exam] = min(on_one_mode, default=None)
+
 notebook.record(gives_up_at=gives_up_at, report_separation=report_separation)
-notebook.say(
-    " ".join(
-        f"{exams[exam]} keeps both modes throughout."
-        if gap is None
-        else f"{exams[exam]} has dropped a mode by {gap}σ."
-        for exam, gap in gives_up_at.items()
-    )
-    + f" The report's modes are {report_separation:.1f}σ apart."
-)
+outcomes = [
+    f"{exams[exam]} keeps both modes throughout."
+    if gap is None
+    else f"{exams[exam]} has dropped a mode by {gap}σ."
+    for exam, gap in gives_up_at.items()
+]
+notebook.say(f"{' '.join(outcomes)} The report's modes are {report_separation:.1f}σ apart.")
 
 # %% [markdown]
 # ## Which exam does a GAN study for?
@@ -145,9 +151,12 @@ notebook.say(
 # $$\nabla_\theta\, E_z[-\ln D^*(G_\theta(z))]
 #   = \nabla_\theta\, [\mathrm{KL}(p_g \,\|\, p_r) - 2\,\mathrm{JSD}(p_g \,\|\, p_r)]$$
 #
-# Our student is a generator, $G_\theta(z) = \mu + Lz$, with five parameters. We compute the left
-# side over latents with $D^*$ held fixed, and the right side over samples, at random generators
-# between the two students. Two tempting alternatives are there to show that the check can fail.
+# Our student is a generator, $G_\theta(z) = \mu + Lz$, whose five parameters $\theta$ are the mean
+# $\mu$ and the triangular matrix $L$. We compute both sides of the equation at random generators
+# that lie between the two students, holding $D^*$ fixed on the left. To show that this check can
+# fail, we also try two tempting alternatives for the right side: the reverse KL alone, and the
+# gradient of the original minimax game. A candidate is right if its points lie on the diagonal of
+# the figure.
 
 # %%
 rng = np.random.default_rng(seed)
@@ -176,7 +185,11 @@ notebook.record(equation_2_error=equation_error, reverse_kl_alone_error=reverse_
 notebook.say(
     f"Over {training.size} partial derivatives, up to {np.abs(training).max():.0f} in size, the "
     f"two sides of Eq. 2 differ by at most {equation_error:.0e}. Reverse KL alone is off by up to "
-    f"{reverse_error:.1f}, and the minimax gradient by up to {js_error:.0f}. So a GAN studies "
-    "mostly for the reverse exam, which is why the report wants it marked by that one, and one "
-    "reason that it drops modes."
+    f"{reverse_error:.1f}, and the minimax gradient by up to {js_error:.0f}."
 )
+
+# %% [markdown]
+# So a GAN studies mostly for the reverse exam. That is why the report wants it marked by that one,
+# and it is one reason why GANs drop modes.
+#
+# Next, [notebook 11](11_monitoring.ipynb) watches both divergences while a GAN trains.

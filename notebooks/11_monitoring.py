@@ -9,10 +9,20 @@
 # %% [markdown]
 # # Monitoring a GAN while it trains
 #
-# The report ends by proposing reverse KL as a way to monitor training. A GAN's losses cannot do
-# that job: each says only how one player fares against the other. Here a callback measures both KL
-# divergences and the modes covered as the report's GAN trains, and keeps the best checkpoint. We
-# watch two runs that differ only in their seed.
+# **Question.** The report ends by proposing the reverse KL as a way to monitor training. Does that
+# work?
+#
+# **Answer.** It does, if the estimate sees real rows and is not read alone. On four saved models
+# whose exact reverse KL is 3 to 6 nats, our monitor is off by less than 1 nat on average, and the
+# GAN's own discriminator by more than 3. But a generator that has lost a whole cluster of the data
+# can have the lower reverse KL, so the monitor also counts the clusters that are covered.
+#
+# A GAN's losses cannot do this job, since each says only how one network fares against the other.
+# So we pause training at intervals, and measure the model at that step, which is called a
+# *checkpoint*. We estimate the forward KL, the reverse KL and the Jensen-Shannon (JS) divergence of
+# [notebook 10](10_forward_vs_reverse.ipynb), and count the *modes*, or clusters, that the samples
+# reach. We watch two runs of the report's GAN that differ only in their seed. One ends on both
+# modes, and the other *collapses* to one.
 
 # %% tags=["parameters"]
 converging_seed = 1  # a run that ends on both modes
@@ -61,17 +71,21 @@ panels = {
 notebook.figure(monitor_plot(panels), "curves")
 
 # %% [markdown]
-# A star marks the checkpoint that was kept: the lowest JS divergence among those that cover most
-# modes. A triangle marks a lower bound: one set has rows where the other has too few to measure a
-# density. A GAN need not improve steadily, so the step at which training happens to stop matters.
+# A star marks the checkpoint that the monitor keeps. Of those that cover the most modes, it is the
+# one with the lowest JS divergence. A triangle marks an estimate that is only a lower bound,
+# because one set has rows where the other has too few to measure a density. A GAN need not improve
+# steadily, so the step at which training happens to stop matters.
 #
 # ## Was the monitor right?
 #
-# This generator has an exact density, so we can mark the monitor on fresh samples. The monitor uses
-# the quickest estimator, so we also score each checkpoint afresh with `ge.reverse_kl`'s default.
-# Last comes the reverse KL that the GAN's own discriminator implies, $-E_{p_g}[\text{logit}]$,
-# which is what monitoring "with respect to the real-world estimate of the discriminator" would rest
-# on: first as it stands, then calibrated on held-out rows.
+# This generator has an exact density, so we can mark the monitor. For each run we take the
+# checkpoint that was kept and the last one, and set the exact reverse KL beside four estimates:
+#
+# - **Monitor** is the reading during training, which uses a quick estimator.
+# - **Afresh** is the slower default of `ge.reverse_kl`.
+# - **Own D** is what the GAN's discriminator implies, which is minus its mean logit on generated
+#   samples. The report's proposal would rest on this.
+# - **Own D, calibrated** is the same, after its logits have been corrected on held-out rows.
 
 
 # %%
@@ -120,8 +134,8 @@ notebook.say(
 
 # %% [markdown]
 # A few samples far from the data can add a nat to the exact value, and no estimate from samples can
-# tell how unlikely they are: that is the case in which the notes say "lower bound". The
-# discriminator misses much more, because it measures only the differences that it has learnt.
+# tell how unlikely they are: that is when an estimate calls itself a lower bound. The discriminator
+# misses much more, because it measures only the differences that it has learnt.
 #
 # ## Reverse KL alone does not detect collapse
 #
@@ -144,3 +158,9 @@ else:
     notebook.say(
         "These runs do not hold checkpoints of both kinds. Try other seeds, or more steps."
     )
+
+# %% [markdown]
+# So watch the number of modes, or the forward KL, beside the reverse KL.
+#
+# Next, [notebook 12](12_twenty_five_gaussians.ipynb) puts the discriminator to a use that suits it
+# better: improving the samples.

@@ -9,15 +9,22 @@
 # %% [markdown]
 # # 25 Gaussians: what a discriminator can repair
 #
-# The report resamples a generator's output with its discriminator. Two papers do the same to get
-# *better samples*: Discriminator Rejection Sampling (DRS; Azadi et al., 2018) and the
-# Metropolis-Hastings GAN (Turner et al., 2019). Both rest on one identity, that the optimal
-# discriminator's logit is
+# **Question.** Resampling by the discriminator makes a poor measure of a generator. Does it at
+# least make better samples?
+#
+# **Answer.** It does. On a grid of 25 small clusters, both published methods raise the share of
+# samples that lie in a cluster from about 84 % to about 94 %. The price is hundreds of proposals
+# for each sample that is kept, although a shortcut gains nearly as much for about six. Neither
+# method brings back a cluster that the generator has missed.
+#
+# The methods are Discriminator Rejection Sampling (DRS; Azadi et al., 2018) and the
+# Metropolis-Hastings GAN (MH-GAN; Turner et al., 2019). Like the report, both rest on the fact that
+# the ideal discriminator's logit compares the real density $p_r$ with the generator's, $p_g$:
 #
 # $$\ell(x) = \ln p_r(x) - \ln p_g(x),$$
 #
-# and both test it on a grid of 25 narrow Gaussians, where a continuous generator must leave a web
-# of stray samples between the modes. We repeat that test with smaller networks.
+# Both papers test it on a grid of 25 narrow Gaussians, or *modes*, where a continuous generator
+# must leave a web of stray samples between the modes. We repeat that test with smaller networks.
 #
 # The first run trains a GAN for each seed, and takes a few minutes; they are then cached.
 
@@ -57,8 +64,9 @@ notebook = Notebook("12_twenty_five_gaussians", globals())
 # %% [markdown]
 # ## Train, then let the discriminator catch up
 #
-# When training stops, D is still chasing a moving G, so it trains on alone for a while. Two sets of
-# real rows are held back: one to calibrate its logits, and one to check the result.
+# When training stops, the discriminator D is still chasing a moving generator G. So we freeze G,
+# and train D alone for a while. Two sets of real rows are held back for the next section: one to
+# correct D's logits, and one to check the correction.
 
 # %%
 grid = ge.GaussianMixture(np.ones(25), list(product(range(-2, 3), repeat=2)), 0.05**2)
@@ -86,10 +94,15 @@ gans = [
 # %% [markdown]
 # ## Calibrate
 #
-# Among rows that D calls 80 % likely to be real, 80 % should be. The diagram shows the first seed.
-# $Z = \sum (y - D) / \sqrt{\sum D(1 - D)}$, with $y = 1$ for a real row, sees only logits that are
-# too high or too low on the whole. The p-value also tests their scale, so it can be small when $Z$
-# is not large.
+# D is *calibrated* if its probabilities mean what they say: among rows that it calls 80 % likely to
+# be real, 80 % are. We try two corrections. The *logistic* one shifts and scales the logits, and
+# the *isotonic* one may bend them along any rising curve. In the diagram, which shows the first
+# seed, a calibrated D follows the diagonal.
+#
+# The legend gives Turner et al.'s statistic, $Z = \sum (y - D) / \sqrt{\sum D(1 - D)}$, where $y$
+# is 1 for a real row and 0 for a generated one. $Z$ is far from 0 only if the logits are too high
+# or too low on the whole. The p-value also tests their scale, so it can be small when $Z$ is not
+# large.
 
 # %%
 calibrations, checks = [], []
@@ -117,10 +130,14 @@ notebook.say(
 # %% [markdown]
 # ## Sample
 #
-# **DRS** accepts a proposal with probability $e^{\ell - \ell_{\max}}$, which is exact. Its authors
-# shift that by $\gamma$, the 95th percentile of a batch's scores; we run both forms, theirs on the
-# raw logits as they did. **MH-GAN** starts a chain at a real row, moves with probability
-# $\min(1, e^{\ell' - \ell})$, and keeps the state after $K$ proposals.
+# - **DRS** accepts a proposal with probability $e^{\ell - \ell_{\max}}$. That is exact for an ideal
+#   D, but it accepts very few.
+# - **DRS, γ at 95 %** is its authors' shortcut. It shifts the scores by $\gamma$, their 95th
+#   percentile in a batch, so that many more pass. As in their paper, it uses the logits without
+#   calibration.
+# - **MH-GAN** starts a chain at a real row, moves to each proposal with probability
+#   $\min(1, e^{\ell' - \ell})$, and keeps only the state after $K$ proposals. Each sample has its
+#   own chain.
 
 
 # %%
@@ -152,9 +169,10 @@ notebook.figure(mode_panels(grid, shown), "samples")
 # %% [markdown]
 # ## Score
 #
-# A sample is *high quality* within four standard deviations of a mode, and a mode is *recovered* if
-# it has one such sample. The JS divergence compares the modes' shares with equal ones, counting
-# stray samples as a further bin. Real rows are scored too, to show what perfect looks like.
+# A sample is of *high quality* if it lies within four standard deviations of a mode's centre, and a
+# mode is *recovered* if it has at least one such sample. The Jensen-Shannon (JS) divergence says
+# how far the modes' shares are from equal, with the stray samples as one more group. It is 0 at
+# best. Real rows are scored too, to show what perfect looks like.
 
 # %%
 scores = []
@@ -200,3 +218,6 @@ notebook.figure(paired_scores_plot(per_seed, list(mean.index)), "scores")
 # Both samplers only choose among the generator's proposals. They can clear away the web and even
 # out the modes, but a mode that G never visits stays empty. For the same reason, resampled rows
 # cannot stand in for $p_r$ when the aim is to *evaluate* G.
+#
+# Next, [notebook 13](13_likelihood.ipynb) turns to the classic score of a generative model, its
+# likelihood.

@@ -9,18 +9,31 @@
 # %% [markdown]
 # # Likelihood: hard to measure, and not the same as quality
 #
-# The classic score of a generative model is the average $\ln p(x)$ of held-out data. A decoder
-# gives no $p(x)$ directly, only the integral
+# **Question.** Why not score a generator by the likelihood that it gives to real data?
+#
+# **Answer.** There are two reasons. It is hard to measure: in 64 dimensions the simplest estimate,
+# Parzen windows, is off by about 40 nats, and only the costliest comes within half a nat. And it
+# says little about the samples: a model of digits whose samples are 99 % noise loses just 4.6 nats,
+# and still beats a model whose samples look far better.
+#
+# The *log-likelihood* is the average of $\ln p(x)$ over held-out data, where $p$ is the model's
+# density. Its unit is the nat, and higher is better. A generator $G$, also called a *decoder*,
+# turns a random latent $z$ into a sample. If we add Gaussian noise of variance $v$ to its output,
+# it has a density, but only as an integral over all latents:
 #
 # $$p(x) = \int p(z)\, \mathcal N(x;\, G(z),\, vI)\, dz.$$
 #
-# There are three usual ways round it. **Parzen windows** put a Gaussian on each generated sample.
-# The **ELBO** asks an encoder where $z$ probably is, and gives a lower bound that more importance
-# samples tighten. **Annealed importance sampling** (AIS) finds $z$ itself, by moving chains slowly
-# from the prior to the posterior along the decoder's gradients.
+# There are three usual ways to estimate it.
+#
+# - **Parzen windows** put a small Gaussian on each of many generated samples. This is a kernel
+#   density estimate by another name.
+# - The **evidence lower bound** (ELBO) asks a second model, the *encoder*, which latents probably
+#   made $x$. The **importance-weighted** bound tightens it by averaging over many such latents.
+# - **Annealed importance sampling** (AIS) finds those latents itself. It starts from random ones,
+#   and moves them in many small steps towards those that explain $x$.
 #
 # For a linear decoder $G(z) = Wz$ the answer is known, $\mathcal N(0,\, WW^\top + vI)$, so we can
-# mark all three.
+# measure the error of each.
 
 # %% tags=["parameters"]
 dimensions = [2, 4, 8, 16, 32, 64]  # of the data; the latent has half as many
@@ -58,8 +71,9 @@ rng = np.random.default_rng(seed)
 #
 # The test rows are simulated from the model, so AIS can also run backwards from the latents that
 # made them. That gives an upper bound, and the two directions trap the truth between them without
-# knowing it. Parzen's bandwidth is chosen on separate rows. The encoder is the best one possible
-# with a diagonal covariance.
+# knowing it. To be fair to the others, we choose the width of the Parzen windows on separate rows,
+# and give the ELBO the best encoder that has a diagonal covariance. The figure and the table show
+# each estimate minus the truth, in nats.
 
 
 # %%
@@ -115,10 +129,10 @@ notebook.say(
 #
 # $$\ln(0.01\,p + 0.99\,q) \ge \ln p - \ln 100.$$
 #
-# It loses at most 4.6 nats, whatever the dimension, while models differ by amounts that grow with
-# it. Conversely, a model that replays its training set has perfect samples and next to no density
-# anywhere else. We build both on 8 × 8 digits, with the 17 grey levels jittered so that the data
-# have a density. Every model is a Gaussian mixture, so every likelihood is exact.
+# The model loses at most $\ln 100 = 4.6$ nats, which is little beside the gaps between models in
+# many dimensions. Conversely, a model that replays its training set has perfect samples and next to
+# no density anywhere else. We build both on 8 × 8 digits, with the 17 grey levels jittered so that
+# the data have a density. Every model is a Gaussian mixture, so every likelihood is exact.
 
 # %%
 digits = load_digits(rng=rng).rows
@@ -157,3 +171,9 @@ notebook.say(
     f"nats, and {'still beats' if spoilt > simple else 'falls behind'} the single Gaussian by "
     f"{abs(spoilt - simple):.1f}. The memoriser scores {memoriser:,.0f}."
 )
+
+# %% [markdown]
+# So a high likelihood does not promise good samples, and good samples do not promise a high
+# likelihood.
+#
+# Next, [notebook 14](14_metric_tour.ipynb) tours the metrics that need only samples.

@@ -9,10 +9,19 @@
 # %% [markdown]
 # # A tour of the metrics
 #
-# The report resamples a GAN's output with its discriminator, to estimate the real distribution. Do
-# the standard metrics agree that the result is nearer to the real data, and which of them notice
-# what is still wrong? We score four sets of samples, and beside them fresh real rows, which show
-# what a perfect model would get at this sample size.
+# **Question.** The report resamples a GAN's output to estimate the real distribution. Do the
+# standard metrics agree that the result is nearer to the real data, and which of them notice what
+# is still wrong?
+#
+# **Answer.** It is a little nearer. Resampling removes stray points, so precision rises from 0.95
+# to 0.99 and FID falls by more than half. But the samples stay as thin as before. They cover 13 %
+# of the real rows, where fresh real rows cover 97 %, and the reverse KL only falls from about 4
+# nats to 3.5. The metrics of variety see this clearly, while those of quality alone call the result
+# nearly perfect.
+#
+# We score the report's GAN and three resampled versions of it. Beside them we score fresh real
+# rows, which show what a perfect model would get at this sample size. The
+# [list of metrics](../docs/metrics.md) gives the source of each metric.
 
 # %% tags=["parameters"]
 seed = 0  # the first training seed to try, and the seed of every sample
@@ -45,8 +54,9 @@ rng = np.random.default_rng(seed)
 # %% [markdown]
 # ## The samples
 #
-# Notebooks 04 and 05 explain the samplers. `real`, drawn in grey, is held out: the GAN has seen
-# only `train`.
+# The samplers are rejection sampling ([notebook 04](04_rejection_sampling.ipynb)), and the released
+# and the exact rule of Metropolis-Hastings (MH; [notebook 05](05_metropolis_hastings.ipynb)). The
+# rows of `real`, drawn in grey, are held out: the GAN has seen only `train`.
 
 # %%
 gan = converged_gan(ge.GANConfig(steps=steps), seed=seed).gan
@@ -65,19 +75,12 @@ samples = {name: proposals[indices[:rows]] for name, indices in kept.items()}
 notebook.figure(scatter_panels(samples, behind=real), "samples")
 samples["Fresh real"] = truth.sample(rows, rng)
 
-
-def tabulate(name: str, measure: Callable[[np.ndarray], dict]) -> pd.DataFrame:
-    """Show and record ``measure(fake)``, a dictionary of numbers, for each set of samples."""
-    table = pd.DataFrame({model: measure(fake) for model, fake in samples.items()})
-    table = table.map(float).T.rename_axis("samples")
-    notebook.table(table, name)
-    return table
-
-
 # %% [markdown]
 # ## The scorecard
 #
-# One call gives the default metrics, each with an interval and the score of real against real rows.
+# One call gives a *scorecard* of the default metrics. Each has a 95 % interval and a *floor*, which
+# is what real rows score in the model's place. Under the table, the *reading* names the faults that
+# were found. The next sections explain the metrics.
 
 # %%
 ge.evaluate(real, samples["GAN"], train=train, rng=seed)
@@ -85,11 +88,26 @@ ge.evaluate(real, samples["GAN"], train=train, rng=seed)
 # %% [markdown]
 # ## Distances, quality and diversity
 #
-# FID, KID, the sliced Wasserstein distance and the divergences compare the distributions as a
-# whole. Precision and density ask whether generated rows lie among real ones, and recall and
-# coverage whether real rows lie among generated ones. Cover precision looks for real rows
-# inside the generated rows' own neighbourhoods, so it also falls when those crowd together. Entropy
-# measures variety alone.
+# Five metrics compare the two distributions as a whole, and are 0 for a perfect model.
+#
+# - **FID**, the Fréchet Inception distance, compares their means and covariances. **KID**, the
+#   kernel Inception distance, compares moments up to the third.
+# - The **sliced Wasserstein distance** is how far the points must move to match, along random
+#   directions.
+# - The **reverse KL** and **JS** divergences compare the densities
+#   ([notebook 10](10_forward_vs_reverse.ipynb)).
+#
+# Six more draw a ball round each row that reaches its few nearest neighbours, and see what falls
+# inside.
+#
+# - *Quality*: **precision** is the share of generated rows that lie in a real row's ball, and
+#   **density** counts how many such balls hold each one.
+# - *Diversity*: **recall** is the share of real rows that lie in a generated row's ball, and
+#   **coverage** the share of real balls that hold a generated row.
+# - **Cover precision** and **cover recall** ask for several rows of the other set in each ball. So
+#   cover precision also falls when the generated rows crowd together.
+#
+# Last, **entropy** measures how widely the samples spread, without looking at the real rows.
 
 # %%
 SHOWN = {
@@ -120,28 +138,27 @@ notebook.record(scores=values)
 
 def differing(first: str, second: str) -> str:
     """Name the metrics on which two sets of samples have intervals that do not overlap."""
-    ends = {
-        metric: (cards[first][metric].interval, cards[second][metric].interval)
-        for metric in cards[first]
-    }
-    apart = [metric for metric, (a, b) in ends.items() if a[1] < b[0] or b[1] < a[0]]
-    return ", ".join(f"`{metric}`" for metric in apart) or "none"
+    apart = []
+    for metric in cards[first]:
+        lows, highs = zip(
+            cards[first][metric].interval, cards[second][metric].interval, strict=True
+        )
+        if max(lows) > min(highs):
+            apart.append(f"`{metric}`")
+    return ", ".join(apart) or "none"
 
 
-before, after, perfect = (values[name] for name in ("GAN", "MH, exact", "Fresh real"))
 notebook.say(
-    f"Metrics that clearly tell the GAN from fresh real rows: {differing('GAN', 'Fresh real')}. "
-    f"Metrics that exact Metropolis-Hastings clearly moves: {differing('GAN', 'MH, exact')}.\n\n"
-    f"It takes precision from {before['precision']:.2f} to {after['precision']:.2f}, where real "
-    f"rows get {perfect['precision']:.2f}, and recall from {before['recall']:.2f} to "
-    f"{after['recall']:.2f}, where they get {perfect['recall']:.2f}. Resampling can drop bad "
-    "proposals, but it cannot supply rows that the generator never proposes."
+    f"- Metrics that clearly tell the GAN from fresh real rows: {differing('GAN', 'Fresh real')}.\n"
+    f"- Metrics that exact Metropolis-Hastings clearly moves: {differing('GAN', 'MH, exact')}."
 )
 
 # %% [markdown]
-# PRD draws the whole trade-off. With $P$ and $Q$ the real and generated shares of k-means clusters,
-# each slope $\lambda$ gives a precision $\sum \min(\lambda P, Q)$ and a recall
-# $\sum \min(P, Q/\lambda)$.
+# A *PRD curve*, for precision and recall of distributions, draws the whole trade-off between
+# quality and diversity. It sorts all the rows into clusters, in which the real rows have shares $P$
+# and the generated ones $Q$. Each slope $\lambda$ then gives a precision $\sum \min(\lambda P, Q)$
+# and a recall $\sum \min(P, Q/\lambda)$. A perfect model reaches the top right corner. In the
+# legend, $F_{1/8}$ sums up the precision and $F_8$ the recall.
 
 # %%
 curves = {name: ge.metrics.prd(real, fake, rng=seed) for name, fake in samples.items()}
@@ -150,58 +167,91 @@ notebook.figure(ge.plots.prd_plot(curves), "prd")
 # %% [markdown]
 # ## Can the samples be told from real ones?
 #
-# These are p-values: a small one says that the samples are not from the real distribution. Notebook
-# 17 measures how far each test can be trusted.
+# The table holds the p-values of five tests. A small one says that the samples are not from the
+# real distribution, and with 199 permutations, 0.005 is the least that most of them can give.
+# [Notebook 17](17_two_sample_tests.ipynb) explains the tests, and measures how far each can be
+# trusted.
+
 
 # %%
-options = {"permutations": permutations, "rng": seed}
-pvalues = tabulate(
-    "pvalues",
-    lambda fake: {
+def tabulate(name: str, measure: Callable[[np.ndarray], dict]) -> pd.DataFrame:
+    """Show and record `measure(fake)`, a dictionary of numbers, for each set of samples."""
+    table = pd.DataFrame({model: measure(fake) for model, fake in samples.items()})
+    table = table.map(float).T.rename_axis("samples")
+    notebook.table(table, name)
+    return table
+
+
+def p_values(fake: np.ndarray) -> dict:
+    options = {"permutations": permutations, "rng": seed}
+    return {
         "MMD": ge.mmd_test(real, fake, **options).pvalue,
         "Energy": ge.metrics.energy_test(real, fake, **options).pvalue,
         "C2ST": ge.metrics.classifier_test(real, fake, rng=seed).pvalue,
         "1-NN": ge.metrics.nearest_neighbour_test(real, fake, **options).pvalue,
         "NDB": ge.metrics.ndb_test(real, fake, **options).pvalue,
-    },
-)
-counts = ", ".join(f"{name}: {count}" for name, count in (pvalues <= 0.05).sum(axis=1).items())
-notebook.say(f"Tests, of {pvalues.shape[1]}, that reject at the 5 % level. {counts}.")
+    }
+
+
+pvalues = tabulate("pvalues", p_values)
 
 # %% [markdown]
 # ## Are they copies?
 #
-# A copying model lies nearer to the training rows than fresh real rows do: its AuthPct falls to
-# 0, and its data-copying statistic $C_T$ far below 0. A large positive $C_T$ means underfitting.
+# A model that copies lies nearer to the training rows than fresh real rows do. The table gives the
+# median distance to the nearest training row, and two scores built on such distances.
+#
+# - **AuthPct**, or authenticity, is the percentage of samples that are further from their nearest
+#   training row than that row is from its own nearest neighbour. It is 0 for a copier. Compare it
+#   with the value for fresh real rows, not with 100.
+# - The **data-copying statistic** $C_T$ is near 0 for fresh real rows, and far below 0 for a
+#   copier. Far above 0, it means that the model fits the data poorly.
+
 
 # %%
-novelty = tabulate(
-    "novelty",
-    lambda fake: {
+def novelty_scores(fake: np.ndarray) -> dict:
+    return {
         "Median distance": np.median(ge.metrics.nearest_training_rows(train, fake).distances),
         "AuthPct": ge.metrics.authenticity(train, fake),
         "C_T": ge.metrics.data_copying(train, real, fake, rng=seed),
-    },
-)
+    }
+
+
+novelty = tabulate("novelty", novelty_scores)
+
+# %% [markdown]
+# The GAN's $C_T$ is below 0. Is that copying? A generator this thin passes near only a few training
+# rows, so its $C_T$ is noisy. Two controls show what to expect. One is a model that simply returns
+# training rows. The other scores our GAN against "training sets" that it never saw.
+
+# %%
 copier = ge.metrics.data_copying(train, real, rng.choice(train, rows), rng=seed)
 unseen = (truth.sample(len(train), rng) for _ in range(controls))
 chance = [ge.metrics.data_copying(other, real, samples["GAN"], rng=seed).value for other in unseen]
 notebook.record(copier=copier.value, controls=[min(chance), max(chance)])
 notebook.say(
-    f"The GAN has $C_T$ = {novelty.loc['GAN', 'C_T']:.1f}, where a model that returns training "
-    f"rows would have {copier:.1f}. A thin model meets few training rows, so its $C_T$ is noisy. "
-    f"As a control, put {controls} sets that the GAN never saw in place of `train`: they give "
-    f"{min(chance):.1f} to {max(chance):.1f}. These are its closest pairs:"
+    f"The GAN scores {novelty.loc['GAN', 'C_T']:.1f}, and the copier {copier.value:.1f}. Against "
+    f"{controls} sets that it never saw, the GAN scores {min(chance):.1f} to {max(chance):.1f}."
 )
+
+# %% [markdown]
+# So the GAN's score is within the range of chance. These are the three generated rows that lie
+# nearest to a training row.
+
+# %%
 ge.metrics.nearest_training_rows(train, samples["GAN"]).closest(3)
 
 # %% [markdown]
 # ## Further scores
 #
-# The Inception Score needs a classifier; here it is the chance of each mode, so 2 is the maximum.
-# The Vendi score counts distinct samples, at a resolution of a quarter of a mode's standard
-# deviation. Realism is 1 or more for a row that lies in a dense part of the real data. The neural
-# net divergence trains a fresh critic, and the Geometry Score compares numbers of loops.
+# - The **Inception Score** is high if a classifier is sure of each sample's class, and the classes
+#   are equally common. Here the classes are the two modes, so 2 is the maximum.
+# - The **Vendi score** is the effective number of different samples. Here two count as different if
+#   they are more than about a quarter of a mode's standard deviation apart.
+# - **Realism** is 1 or more for a row that lies in a dense part of the real data.
+# - The **neural net divergence** is how far a freshly trained network can part the two sets.
+# - The **Geometry Score** compares the numbers of loops that the two sets form. Like the last, it
+#   is 0 at best.
 
 
 # %%
@@ -223,10 +273,11 @@ def further_scores(fake: np.ndarray) -> dict:
 
 
 further = tabulate("further", further_scores)
-of_gan, of_real = further.loc["GAN"], further.loc["Fresh real"]
-notebook.say(
-    f"The GAN's Inception Score is {of_gan['Inception Score']:.2f}, against "
-    f"{of_real['Inception Score']:.2f} for real rows: it does not look inside a mode. The Vendi "
-    f"score does, and counts {of_gan['Vendi']:.0f} distinct samples against {of_real['Vendi']:.0f}."
-    + ("" if "Geometry Score" in further else " The Geometry Score needs the `topology` extra.")
-)
+if "Geometry Score" not in further:
+    notebook.say("The Geometry Score needs the `topology` extra.")
+
+# %% [markdown]
+# The Inception Score and realism see nothing wrong, while the Vendi score finds a tenth of the real
+# variety. So always read a metric of diversity beside one of quality.
+#
+# Next, [notebook 15](15_fid_bias.ipynb) shows how FID depends on the number of rows.

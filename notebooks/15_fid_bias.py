@@ -9,15 +9,26 @@
 # %% [markdown]
 # # FID's bias with sample size
 #
-# Can FID rank two models the wrong way round, however often the experiment is repeated? FID
-# compares Gaussians fitted to the real and the generated features,
+# **Question.** Can FID rank two models the wrong way round, however often the experiment is
+# repeated?
+#
+# **Answer.** It can. With 200 rows of 64 features, a perfect model has a mean FID of about 11
+# instead of
+# 0. This *bias* differs between models, so with 200 or 400 rows FID prefers the worse of our two.
+#    Two other scores, FID∞ and KID, rank them rightly on average at every size.
+#
+# The *Fréchet Inception distance* (FID) is the most widely used score for generated images. It fits
+# one Gaussian to the real rows, with mean $\mu_r$ and covariance $\Sigma_r$, and another to the
+# generated rows. It then measures the distance between the two, so lower is better:
 #
 # $$\mathrm{FID} = \lVert\mu_r - \mu_g\rVert^2
 #   + \operatorname{tr}\big(\Sigma_r + \Sigma_g - 2(\Sigma_r\Sigma_g)^{1/2}\big).$$
 #
-# Noise in the fitted moments adds to the distance, so with $n$ rows a side its mean is about
-# $\mathrm{FID}_\infty + c/n$, and $c$ depends on the model. There are two remedies:
-# `fid_infinity` extrapolates along that line, and `kid` is unbiased by construction.
+# Chance errors in the fitted means and covariances add to that distance. With $n$ rows in each set,
+# its mean is about $\mathrm{FID}_\infty + c/n$, where $\mathrm{FID}_\infty$ is the true value and
+# $c$ depends on the model. There are two remedies. `fid_infinity` scores subsets of several sizes,
+# and follows that line to infinite $n$. `kid`, the *kernel Inception distance*, is another measure
+# of distance, whose estimate has no bias.
 
 # %% tags=["parameters"]
 seed = 0  # for every sample
@@ -97,6 +108,9 @@ notebook.record(truths=truths)
 
 # %% [markdown]
 # ## What it shows
+#
+# For each score, the table lists the sample sizes at which its mean prefers the worse model, and
+# counts the intervals in the figure that hold the true value.
 
 # %%
 verdicts = []
@@ -114,7 +128,9 @@ notebook.table(pd.DataFrame(verdicts, columns=columns), "verdicts")
 
 # %% [markdown]
 # Equal sample sizes do not make FID fair, because the bias differs between models, and averaging
-# more runs does not shrink it. FID∞ removes the term in $1/n$; what remains comes from higher terms
-# and from reporting a negative intercept as 0, and both matter only when rows are few. KID is right
-# on average at any size, but noisy on few rows, so read its interval. `ge.evaluate` prints the
-# score of real against real rows beside FID, which shows how much of a value is bias.
+# more runs does not shrink it. FID∞ removes the term in $1/n$. A little bias remains when rows are
+# few, from smaller terms and because a negative result is reported as 0. KID is right on average at
+# any size, but noisy on few rows, so read its interval. Beside FID, `ge.evaluate` prints its
+# *floor*, the score of real rows against other real rows, which shows how much of a value is bias.
+#
+# Next, [notebook 16](16_score_your_samples.ipynb) scores samples of your own.

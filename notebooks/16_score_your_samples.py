@@ -9,8 +9,14 @@
 # %% [markdown]
 # # Score your own samples
 #
-# How good is your model, and how sure is that? Give this notebook two paths, in the cell below or
-# from a shell:
+# **Question.** How good is your own model, how sure is that, and what is wrong with it?
+#
+# **Answer.** Give this notebook a file of real samples and one of generated samples. It scores
+# them, and shows the columns and rows that are to blame. With no files, it runs an example in which
+# we planted two faults. The scorecard finds both: a category that holds a third of the real rows is
+# missing, and 10 % of the generated rows are copies.
+#
+# Set the two paths in the next cell, or from a shell:
 #
 # ```
 # papermill notebooks/16_score_your_samples.ipynb scored.ipynb \
@@ -75,6 +81,11 @@ def load(*paths: str) -> list[ge.inputs.Samples | None]:
     return [first, *others]
 
 
+# %% [markdown]
+# With no paths, we make up a table of boxes and write it to three files, as untidy as real ones.
+
+
+# %%
 def example(kinds: int, rng: np.random.Generator) -> pd.DataFrame:
     """Draw 600 boxes of so many kinds."""
     kind = np.arange(600) % kinds
@@ -86,11 +97,8 @@ def example(kinds: int, rng: np.random.Generator) -> pd.DataFrame:
     return boxes
 
 
-if real_path and fake_path:
-    real, fake, train = load(real_path, fake_path, train_path)
-elif real_path or fake_path or train_path:
-    raise ge.InputError("Give both real_path and fake_path, or no path at all for the example.")
-else:
+def load_example() -> list[ge.inputs.Samples | None]:
+    """Write real, generated and training boxes to files, and read those."""
     rng = np.random.default_rng(seed)
     held_out, learnt, generated = example(3, rng), example(3, rng), example(2, rng)
     generated[:60] = learnt[learnt["kind"] != "tray"][:60].to_numpy()
@@ -98,7 +106,16 @@ else:
         held_out.to_csv("real.csv")
         learnt.to_csv("train.csv", index=False)
         generated.iloc[:, ::-1].to_csv("generated.csv", sep=";", decimal=",", index=False)
-        real, fake, train = load("real.csv", "generated.csv", "train.csv")
+        return load("real.csv", "generated.csv", "train.csv")
+
+
+# %%
+if real_path and fake_path:
+    real, fake, train = load(real_path, fake_path, train_path)
+elif real_path or fake_path or train_path:
+    raise ge.InputError("Give both real_path and fake_path, or no path at all for the example.")
+else:
+    real, fake, train = load_example()
     notebook.say(
         "No paths were given, so this is an example: the real boxes are of three kinds, the model "
         "has learnt only two, and a tenth of its rows are copies. One file has an index column. "
@@ -110,9 +127,11 @@ print(*(samples for samples in (real, fake, train) if samples is not None), sep=
 # %% [markdown]
 # ## The scorecard
 #
-# Read each value against its **floor**, which is what real rows score in the model's place. No
-# model can be expected to beat it. The interval says how far the value could move with other
-# samples of this size.
+# Start with the *reading* under the table, which names the faults that were found. Then compare
+# each value with its *floor*, which is what real rows score in the model's place. No model can be
+# expected to beat the floor. The interval says how far the value could move with other samples of
+# this size. [Notebook 14](14_metric_tour.ipynb) explains the general metrics, and
+# [notebook 25](25_table_synthesisers.ipynb) those for tables.
 
 # %%
 settings = {"metrics": metrics, "target": target or None, "scale": scale or None, "rng": seed}
@@ -125,7 +144,9 @@ card
 # ## Which columns are wrong?
 #
 # The worst come first. `shape` scores a column alone and `relations` its pairs with the others,
-# each from 0 to 1. `unseen` is the share of generated cells outside the real range or categories.
+# each from 0 to 1, where higher is better. The two `gaps` columns give the shares of empty cells,
+# and `unseen` the share of generated cells outside the real range or categories. `detection_clue`
+# is how much the column helps a classifier to tell the two sets apart.
 
 # %%
 if card.columns.empty:
@@ -138,8 +159,9 @@ else:
 # %% [markdown]
 # ## Which relations are wrong?
 #
-# A relation's strength runs from 0, for unrelated columns, to 1. The mismatch also shows a relation
-# that changed its form, and every pair of a column whose shape is wrong.
+# The first two maps show how strongly each pair of columns is related, from 0 for not at all to 1.
+# The third shows how far each pair's score falls short of its floor. A pair also falls short if its
+# relation has changed its form, or if either of its columns is wrong by itself.
 
 # %%
 if "pair_relations" in card.details:
@@ -150,7 +172,8 @@ else:
 # %% [markdown]
 # ## Where do the sets differ?
 #
-# Two dimensions cannot show that the sets agree, but they often show how they differ.
+# We draw both sets in two dimensions. Such a view cannot show that the sets agree, but they often
+# show how they differ.
 
 # %%
 if real.features is None or fake.features is None:
@@ -161,8 +184,9 @@ else:
 # %% [markdown]
 # ## Which rows are copies?
 #
-# These are the six closest pairs, each with another original. Some pair is always the closest, so
-# go by the scorecard on whether there are more than chance explains.
+# These are the six generated rows that lie closest to a training row, each with its original. Some
+# pair is always the closest, so let the scorecard decide whether there are more than chance
+# explains.
 
 # %%
 source = card.samples.get("train", real)
@@ -175,6 +199,7 @@ else:
     pairs = pd.DataFrame({"fake_row": [], "train_row": []})
     notebook.say("This needs a table or `train_path`, and a metric of copying among the metrics.")
 
+# %%
 shown = []
 for copy, original in zip(pairs["fake_row"], pairs["train_row"], strict=True):
     shown += [(fake, copy), (source, original)]
@@ -206,14 +231,16 @@ if "prdc" in card.details:
         f"are unrealistic. {len(uncovered):,} of the {real.rows:,} real rows "
         f"({1 - balls.coverage:.1%}) have no generated row nearby. The first of each:"
     )
-    print("Unrealistic:", [fake.row_name(row) for row in unrealistic[:5]])
-    print("Not covered:", [real.row_name(row) for row in uncovered[:5]])
+    print("Unrealistic:", ", ".join(fake.row_name(row) for row in unrealistic[:5]) or "none")
+    print("Not covered:", ", ".join(real.row_name(row) for row in uncovered[:5]) or "none")
 else:
     notebook.say("This needs the rows of both sets, and `prdc` named among the metrics.")
 
 # %% [markdown]
-# ## Next
+# ## Keeping the results
 #
 # `card.to_frame()` gives the scores as a DataFrame and `card.save("scores.json")` keeps them.
 # `ge.write_html(card, "scores.html")` writes one page that also shows the rows to blame.
 # `ganeval score` prints the same without a notebook, and `ganeval compare` ranks several models.
+#
+# Next, [notebook 17](17_two_sample_tests.ipynb) tests whether two sets of samples differ at all.

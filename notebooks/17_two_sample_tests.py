@@ -9,23 +9,37 @@
 # %% [markdown]
 # # Two-sample tests: false alarms and power
 #
-# Could the generated rows have come from the real distribution? A two-sample test answers with a
-# p-value. If the two distributions are equal, a valid test at level $\alpha$ has
+# **Question.** Could the generated rows have come from the real distribution? Which statistical
+# test should decide that?
+#
+# **Answer.** All five classic tests here keep their false alarms to about 5 % or fewer, but each is
+# blind to some fault. With 100 rows in each set, the MMD test finds wrong cluster weights about
+# 85 % of the time and thin streaks hardly ever, while the nearest-neighbour test does the opposite.
+# A test that tries many scales at once, `ge.two_sample_test`, finds much that MMD misses.
+#
+# A *two-sample test* compares two sets of rows and gives a p-value. It *rejects* the claim that
+# they share one distribution if $p$ is at most a chosen *level* $\alpha$. If they do share one, a
+# rejection is a *false alarm*, or type I error, and a valid test has
 #
 # $$P(p \le \alpha) \le \alpha,$$
 #
-# and if they differ, that same chance is its *power*. We measure both by simulation, on the
-# report's two Gaussians.
+# If the distributions differ, the chance of a rejection is the test's *power*. We measure both by
+# simulation, on the report's two Gaussians.
 #
-# | Test | Statistic | Source of p |
-# |---|---|---|
-# | MMD | Distance between mean Gaussian kernels | Permutations |
-# | Energy | Distances across the sets less those within | Permutations |
-# | C2ST | Held-out accuracy of a small network | Fisher's exact test |
-# | 1-NN | How often a row's nearest neighbour is from its own set | Permutations, two-sided |
-# | NDB | Share of k-means bins that the sets fill differently | Permutations |
+# - **MMD**, the maximum mean discrepancy, asks how much more alike the rows are within each set
+#   than across the two. A Gaussian *kernel*, which falls with distance, measures how alike two rows
+#   are.
+# - **Energy** does the same with plain distances.
+# - **C2ST**, the classifier two-sample test, asks how well a small network tells held-out rows
+#   apart.
+# - **1-NN** asks how often a row's nearest neighbour is from its own set. Too seldom counts as well
+#   as too often.
+# - **NDB**, the number of different bins, sorts the rows into clusters, and counts those that the
+#   two sets fill differently.
 #
-# A later section adds `two_sample_test`, which tries kernels of every width.
+# C2ST takes its p-value from Fisher's exact test, and the others from permutations. A *permutation*
+# deals the rows into two sets at random and measures again. The p-value is then the share of such
+# deals that differ as much as the true sets do.
 
 # %% tags=["parameters"]
 seed = 0  # for every sample and permutation
@@ -146,10 +160,14 @@ power = simulate(faults, power_repeats, "power", "Power")
 #
 # ## A test that adapts
 #
-# `two_sample_test` measures the MMD under a ladder of bandwidths, and permutes the whole search,
-# so its level stays exact. Biggs, Schrab and Gretton (2023) compare such tests in seven settings
-# where one median bandwidth is nearly blind: four distant modes of which one has another width,
-# and a uniform law with small bumps. Their figures are for 500 rows a side and a level of 0.05.
+# The MMD test uses a kernel of one width, the median distance between rows. `two_sample_test` tries
+# many widths. It repeats that whole search for each permutation, so trying many adds no false
+# alarms.
+#
+# Biggs, Schrab and Gretton (2023) compare such tests in seven settings that are hard for the median
+# width. Some have four distant modes, of which one has another spread, and the others add small
+# bumps to a uniform distribution. The table gives our power beside the best that they publish, for
+# 500 rows in each set and a level of 0.05.
 
 # %%
 kernel_tests = {
@@ -213,3 +231,6 @@ notebook.say(
 
 # %%
 ge.two_sample_test(*chain(rng, step=1), chain=True)
+
+# %% [markdown]
+# Next, [notebook 18](18_real_digits.ipynb) leaves points in the plane for real images.

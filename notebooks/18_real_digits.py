@@ -9,10 +9,18 @@
 # %% [markdown]
 # # A GAN on real handwritten digits
 #
-# Two Gaussians have a known answer; pictures do not. Here the same NumPy GAN learns real digits,
-# and we ask three questions. Can the scores tell it from impostors with known faults? Does
-# resampling by the discriminator improve images, as it does points in the plane? And how much
-# training data does it need?
+# **Question.** Do the lessons from points in the plane carry over to images? Can the scores tell a
+# GAN from impostors with known faults, and does resampling by the discriminator improve its
+# pictures?
+#
+# **Answer.** Each impostor does well on some score. One that merely returns its training digits has
+# a far better FID than our GAN, 0.10 against 0.35, and only the check for copying exposes it.
+# Resampling brings no clear gain in FID or precision over five trained GANs, and it puts the
+# classes out of balance unless it runs within each class.
+#
+# The same NumPy GAN now learns small images of handwritten digits. Their true density is unknown,
+# so there is no exact answer to check against. [Notebook 14](14_metric_tour.ipynb) introduces most
+# of the metrics.
 
 # %% tags=["parameters"]
 source = "sklearn"  # "sklearn" (8 × 8 pixels), or "mnist" (28 × 28; needs the mnist extra)
@@ -54,7 +62,7 @@ notebook = Notebook("18_real_digits", globals())
 # %% [markdown]
 # ## Train, and look
 #
-# The GAN is class-conditional: both networks see the label, so we can ask for a given digit. Each
+# The GAN is *class-conditional*: both networks see the label, so we can ask for a given digit. Each
 # has one hidden layer. No digit that we score against takes part in training.
 
 # %%
@@ -87,8 +95,8 @@ notebook.say(
 #
 # A score is only worth reading if we know what it does to a bad model. So we make three, each from
 # the training digits and each with one fault: a **memoriser** returns them unchanged, a
-# **mode-dropper** returns only 0 to 4, and a **blurred copy** loses their fine detail. The last
-# two are copies as well, but only the blur disguises it.
+# **mode-dropper** returns only 0 to 4, and a **blurred copy** loses their fine detail. All three
+# are copies, though the blur disguises that.
 
 # %%
 copies = memorise(train, len(test), rng=rng)
@@ -103,7 +111,12 @@ notebook.figure(sample_grid(pictures, columns=12), "impostors")
 
 # %% [markdown]
 # We score pixels directly, so these values do not compare with published ones, which use a
-# network's features. Here is the GAN's scorecard, and then the four models side by side.
+# network's features. Three of the metrics use the labels. *Per-class FID* is the mean of one FID
+# for each digit. *GAN-test* is the accuracy on samples of a classifier trained on real digits,
+# which measures quality. *GAN-train* is the accuracy on real digits of one trained on samples,
+# which needs variety too.
+#
+# Here is the GAN's scorecard, and then the four models side by side.
 
 # %%
 SHOWN = {
@@ -137,24 +150,19 @@ panels = {name: {SHOWN[key]: card[key] for key in SHOWN} for name, card in cards
 notebook.figure(estimate_panels(panels), "scores")
 
 values = pd.DataFrame({name: card.to_frame()["value"] for name, card in cards.items()})
+notebook.table(values.loc[list(SHOWN)].round(2), "scores")
 notebook.record(scores=values.to_dict())
-notebook.say(
-    f"The best FID belongs to the **{values.loc['fid'].idxmin()}**, whose authenticity is "
-    f"{values[values.loc['fid'].idxmin()]['authenticity']:.0f} %, against the GAN's "
-    f"{values['GAN']['authenticity']:.0f} %; real digits score "
-    f"{cards['GAN']['authenticity'].floor:.0f} %. The mode-dropper's precision is "
-    f"{values['Mode-dropper']['precision']:.2f}, but its coverage is "
-    f"{values['Mode-dropper']['coverage']:.2f}. The blurred copy keeps a GAN-test accuracy of "
-    f"{values['Blurred copy']['gan_test']:.2f} while its recall is "
-    f"{values['Blurred copy']['recall']:.2f}. No one score names every fault."
-)
 
 # %% [markdown]
+# The memoriser looks as good as real digits on everything but authenticity. The mode-dropper keeps
+# its precision, and loses recall, coverage and GAN-train. The blurred copy loses nearly all its
+# recall, yet passes as authentic.
+#
 # ## The reverse KL beside FID
 #
-# Images have too many features for a density, so `reverse_kl` learns the few directions in which
-# the sets differ most, and gives a lower bound. Unlike FID it has a unit, and a perfect model
-# scores about 0 at any sample size.
+# Images have too many pixels for a density to be fitted, so `reverse_kl` learns the few directions
+# in which the sets differ most, and gives a lower bound. Unlike FID it has a unit, the nat, and a
+# perfect model scores about 0 at any sample size.
 
 # %%
 bounds = {
@@ -167,6 +175,10 @@ bounds = {
 notebook.table(pd.DataFrame(bounds).T.rename_axis("model"), "reverse_kl")
 
 # %% [markdown]
+# Dropping half of the classes truly costs $\ln 2 = 0.69$ nats, and the bound stays below that. The
+# GAN and the blurred copy score far higher, because in some directions their pictures vary much
+# less than real ones do. Like FID, the reverse KL has no objection to copying.
+#
 # ## Is the GAN copying?
 #
 # Averages can hide a few copies. So look at the worst case of each class: the sample that lies
@@ -179,7 +191,7 @@ notebook.figure(nearest_neighbour_panel(train.images, suspects, k=9), "nearest")
 unseen = nearest_training_rows(train.rows, test.rows).distances
 notebook.record(nearest_training_distance=distances.min(), nearest_held_out_distance=unseen.min())
 notebook.say(
-    f"The closest sample lies at {distances.min():.2f}, and the median at "
+    f"The closest sample lies at a distance of {distances.min():.2f}, and the median one at "
     f"{np.median(distances):.2f}. For held-out real digits, which copy nothing, the two figures "
     f"are {unseen.min():.2f} and {np.median(unseen):.2f}."
 )
@@ -187,16 +199,20 @@ notebook.say(
 # %% [markdown]
 # ## Do DRS and MH-GAN help on images?
 #
-# Both read the discriminator's logit $l(x)$ as $\log p_r(x) - \log p_g(x)$. Discriminator Rejection
-# Sampling keeps a sample with a probability that rises with $e^{l}$; MH-GAN runs a chain from a
-# real digit, accepts each proposal with probability $\min(1, e^{l' - l})$, and keeps the last
-# state. As their authors advise, we first train the discriminator further and calibrate it on
-# digits that it has not seen. We run each sampler in two ways: free to choose among all classes,
-# and within each class, which keeps the classes' shares as they were.
+# These are the two samplers of [notebook 12](12_twenty_five_gaussians.ipynb). Both read the
+# discriminator's logit $\ell(x)$ as $\log p_r(x) - \log p_g(x)$. Discriminator Rejection Sampling
+# (DRS) keeps a sample with a probability that rises with $e^{\ell}$. The Metropolis-Hastings GAN
+# (MH-GAN) runs a chain from a real digit, and keeps its last state. A chain that never leaves that
+# digit is run again from a generated one.
+#
+# As their authors advise, we first train the discriminator further, and calibrate it on digits that
+# it has not seen. We run each sampler in two ways: free to choose among all classes, and within
+# each class, which keeps the classes' shares as they were.
 
 
 # %%
 def calibrated_logits(gan: DigitGAN) -> Callable:
+    """Train the discriminator further, and return its logits as corrected on unseen digits."""
     refined = DigitGAN(
         refine_discriminator(gan.gan, train.rows, labels=train.labels, steps=refine_steps, rng=rng)
     )
@@ -206,6 +222,7 @@ def calibrated_logits(gan: DigitGAN) -> Callable:
 
 
 def resample(gan: DigitGAN, logits: Callable, n: int, label: int | None = None) -> dict:
+    """Draw `n` digits with each sampler, from one class or from all."""
     sample = partial(gan.sample, label=label)
     real = (calibration if label is None else drop_modes(calibration, [label])).labelled_rows
     return {
@@ -227,6 +244,12 @@ def score(digits: Digits) -> dict[str, float]:
     }
 
 
+# %% [markdown]
+# We train several GANs from different seeds, resample each in all four ways, and average the
+# scores. *Class imbalance* is the share of the samples that would have to change class to make the
+# ten classes equally common.
+
+# %%
 scores, restarted = {}, []
 for run in range(runs):
     gan = learn(train, run)
@@ -244,9 +267,8 @@ scores = pd.DataFrame(scores).T
 notebook.table(scores.groupby(level=0, sort=False).mean().round(3), "resampling")
 
 # %% [markdown]
-# GANs differ from seed to seed, so each sampler is compared with its own GAN, and the intervals
-# are over the seeds, for this one split of the digits. Class imbalance is the share of the samples
-# that would have to change class to even the classes out.
+# GANs differ from seed to seed, so we compare each sampler with the GAN that it resampled. The
+# intervals are over the seeds, for this one split of the digits.
 
 # %%
 changes = {
@@ -283,10 +305,10 @@ notebook.table(pd.DataFrame(verdicts).T, "verdicts")
 cost = {method: result.proposals / len(test) for method, result in pooled.items()}
 tally = Counter(outcome for own in verdicts.values() for outcome in own.values())
 notebook.say(
-    f"Of these {tally.total()} comparisons, **{tally['better']} come out better and "
-    f"{tally['worse']} worse**. DRS drew {cost['DRS']:.0f} samples for each that it kept, and "
-    f"MH-GAN {cost['MH-GAN']:.0f}. Of the chains, {np.mean(restarted):.0%} never left their real "
-    "start: the generator proposed nothing that could compete with a real digit."
+    f"Of these {tally.total()} comparisons, {tally['better']} come out better and "
+    f"{tally['worse']} worse. DRS drew {cost['DRS']:.0f} samples for each that it kept, and "
+    f"MH-GAN {cost['MH-GAN']:.0f}. Of the chains, {np.mean(restarted):.0%} never left the real "
+    "digit that they started from."
 )
 notebook.record(
     changes={
@@ -297,14 +319,14 @@ notebook.record(
 )
 
 # %% [markdown]
-# Resampling can only reweight what the generator already draws, and it inherits any preference of
-# the discriminator's for some classes, which puts them out of balance unless it runs by class.
-# Among this many intervals, expect about one to exclude zero by chance.
+# Resampling can only reweight what the generator already draws. It also inherits the
+# discriminator's preference for some classes, which puts them out of balance unless it runs by
+# class. Among this many intervals, expect about one to exclude zero by chance.
 #
 # ## How many digits does it take?
 #
-# Sample efficiency is a curve, not a number: train on fewer digits and score again. Each row is one
-# GAN, so the intervals leave out the luck of training.
+# To measure a model's *sample efficiency*, we train it on fewer digits and score it again. Each row
+# is one GAN, so the intervals leave out the luck of training.
 
 # %%
 efficiency = {}
@@ -318,12 +340,19 @@ for size in [*smaller_sizes, train_size]:
         "GAN-train accuracy (higher)": gan_train(*labelled),
     }
 notebook.figure(estimate_panels(efficiency), "sample_efficiency")
+
+# %%
 by_size = pd.DataFrame(efficiency).map(float).set_axis(["fid", "gan_test", "gan_train"])
 notebook.record(fid_by_size=by_size.loc["fid"].to_dict())
 first, full = by_size.iloc[:, 0], by_size.iloc[:, -1]
 notebook.say(
     f"From {first.name} to {full.name}, FID goes from {first['fid']:.2f} to {full['fid']:.2f} and "
     f"GAN-train from {first['gan_train']:.2f} to {full['gan_train']:.2f}. GAN-test goes from "
-    f"{first['gan_test']:.2f} to {full['gan_test']:.2f}: it asks only for readable samples, which "
-    "a few digits are enough to teach."
+    f"{first['gan_test']:.2f} to {full['gan_test']:.2f}."
 )
+
+# %% [markdown]
+# With few digits to learn from, FID and GAN-train get worse, but GAN-test does not. A GAN that
+# draws only a few typical digits is easy to read.
+#
+# Next, [notebook 19](19_latent_space.ipynb) looks inside this GAN.

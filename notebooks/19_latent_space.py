@@ -9,9 +9,18 @@
 # %% [markdown]
 # # Inside the model
 #
-# Samples alone cannot say whether a generator is smooth, or whether it can be steered. These
-# methods need the model itself, and take it as plain functions, so they work with any framework.
-# We use the class-conditional GAN of `18_real_digits`.
+# **Question.** Is a generator smooth, can it be steered, and does it beat a rival? What do the
+# scores that look inside a model say?
+#
+# **Answer.** Each answers its question, and each can be misled. Shrinking the generator's random
+# inputs makes it look a hundred times smoother, while its samples lose all variety. Rotating those
+# inputs changes no sample, yet raises a score of steerability from 0.05 to about 0.3. And a contest
+# between two GANs has no winner until their discriminators are made equally strict.
+#
+# A generator $G$ turns a *latent* $z$, a random vector drawn from a fixed *prior*, into a sample.
+# The methods here need that function and not just its samples. They take it as a plain Python
+# function, so they work with any framework. We use the GAN of [notebook 18](18_real_digits.ipynb),
+# which draws a handwritten digit on request.
 
 # %% tags=["parameters"]
 source = "sklearn"  # "sklearn" (8 × 8 pixels), or "mnist" (28 × 28; needs the mnist extra)
@@ -64,8 +73,9 @@ rng = np.random.default_rng(seed)
 # ## Walk between two latents
 #
 # A model that has learnt the shape of the data passes through plausible digits on the way from one
-# sample to another. One that has memorised jumps. We walk along an arc, because the midpoint of a
-# straight line is shorter than almost any draw from the prior.
+# sample to another. One that has memorised its training images jumps from one to the next. Each row
+# below is one walk. We walk along an arc, because the midpoint of a straight line lies nearer to
+# zero than almost any latent that the prior draws.
 
 # %%
 starts, ends = np.split(model.gan.sample_latents(10, rng), 2)
@@ -74,15 +84,16 @@ notebook.figure(latent_interpolation(generate, starts, ends), "interpolation")
 # %% [markdown]
 # ## Perceptual path length
 #
-# The same idea as a number: take a tiny step $\varepsilon$ along such a path, and measure how far
-# the picture moves,
+# The *perceptual path length* (PPL) turns that idea into a number. We take a tiny step
+# $\varepsilon$ along such a path, and measure how far the picture moves,
 #
 # $$\mathrm{PPL} = \mathbb{E}\left[
 # \frac{d\big(G(z_t),\, G(z_{t+\varepsilon})\big)}{\varepsilon^2}\right].$$
 #
 # Here $d$ is the squared distance in the hidden layer of a digit classifier. Lower is smoother, but
-# there is a cheap way to be smooth. We shrink the latents towards zero (*truncation*), and watch
-# recall beside the score.
+# there is a cheap way to be smooth. We shrink the latents towards zero, which is called
+# *truncation*. Beside the path length and its 95 % interval, the table gives *recall*: the share of
+# real digits that lie among the generated ones.
 
 # %%
 reader = MLPClassifier((64,), learning_rate_init=0.01, random_state=seed)
@@ -90,9 +101,11 @@ reader.fit(train.rows, train.labels)
 
 
 def perceive(images: np.ndarray) -> np.ndarray:
+    """Return what the classifier's hidden layer makes of each image."""
     return np.maximum(images.reshape(len(images), -1) @ reader.coefs_[0] + reader.intercepts_[0], 0)
 
 
+# %%
 codes = model.gan.sample_latents(latents, rng)
 real = perceive(held_out.images[held_out.labels == digit])
 smoothness = {}
@@ -110,32 +123,35 @@ for shrink in (1.0, 0.5, 0.1):
     }
 smoothness = pd.DataFrame(smoothness).T
 notebook.table(smoothness.round(2), "path_length")
-
-full, *_, shrunk = (row for _, row in smoothness.iterrows())
-notebook.say(
-    f"Truncation takes the path length from {full['path length']:.3g} to "
-    f"{shrunk['path length']:.3g}, and recall from {full['recall']:.2f} to {shrunk['recall']:.2f}. "
-    "Compare path lengths only between models of like variety."
-)
 notebook.record(path_length=smoothness["path length"].to_dict())
 
 # %% [markdown]
+# The path length falls as the latents shrink, and recall falls with it. So compare path lengths
+# only between models whose samples are equally varied.
+#
 # ## Disentanglement
 #
-# Is there one knob for each property? We measure three properties of each generated digit from its
-# pixels: ink, width and slant. Three scores then relate them to the latents.
+# A latent space is *disentangled* if each of its dimensions controls one property of the picture,
+# like a knob. We measure three properties of each generated digit from its pixels: ink, width and
+# slant. Three scores then relate them to the latents.
 #
-# - **MIG**: for each property, how much more the best latent dimension tells of it than the second.
-# - **DCI**: fit a classifier for each property, and see how its reliance is spread over dimensions.
-# - **Linear separability**: how cleanly a hyperplane splits each property at its median. 1 is best.
+# - The **mutual information gap** (MIG) is how much more the best dimension tells about a property
+#   than the second best does. It runs from 0 to 1, and higher is better.
+# - **DCI** fits a classifier for each property, and gives three scores from 0 to 1.
+#   *Disentanglement* is high if each dimension serves one property, *completeness* if each property
+#   needs one dimension, and *informativeness* if the classifiers are accurate.
+# - **Linear separability** says how cleanly a flat cut through the latent space parts a property's
+#   high values from its low ones. Lower is better, and 1 is best.
 #
-# The prior is round, so we may rotate the latent space without changing the model at all. We also
-# score a rotation that lines the first three axes up with the properties, fitted on other latents,
-# and latents that have nothing to do with the pictures.
+# The prior looks the same in every direction, so we may rotate the latent space without changing
+# the model at all. We score the latents as they are, and after a rotation that lines the first
+# three axes up with the properties. That rotation is fitted on other latents. As a control, we also
+# score latents that have nothing to do with the pictures.
 
 
 # %%
 def properties(z: np.ndarray) -> pd.DataFrame:
+    """Return the ink, width and slant of each latent's digit, on one scale."""
     shapes = pd.DataFrame(measure_shapes(generate(z)))
     return (shapes - shapes.median()) / shapes.std()
 
@@ -144,6 +160,7 @@ fitting = model.gan.sample_latents(latents, rng)
 slopes = np.linalg.lstsq(fitting, properties(fitting))[0]
 rotation, _ = polar(np.pad(slopes, ((0, 0), (0, len(slopes) - slopes.shape[1]))))
 
+# %%
 measured = properties(codes)
 levels = measured.apply(pd.qcut, q=4, labels=False)
 spaces = {"As trained": codes, "Rotated": codes @ rotation, "Unrelated": rng.permutation(codes)}
@@ -161,19 +178,16 @@ for name, space in spaces.items():
 notebook.figure(estimate_panels(scores), "disentanglement")
 
 values = pd.DataFrame(scores).map(float)
+notebook.table(values.round(2), "disentanglement")
 notebook.record(disentanglement=values.to_dict())
-before, after = values["As trained"], values["Rotated"]
-notebook.say(
-    f"The rotation takes MIG from {before['MIG']:.2f} to {after['MIG']:.2f}, and DCI's "
-    f"disentanglement from {before['DCI disentanglement']:.2f} to "
-    f"{after['DCI disentanglement']:.2f}, though the model is the same: these two judge the axes. "
-    f"Linear separability judges the geometry, and goes from {before.iloc[-1]:.2f} to "
-    f"{after.iloc[-1]:.2f}; unrelated latents score {values['Unrelated'].iloc[-1]:.2f}."
-)
 
 # %% [markdown]
-# A traversal shows the knobs. Each row moves one axis of the rotated space: 0 was fitted to ink, 1
-# to width and 2 to slant. In handwriting these go together, so no rotation parts them fully.
+# MIG and DCI rise with the rotation, so they judge the choice of axes as much as the model. Linear
+# separability does not depend on the axes.
+#
+# A *traversal* shows the knobs at work. Each row moves along one axis of the rotated space: 0 was
+# fitted to ink, 1 to width and 2 to slant. In handwriting these go together, so no rotation parts
+# them fully.
 
 # %%
 figure = latent_traversal(
@@ -195,8 +209,9 @@ notebook.figure(figure, "traversal")
 # r_\text{test} = \frac{\text{accuracy of } D_1 \text{ on real digits}}
 # {\text{accuracy of } D_2 \text{ on real digits}}.$$
 #
-# The first model wins if $r_\text{sample} > 1$, provided that $r_\text{test} \approx 1$. Ours meets
-# a rival whose training stopped early.
+# The first model wins if $r_\text{sample} > 1$, provided that $r_\text{test} \approx 1$, which
+# means that the two judges are equally strict. Our GAN is the first model, and the second is a
+# rival whose training stopped early.
 
 # %%
 tuning, test = held_out.split(len(held_out) // 2)
@@ -205,8 +220,9 @@ as_trained = generative_adversarial_metric(*samples, model.logits, rival.logits)
 as_trained
 
 # %% [markdown]
-# Where training happens to stop sets how strict each discriminator is, and that alone can void the
-# contest. To level it, shift each logit so that both accept half of some other real digits.
+# How strict a discriminator is depends on where its training happened to stop, and that alone can
+# void the contest. To make it fair, we shift each one's logits until it accepts half of a separate
+# set of real digits.
 
 
 # %%
@@ -229,3 +245,6 @@ notebook.record(
     test_ratio=contest.test_ratio.value,
     fids=fids,
 )
+
+# %% [markdown]
+# Next, [notebook 20](20_text.ipynb) turns from images to text.

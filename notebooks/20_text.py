@@ -9,9 +9,16 @@
 # %% [markdown]
 # # Scoring generated text
 #
-# A text has no single right answer, so each score looks at one side of it: the words that it shares
-# with a reference, what it means, or how much it repeats. We try them on real prose, the docstrings
-# of SciPy, with models simple enough that we know what is wrong with each.
+# **Question.** How can generated text be scored, when there is no single right answer?
+#
+# **Answer.** It takes several scores, because each is fooled by something. Reversing the words of a
+# summary leaves its ROUGE-1, a count of shared words, unchanged. A model that recites its training
+# sentences covers about 95 % of the real ones, and only the scores of repetition and copying expose
+# it. A random bag of words gets a precision above 0.9.
+#
+# Each score looks at one side of a text: the words that it shares with a reference, what it means,
+# or how much it repeats. We try them on real prose, the docstrings of SciPy, with models so simple
+# that we know what is wrong with each.
 #
 # **This notebook needs the `text` extra** (`pip install ".[text]"`), and downloads a 90 MB
 # sentence model on its first run.
@@ -32,6 +39,7 @@ for module in ("sacrebleu", "rouge_score", "sentence_transformers"):
 
 # %%
 import re
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -60,6 +68,13 @@ rng = np.random.default_rng(seed)
 embed = load_extractor(model)
 articles = scipy_articles()
 
+
+def show_first(sets: dict[str, list[str]]) -> None:
+    """Print the first text of each set."""
+    for name, texts in sets.items():
+        print(textwrap.fill(f"{name}: {texts[0]}", 88, subsequent_indent="    "))
+
+
 # %% [markdown]
 # ## Summaries against a reference
 #
@@ -84,23 +99,24 @@ summarisers = {
     "First, reversed": lambda text: " ".join(sentences_of(text)[0][:-1].split()[::-1]) + ".",
 }
 summaries = {name: list(map(summarise, sources)) for name, summarise in summarisers.items()}
-print("Reference:", references[0])
-for name, texts in summaries.items():
-    print(f"{name}: {texts[0]}")
+show_first({"Reference": references, **summaries})
 
 # %% [markdown]
-# BLEU asks how much of the summary is in the reference. With $p_n$ the share of its $n$-grams found
-# there, and $r$ and $c$ the lengths of reference and summary,
+# **BLEU** asks how much of the summary is in the reference. An *n-gram* is a run of $n$ words. If
+# $p_n$ is the share of the summary's n-grams that the reference has, and $r$ and $c$ are the
+# lengths of the reference and the summary, then
 #
 # $$\mathrm{BLEU} = 100 \, \min(1, e^{1 - r/c}) \, (p_1 p_2 p_3 p_4)^{1/4}.$$
 #
-# ROUGE balances that precision with recall, over words (ROUGE-1) or the longest common subsequence
-# (ROUGE-L). The embedding distance, $1 - \cos(a, b)$, compares meanings instead of words.
+# **ROUGE** also asks how much of the reference is in the summary, and balances the two. ROUGE-1
+# counts single words, and ROUGE-L the longest sequence of words that both have in the same order.
+# The **embedding distance** compares meanings instead. A neural network turns each sentence into a
+# vector, its *embedding*, and the distance between two of them is $1 - \cos(a, b)$.
 #
 # Two more checks need no reference. **Stability** shuffles a document's sentences and expects a
 # similar summary. **Answer agreement** puts the same questions to the source and to the summary.
 # Ours are fill-in-the-blank questions, answered by looking the words up; a question-answering model
-# can take that function's place.
+# can take that function's place. In the figure, ↑ means that higher is better, and ↓ that lower is.
 
 
 # %%
@@ -128,24 +144,20 @@ for name, texts in summaries.items():
 notebook.figure(estimate_panels(summary_scores), "summaries")
 
 values = pd.DataFrame(summary_scores).map(float)
+notebook.table(values.round(3), "summaries")
 notebook.record(summaries=values.to_dict())
-forward, backward = values["First sentence"], values["First, reversed"]
-notebook.say(
-    f"Reversing the words takes BLEU from {forward['BLEU ↑']:.1f} to {backward['BLEU ↑']:.1f}. "
-    f"ROUGE-1 cannot notice ({forward['ROUGE-1 ↑']:.3f} and {backward['ROUGE-1 ↑']:.3f}), and the "
-    f"embedding distance goes from {forward['Embedding distance ↓']:.3f} to "
-    f"{backward['Embedding distance ↓']:.3f}. The best summariser by ROUGE-L is "
-    f"*{values.loc['ROUGE-L ↑'].idxmax()}*, and the most stable is "
-    f"*{values.loc['Stability ↑'].idxmax()}*. Each score answers a question of its own."
-)
 
 # %% [markdown]
+# ROUGE-1 cannot see the reversal at all, and the embedding distance barely does. BLEU and answer
+# agreement both collapse, because they depend on the order of the words.
+#
 # ## Free text against a corpus
 #
-# A generator of free text has no reference for each sample, so we compare two sets. A Markov chain
-# draws each word given the last few. With no memory it makes a bag of words, and with a long one it
-# recites its training set. A collapsed model knows only ten sentences. The training sentences
-# themselves are a second real sample: they show what to aim for on every score but authenticity.
+# A generator of free text has no reference for each sample, so we compare two sets. Our generators
+# are *Markov chains*, which draw each word given the last few. With no memory, a chain makes a bag
+# of words, and with a long one it recites its training set. A collapsed model knows only ten
+# sentences. We also score the training sentences themselves. They are real, so they show what to
+# aim for on every score but the one for copying.
 
 # %%
 prose = rng.permutation([text for one in articles for text in (one.summary, *one.sentences)])
@@ -157,13 +169,18 @@ generated = {
     "Memory of 4 words": markov_sentences(train, n_sentences, order=4, rng=rng),
     "Collapsed": markov_sentences(train[:10], n_sentences, order=1, rng=rng),
 }
-for name, texts in generated.items():
-    print(f"{name}: {texts[0]}")
+show_first(generated)
 
 # %% [markdown]
-# Self-BLEU scores each sample with all the others as references, and distinct-2 is the share of
-# word pairs that are different. Both see repetition; neither sees nonsense. Once sentences are
-# embedded, the whole scorecard applies too; given the training set, it also looks for copies.
+# **Self-BLEU** scores each sample with all the others as references, so a high value means
+# repetition. **Distinct-2** is the share of word pairs that are different, so a low value does.
+# Neither sees nonsense.
+#
+# Once the sentences are embedded, the metrics of [notebook 14](14_metric_tour.ipynb) apply too.
+# **KID** is a distance between the two sets. **Precision** is the share of generated sentences that
+# lie among real ones, and **coverage** the share of real ones with a generated one nearby.
+# **Authenticity** is the share that are not suspiciously near a training sentence, so 0 means
+# copying.
 
 # %%
 real_rows, train_rows = embed(real), embed(train)
@@ -185,14 +202,14 @@ values = pd.DataFrame(set_scores).map(float)
 notebook.record(generators=values.to_dict())
 reciter = values["Memory of 4 words"]
 notebook.say(
-    f"By Self-BLEU the most diverse is *{values.loc['Self-BLEU'].idxmin()}*, and the least is "
-    f"*{values.loc['Self-BLEU'].idxmax()}*. The long memory covers {reciter['Coverage ↑']:.0%} of "
-    f"the real sentences, and has an authenticity of {reciter['Authenticity (%)']:.1f} %, where 0 "
-    "means only copies. The same runs on two files of one sentence a line: "
-    f"`ganeval score real.txt generated.txt --extractor {model}`."
+    f"The chain with a memory of 4 words covers {reciter['Coverage ↑']:.0%} of the real sentences, "
+    f"and its authenticity is {reciter['Authenticity (%)']:.1f} %."
 )
 
 # %% [markdown]
+# The bag of words is nonsense, yet its precision is high. This embedding reflects what a sentence
+# is about far more than whether it is grammatical, so always read some samples too.
+#
 # ## Text as a judge of images
 #
 # Captioning BLEU scores a text-to-image model: caption its images, and compare each caption with
@@ -216,3 +233,6 @@ notebook.say(
     f"Real digits score {sharp:.1f}, which is this captioner's ceiling. Blurred ones score "
     f"{blurred:.1f}."
 )
+
+# %% [markdown]
+# Next, [notebook 21](21_human_studies.ipynb) asks people to be the judges.

@@ -9,8 +9,14 @@
 # %% [markdown]
 # # Can people tell?
 #
-# Every automatic score stands in for a simpler question: would a person notice? This notebook
-# writes three studies of handwritten digits that you can take in a browser, and then scores them.
+# **Question.** Every automatic score stands in for a simpler question: would a person notice that a
+# sample is generated? How can that be measured?
+#
+# **Answer.** We show people real and generated images, and count their mistakes, find how long a
+# look they need, or let them choose between two. This notebook writes all three studies as pages
+# for a browser, and scores the answers. With 30 simulated observers, all three rank our generators
+# alike. The best causes about 30 % of wrong answers and the worst 7 %, where a perfect one would
+# cause 50 %.
 #
 # **No person took part in the default run.** Its answers come from simulated observers. To score
 # real ones, take a study, save your answers, and set `answers_path`.
@@ -49,9 +55,10 @@ notebook = Notebook("21_human_studies", globals())
 # %% [markdown]
 # ## The images
 #
-# We fit each generator to some of the digits and keep the rest as the real images. Real digits
-# have only 17 grey levels, so we round the samples to those: a study should measure the model, and
-# not a clue that the pipeline left behind.
+# The generators are mixtures of Gaussians, which draw better digits as they get more components. We
+# fit each to some of the handwritten digits, and keep the rest as the real images. Real digits have
+# only 17 grey levels, so we round the samples to those: a study should measure the model, and not a
+# clue that the pipeline left behind.
 
 # %%
 train, real = load_digits(rng=seed).split(1200)
@@ -68,8 +75,10 @@ notebook.figure(sample_grid({"Real": real.images, **fake}, columns=12), "digits"
 # ## Take a study
 #
 # Each page is one file that needs no server. Open it in a browser of its own, as JupyterLab's
-# preview blocks the download of your answers. Feedback is on in the first two, as in the HYPE paper
-# (Zhou et al., 2019). It teaches people what to look for, so turning it off flatters a model.
+# preview blocks the download of your answers. The untimed and the timed study follow HYPE, the
+# *Human eYe Perceptual Evaluation* of Zhou et al. (2019). As there, people are told whether each
+# answer was right. That feedback teaches people what to look for, so turning it off flatters a
+# model.
 
 # %%
 pages = []
@@ -92,11 +101,12 @@ notebook.say(f"The pages are {', '.join(pages)}.")
 # %% [markdown]
 # ## The answers
 #
-# A simulated observer draws evidence from $N(0, 1)$ for a real image and from $N(d, 1)$ for a
-# generated one, and is right with probability $\Phi(d/2)$. To tie $d$ to these images, we make the
-# median observer as accurate as a classifier trained to tell them apart. People look for other
-# things than a classifier does, so what follows shows the scoring, and does not predict their
-# answers.
+# A simulated observer gets a noisy impression of each image: a number drawn from $N(0, 1)$ if the
+# image is real, and from $N(d, 1)$ if it is generated. The larger $d$ is, the easier the task. The
+# observer is right with probability $\Phi(d/2)$, where $\Phi$ is the standard normal distribution
+# function. To tie $d$ to these images, we make the median observer as accurate as a classifier
+# trained to tell them apart. People look for other things than a classifier does, so what follows
+# shows the scoring, and does not predict their answers.
 
 # %%
 if answers_path:
@@ -113,8 +123,8 @@ else:
         mode: simulate_study(separations, mode=mode, participants=participants, rng=rng)
         for mode in ("untimed", "timed", "pairwise")
     }
-    listed = "; ".join(f"{name}, {gap:.2f}" for name, gap in separations.items())
-    notebook.say(f"**These {participants} observers are simulated.** Their $d$: {listed}.")
+    listed = "\n".join(f"- {name}: d = {gap:.2f}" for name, gap in separations.items())
+    notebook.say(f"**These {participants} observers are simulated.**\n\n{listed}")
     notebook.record(separations=separations)
 
 results = {}
@@ -127,8 +137,9 @@ results = {}
 # $$\mathrm{HYPE}_\infty = \tfrac12 \big(P(\text{called real} \mid \text{generated})
 # + P(\text{called generated} \mid \text{real})\big).$$
 #
-# At 0.5 people cannot tell. One person's answers resemble each other, so the interval is taken
-# over people, not over trials. The time that they take is a second sign of a close call.
+# At 0.5 people cannot tell. One person's answers resemble each other, so the interval is taken over
+# people, not over trials. We also score the time that they take to answer, since people hesitate
+# over a hard case.
 
 # %%
 if "untimed" in answers:
@@ -141,9 +152,11 @@ if "untimed" in answers:
 # %% [markdown]
 # ## Against the clock: HYPE-time
 #
-# The image appears briefly and masks follow it. The exposure falls by 10 ms after a right answer
-# and rises by 30 ms after a wrong one, so it stops drifting where $10p = 30(1 - p)$: at $p = 75$ %
-# right. The score is the exposure that a block visits most. A model that holds people below 75 %
+# Each image appears briefly, and scrambled images follow to wipe out its afterimage. The
+# *exposure*, or time on screen, falls by 10 ms after a right answer and rises by 30 ms after a
+# wrong one. This rule is called a *staircase*. It stops drifting when the share $p$ of right
+# answers has $10p = 30(1 - p)$, that is, at 75 %. The score is the exposure that occurs most often
+# in a block of trials, and a better model needs a longer look. A model that holds people below 75 %
 # even at one second pushes the staircase to its ceiling, where all such models tie.
 
 # %%
@@ -152,19 +165,18 @@ if "timed" in answers:
     notebook.figure(staircase_plot(answers["timed"]), "staircases")
 
 # %% [markdown]
-# The two steps are easily swapped. Falling by 30 ms and rising by 10 settles at 25 % right, which
-# is worse than guessing. Here is what that would do to a perfect model, about which a simulated
-# observer can only guess:
+# It is easy to swap the two steps by mistake. Falling by 30 ms and rising by 10 aims at 25 % right,
+# which is worse than guessing. Here is what that would do to a perfect model, about which a
+# simulated observer can only guess:
 
 # %%
-perfect = {
-    name: hype_time(
-        simulate_study(
-            {"perfect": 0}, mode="timed", participants=participants, staircase=steps, rng=rng
-        )
-    )["perfect"].value
-    for name, steps in {"default": Staircase(), "swapped": Staircase(down_ms=30, up_ms=10)}.items()
-}
+staircases = {"default": Staircase(), "swapped": Staircase(down_ms=30, up_ms=10)}
+perfect = {}
+for name, staircase in staircases.items():
+    guesses = simulate_study(
+        {"perfect": 0}, mode="timed", participants=participants, staircase=staircase, rng=rng
+    )
+    perfect[name] = hype_time(guesses)["perfect"].value
 notebook.record(perfect_model_ms=perfect)
 notebook.say(
     f"It scores {perfect['default']:.0f} ms with our default, and {perfect['swapped']:.0f} ms with "
@@ -199,5 +211,14 @@ notebook.record(
     simulated=any(scores.simulated for scores in results.values()),
     **{measure: scores.to_frame()["value"].to_dict() for measure, scores in results.items()},
 )
+
+# %% [markdown]
+# Here are the same scores as numbers. `low` and `high` are the ends of each interval.
+
+# %%
 for scores in results.values():
     print(scores, end="\n\n")
+
+# %% [markdown]
+# Next, [notebook 22](22_failure_atlas.ipynb) returns to the automatic metrics, and maps which of
+# them sees which fault.

@@ -9,13 +9,23 @@
 # %% [markdown]
 # # The failure atlas: which metric sees which fault?
 #
-# A trained GAN has several faults at once, and nobody knows how large they are. So we build models
-# whose one fault is known, from real digits and from a mixture, and count how often each metric of
-# the scorecard notices. Then we test the scorecard's plain-language diagnosis in the same way,
-# on these and on a real table.
+# **Question.** Which metric notices which fault of a generative model, and is any one metric
+# enough?
 #
-# At the defaults this takes about ten minutes on two cores. Setting `slow_repeats` and
-# `slowest_repeats` to 0 leaves out the metrics that take most of it.
+# **Answer.** No one metric is enough. We plant nine faults in each of two data sets, and FID
+# reliably detects fewer than half of those 18 at moderate strength. Some metrics even reward a
+# fault: precision prefers a model that has collapsed. The scorecard's default metrics together
+# detect all 18, and with 400 rows its diagnosis names the right fault over 95 % of the time,
+# although its rules were designed on faults like these.
+#
+# A trained GAN has several faults at once, and nobody knows how large they are. So we build models
+# with one known fault, from real digits and from a mixture of Gaussians, and count how often each
+# metric notices. Then we test the scorecard's *diagnosis*, the sentences in which it names a fault,
+# in the same way. [Notebook 14](14_metric_tour.ipynb) introduces the main metrics, and the
+# [list of metrics](../docs/metrics.md) defines them all.
+#
+# At its default size this is the slowest notebook. Setting `slow_repeats` and `slowest_repeats` to
+# 0 leaves out the metrics that take most of it.
 
 # %% tags=["parameters"]
 data = ["digits", "mixture"]  # also "mnist" (28 × 28 pixels; needs the mnist extra)
@@ -55,8 +65,9 @@ notebook = Notebook("22_failure_atlas", globals())
 # ## Nine faults
 #
 # The digits are 8 × 8 pixels, scored as they are. The mixture is ten Gaussians on a ring in the
-# plane. Each has ten modes. A *case* is three sets that share no row: training rows, real rows to
-# score against, and rows that pose as a model's samples. A fault then spoils the last:
+# plane. So each has ten *modes*, or clusters. A *case* is three sets that share no row: training
+# rows, real rows to score against, and rows that pose as a model's samples. A fault then spoils the
+# last:
 #
 # - **dropped modes**: some modes are never drawn;
 # - **collapse**: every row moves toward the centre of its mode;
@@ -66,7 +77,8 @@ notebook = Notebook("22_failure_atlas", globals())
 #   one direction;
 # - **memorised**, **noisy copies**: some rows are training rows, as they are or under faint noise.
 #
-# Distances are in *mode radii*: the root mean square distance from a row to its mode's centre.
+# Each fault comes in three strengths, which the table lists. Distances are in *mode radii*: the
+# root mean square distance from a row to its mode's centre.
 
 # %%
 sources = {name: load_source(name) for name in data}
@@ -97,9 +109,10 @@ notebook.figure(sample_grid(pictures, columns=20, title="Moderate faults"), "fau
 #
 # $$\frac{1 + \#\{i : s_i \text{ is at least as bad as } s\}}{1 + N} \le 0.05,$$
 #
-# and the metric's *power* is the share of cases in which it does. A metric that should match its
-# floor is tested on both sides, at 2.5 % each. We also count the opposite, a faulty model that
-# scores significantly *better* than a perfect one: there the metric *rewards* the fault.
+# and the metric's *power* is the share of cases in which it does. For some metrics a value can be
+# too high as well as too low, and those are tested on both sides, at 2.5 % each. We also count the
+# opposite, a faulty model that scores significantly *better* than a perfect one: there the metric
+# *rewards* the fault.
 
 # %%
 general = [metric for metric in catalogue().values() if metric.group != "table"]
@@ -153,10 +166,12 @@ notebook.say(
 )
 
 # %% [markdown]
-# FID and KID see only the first few moments. A ring keeps much the same mean and covariance
-# whatever happens inside its modes, while in 64 dimensions almost any fault disturbs them.
-# Precision and recall fail in another way: a collapsed model keeps to the safest places, and a
-# noisy one draws such large balls that they hold every real row.
+# FID sees only the mean and the covariance, and KID little more. A ring keeps much the same mean
+# and covariance whatever happens inside its modes, while in 64 dimensions almost any fault disturbs
+# them. Precision and recall fail in another way. They draw a ball round each row of one set, and
+# count the rows of the other that fall inside. A collapsed model keeps to the safest places, which
+# raises its precision. A noisy one gets such large balls that they hold every real row, which
+# raises its recall.
 #
 # ## How many rows does it take?
 #
@@ -173,8 +188,8 @@ notebook.record(rows_needed=by_metric(needed))
 # %% [markdown]
 # ## Borji's seven desiderata
 #
-# The report quotes seven properties that Borji (2019) asks of a measure. The atlas puts a number on
-# five of them:
+# The report quotes seven *desiderata*, the properties that Borji (2019) asks of a measure. The
+# atlas puts a number on five of them:
 #
 # | Desideratum | Measured here as |
 # |---|---|
@@ -338,3 +353,5 @@ notebook.say(
 # out and lists the rest as possible side effects. The features are pixels and points in a plane; a
 # network's features make some faults larger and hide others. And detection is not importance: with
 # enough rows, a fault too small to matter is found too.
+#
+# Next, [notebook 23](23_image_methods.ipynb) tries the methods that are made for images alone.

@@ -9,9 +9,15 @@
 # %% [markdown]
 # # Methods made for images
 #
-# Some scores look at the pixels themselves, and some ask whether generated images can do a job.
-# We try the first kind on photographs and the second on handwritten digits, each time beside a
-# fault that the method should catch and one that it misses.
+# **Question.** Some scores look at the pixels of an image, and some ask whether generated images
+# can do a job. What does each catch, and what does it miss?
+#
+# **Answer.** Scores that compare pixel with pixel prefer a blurred picture to a sharp one that has
+# moved by one pixel: 31 dB against 24. The power spectrum sees the blur and ignores the move. FID
+# does not change at all when a model ignores half of the requests for a given digit, while a
+# classifier's accuracy on its samples falls from 0.96 to about 0.5.
+#
+# We try the first kind of score on photographs, and the second on handwritten digits.
 
 # %% tags=["parameters"]
 patch_side = 64  # pixels along each side of a patch of a photograph; even, and at least 12
@@ -61,14 +67,19 @@ rng = np.random.default_rng(seed)
 # ## Paired pixels
 #
 # When each output has one right answer, we can compare the two directly. The task here is to
-# restore a patch from a copy of half its size. Three methods enlarge it as a generator's last
-# layer might. A fourth cheats: it returns the original, moved by one pixel.
+# restore a patch from a copy of half its size. Three methods enlarge it as a generator's last layer
+# might: by *cubic* interpolation, by repeating the *nearest* pixel, or by a *transposed*
+# convolution, which leaves a chequered pattern. A fourth, *shifted*, cheats: it returns the
+# original, moved by one pixel.
+#
+# For pixels $x$ and $y$ between 0 and 1, the *mean squared error* and the *peak signal-to-noise
+# ratio*, in decibels (dB), are
 #
 # $$\mathrm{MSE} = \overline{(x - y)^2}, \qquad \mathrm{PSNR} = -10 \log_{10} \mathrm{MSE}$$
 #
-# SSIM compares means, variances and covariance in small windows. The photographs are
-# scikit-image's, and in the public domain. Patches of one photograph are alike, so intervals
-# speak for these four scenes only.
+# The *structural similarity* (SSIM) compares means, variances and covariance in small windows. The
+# photographs are scikit-image's, and in the public domain. Patches of one photograph are alike, so
+# intervals speak for these four scenes only.
 
 # %%
 photos = photograph_patches(patch_side)
@@ -97,12 +108,13 @@ values = pd.DataFrame(paired).map(float)
 notebook.record(pixels=values.to_dict())
 decibels = values.loc["PSNR, dB (higher)"]
 notebook.say(
-    f"By PSNR the best is **{decibels.idxmax()}** and the worst **{decibels.idxmin()}**. The "
-    f"shifted patch, which keeps every detail, scores {decibels['Shifted']:.1f} dB against "
-    f"{decibels['Cubic']:.1f} dB for the soft cubic one. Pixel scores measure alignment first."
+    f"The shifted patches, which keep every detail, have a PSNR of {decibels['Shifted']:.1f} dB. "
+    f"The soft cubic ones have {decibels['Cubic']:.1f} dB."
 )
 
 # %% [markdown]
+# So these scores punish a harmless shift more than a real loss of detail.
+#
 # ## The spectrum
 #
 # The power spectrum asks a different question, and needs no pairs: is there the right amount of
@@ -116,26 +128,27 @@ notebook.figure(spectrum_plot(spectra), "spectrum")
 
 gaps = {name: spectral_distance(photos, images).value for name, images in restored.items()}
 notebook.record(spectral_distance=gaps)
-notebook.say(
-    "The spectral distances are "
-    + ", ".join(f"{gap:.1f} dB for {name.lower()}" for name, gap in gaps.items())
-    + ". Interpolation loses the fine detail. The transposed convolution adds spikes at 0.5 and "
-    "0.71 cycles per pixel: the stripes and the checkerboard that give many generators away. A "
-    "shift changes only the phase, which the spectrum cannot see."
-)
+listed = ", ".join(f"{gap:.1f} dB for {name.lower()}" for name, gap in gaps.items())
+notebook.say(f"The distances from the real spectrum are {listed}.")
 
 # %% [markdown]
+# Cubic enlargement, the best by its pixels, is the worst here, because it lacks fine detail. The
+# transposed convolution's chequered pattern shows as sharp spikes.
+#
 # ## Can the samples do a job?
 #
-# Now the class-conditional GAN of `18_real_digits`, beside real digits and three faulty versions
-# of it: one ignores half of its requests, one draws only 0 to 4, and one is blurred.
+# Now we take the GAN of [notebook 18](18_real_digits.ipynb), which draws a digit on request. We
+# score it beside real digits and three faulty versions of itself. One ignores half of its requests,
+# one draws only 0 to 4, and one is blurred.
 #
-# - **GAN-train** trains a classifier on samples and scores it on real digits; **GAN-test** is the
-#   reverse.
-# - **Retrieval** uses each sample as a query, and counts its class among the 10 nearest real
-#   digits.
-# - **Per-class FID** and the **between- and within-class Inception Scores** are the usual scores,
-#   made to respect the label.
+# - **GAN-train** trains a classifier on samples and tests it on real digits. **GAN-test** trains on
+#   real digits and tests on samples.
+# - **Retrieval** finds the 10 real digits nearest to each sample. Its *precision* is the share of
+#   those that have the sample's class. Its *recall* is the share of that whole class that they make
+#   up, so it is always small.
+# - **Per-class FID** is the mean of one FID ([notebook 15](15_fid_bias.ipynb)) for each class.
+# - The **between-class Inception Score** (IS) is high if different requests give different digits.
+#   The **within-class** one is low if the same request always gives the same digit.
 
 # %%
 train, test = load_digits(rng=seed).split(train_size)
@@ -150,6 +163,7 @@ sets = {
 }
 reader = LogisticRegression(max_iter=1000).fit(train.rows, train.labels)
 
+# %%
 tasks = {}
 for name, digits in sets.items():
     labelled = (test.rows, digits.rows, test.labels, digits.labels)
@@ -168,23 +182,24 @@ for name, digits in sets.items():
 notebook.figure(estimate_panels(tasks), "tasks")
 
 values = pd.DataFrame(tasks).map(float).rename(lambda measure: measure.split(" (")[0])
+notebook.table(values.round(2), "tasks")
 notebook.record(tasks=values.to_dict())
-gan, ignores, drops = values["GAN"], values["Ignores labels"], values["Drops classes"]
-notebook.say(
-    f"FID cannot see labels: it is {gan['FID']:.2f} for the GAN and {ignores['FID']:.2f} when half "
-    f"the requests are ignored, while per-class FID goes from {gan['Per-class FID']:.2f} to "
-    f"{ignores['Per-class FID']:.2f}. Dropping five classes leaves GAN-test at "
-    f"{drops['GAN-test accuracy']:.2f}, and takes GAN-train to {drops['GAN-train accuracy']:.2f}. "
-    f"Per-class FID, at {drops['Per-class FID']:.2f}, averages only the classes that are left."
-)
 
 # %% [markdown]
+# FID never sees the labels, so it cannot tell that they are ignored. GAN-test and retrieval judge
+# only the samples that are drawn, so they miss the dropped classes. GAN-train notices all three
+# faults.
+#
 # ## The FCN score
 #
-# For a model that paints a picture from a layout, run a segmenter on the picture and see whether
-# the layout comes back. Our layouts say which digit goes in each quarter of a strip. The segmenter
-# is a small sliding network, trained on strips of real digits; its score on held-out real strips
-# is the figure to reach.
+# Some models paint a picture from a *layout*, which gives each pixel a class. To score one, we run
+# a *segmenter*, a network that labels each pixel, and see whether the layout comes back. The score
+# is named after the fully convolutional network (FCN) that usually does this. Its strictest form is
+# the mean *intersection over union* (IoU): for each class, the pixels that both layouts give to it,
+# as a share of those that either does.
+#
+# Our layouts say which digit goes in each quarter of a strip. The segmenter is a small network,
+# trained on strips of real digits.
 
 # %%
 segment = StripSegmenter(*join_digits(train, 4), epochs=segmenter_epochs, rng=seed)
@@ -199,6 +214,7 @@ for name, digits in candidates.items():
         "Mean IoU": score.mean_iou,
     }
 
+# %%
 strips, layouts = join_digits(fake, 4)
 stages = {
     "Layout": colormaps["plasma"](layouts / 9),
@@ -212,17 +228,18 @@ notebook.figure(sample_grid(stages, columns=3, title=title), "segmentation")
 notebook.figure(estimate_panels(segmentation), "fcn_score")
 iou = {name: own["Mean IoU"] for name, own in segmentation.items()}
 notebook.record(mean_iou={name: estimate.value for name, estimate in iou.items()})
-notebook.say(
-    f"Mean IoU is {iou['GAN']:.2f} for the GAN and {iou['Real']:.2f} for real digits. Matching or "
-    "beating real data shows that samples are easy to read, not that they are as varied."
-)
+notebook.say(f"Mean IoU is {iou['GAN']:.2f} for the GAN and {iou['Real']:.2f} for real digits.")
 
 # %% [markdown]
+# The GAN scores at least as well as real digits do. That does not make it better than real: this
+# score rewards tidy, typical digits, and does not ask for variety.
+#
 # ## Measurements against the population
 #
 # Faces can be checked by the distances between their landmarks, and digits by their ink, width and
-# slant. Any such measurements make a table that every score for samples accepts. Here each is
-# compared with the real digits by transport distance, in real standard deviations.
+# slant. Any such measurements make a table that every score for samples accepts. Here we compare
+# each measurement with that of real digits by the *Wasserstein distance*, which is how far its
+# values must move on average to match. The unit is the real standard deviation.
 
 # %%
 norm = pd.DataFrame(measure_shapes(test.images))
@@ -238,5 +255,8 @@ notebook.table(shapes.T.round(2), "shapes")
 notebook.say(
     f"Two sets of real digits differ by up to {shapes['Real (training set)'].max():.2f}, and the "
     f"GAN by up to {shapes['GAN'].max():.2f}. Blur shows most in {shapes['Blurred'].idxmax()}, at "
-    f"{shapes['Blurred'].max():.2f}. Unlike FID, a measurement says what is wrong."
+    f"{shapes['Blurred'].max():.2f}."
 )
+
+# %% [markdown]
+# Next, [notebook 24](24_your_own_table.ipynb) turns from images to tables.

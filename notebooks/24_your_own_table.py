@@ -9,8 +9,16 @@
 # %% [markdown]
 # # The report's method on your own table
 #
-# Train a GAN on a real table, resample its output with a discriminator, and read the reverse KL
-# before and after. Name your table in the cell below, or from a shell:
+# **Question.** Can the report's idea, resampling by a discriminator, improve a model of a real
+# table?
+#
+# **Answer.** It can if the model has faults that the real rows reveal. In the default example, a
+# table of 569 rows, it cuts a crude model's reverse KL from about 1 nat to about 0.1. For a GAN
+# that already fits well it finds nothing to repair, and says so.
+#
+# The *reverse KL* ([notebook 07](07_reverse_kl.ipynb)) measures how much a model produces that the
+# data would not. It is 0 for a perfect model. To use a table of your own, set `data` in the next
+# cell, or run:
 #
 # ```
 # ganeval figures 24 -p data=mine.csv --out mine
@@ -68,11 +76,13 @@ train.head()
 # %% [markdown]
 # ## Train a GAN
 #
-# `fit_gan` needs no tuning, and works in the table's own units.
+# `ge.fit_gan` needs no tuning, and works in the table's own units. It checks itself by asking a
+# fresh classifier to tell its samples from real rows. An accuracy near 50 % means that the
+# classifier can only guess.
 
 # %%
 gan = ge.fit_gan(train, rng=seed)
-gan.held_out
+notebook.say(str(gan.held_out))
 
 # %% [markdown]
 # ## Refine its samples
@@ -80,6 +90,10 @@ gan.held_out
 # A discriminator estimates how much likelier each generated row is under the real data than under
 # the model, and rows are kept in proportion to that ratio. If it finds nothing to repair, `refine`
 # says so and keeps every row. That is common when the model is good and the real rows are few.
+#
+# The result gives the reverse KL before and after, measured on the held-out rows. Its *likelihood
+# gain* is how much the resampling raises the log-probability of those rows, in nats, so a positive
+# gain means that it helped.
 
 # %%
 result = ge.refine(train, gan, n=rows, held_out=held_out, rng=seed)
@@ -114,3 +128,7 @@ notebook.figure(crude.figure(), "refined_gaussian")
 if data and (path := notebook.output_path("refined.csv")):
     result.save(path)
 result.to_frame().head()
+
+# %% [markdown]
+# Next, [notebook 25](25_table_synthesisers.ipynb) compares four ways to make a synthetic table,
+# with categories and gaps.

@@ -146,8 +146,9 @@ def test_the_figures_change_only_once_every_cell_has_run(lab, checkout):
 
 def test_a_kernel_that_is_closed_halfway_saves_nothing(lab, checkout):
     cells = lab.open(edits=[INTO_FIGURES, NEW_SEED]).cells
+    code = [cell for cell in cells if cell.cell_type == "code"]
 
-    printed = lab.kernel()([*cells[:-1], new_code_cell("print('no cell has failed')")])
+    printed = lab.kernel()([*code[:-1], new_code_cell("print('no cell has failed')")])
     lab.close_kernels()
 
     assert "once every cell has run" in printed
