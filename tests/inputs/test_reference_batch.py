@@ -70,7 +70,7 @@ def test_one_run_takes_fid_from_the_statistics_and_the_rest_from_the_images():
     assert card["fid_infinity"].value == ge.metrics.fid_infinity(exact, fake).value
     # The floor comes from the images, but the statistics add no bias of their own.
     bias = card["fid"].floor / 90 / sum(1 / rows for rows in card["fid"].floor_rows)
-    assert f"about {bias:.3g}." in card["fid"].notes[-1]
+    assert f"about {bias:.3g}." in " ".join(card["fid"].notes)
 
 
 @pytest.mark.parametrize(

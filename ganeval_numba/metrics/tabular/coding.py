@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, IntArray, as_array, check_same_columns
+from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray, as_array, check_same_columns
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.samples import Samples
@@ -48,6 +48,18 @@ class Table:
     def names(self) -> pd.Index:
         """The columns' names."""
         return pd.Index([c.name for c in self.columns], name="column", tupleize_cols=False)
+
+    @property
+    def is_filled(self) -> BoolArray:
+        """For each row, whether any of its cells is not a gap."""
+        filled = ~np.isnan(self.cells[0])
+        filled[~filled] = ~np.isnan(self.cells[:, ~filled]).all(axis=0)
+        return filled
+
+    def without_empty_rows(self) -> "Table":
+        """Return the rows that hold something."""
+        filled = self.is_filled
+        return self if filled.all() else self.take_rows(np.flatnonzero(filled))
 
     def take_rows(self, rows: IntArray) -> "Table":
         """Return some of the rows."""

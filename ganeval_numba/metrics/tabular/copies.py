@@ -109,7 +109,7 @@ def copied_rows(
     one, by Gower's distance with each number in units of its spread. Some real rows do so too,
     above all where values are rounded or columns are few, so read the share against ``floor``,
     and see ``pvalue``. A copy under noise as large as the space between training rows is not seen,
-    and a low share is no guarantee of privacy.
+    and a low share is no guarantee of privacy. A row of nothing but gaps is never a copy.
 
     Parameters
     ----------
@@ -153,7 +153,7 @@ def copies_of(
     train, fake = train.without_columns(unused), fake.without_columns(unused)
     held_out = None if held_out is None else held_out.without_columns(unused)
     keys, originals = row_keys(train.cells), Originals(train, progress)
-    exact = row_keys(fake.cells).isin(keys)
+    exact = row_keys(fake.cells).isin(keys) & fake.is_filled
     real, notes = _real_side(train, held_out, keys)
     if unused:
         notes.append(
@@ -169,7 +169,7 @@ def copies_of(
     real = with_reused_values(real.take_rows(real_rows), train, examined, from_train=real is train)
     found, usual = originals.match(examined), originals.match(real, own_rows)
     real_keys = row_keys(real.cells)
-    real_exact = real_keys.isin(keys)
+    real_exact = real_keys.isin(keys) & real.is_filled
     if own_rows is not None:
         real_exact &= (real_keys != keys[own_rows]) | keys.duplicated(keep=False)[own_rows]
 

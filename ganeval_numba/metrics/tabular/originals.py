@@ -52,6 +52,7 @@ class Originals:
         first, second, _ = np.argsort(repeats == 0, axis=1, kind="stable").T
         closest, further = (np.minimum(distances[rows, place], 1) for place in (first, second))
         ratios = np.divide(closest, further, out=np.zeros(len(rows)), where=further > 0)
+        ratios[~table.is_filled] = 1  # an empty row copies nothing
         return Matches(self._firsts[groups[rows, first]], repeats[rows, first], closest, ratios)
 
     def _cells(self, table: Table) -> FloatArray:

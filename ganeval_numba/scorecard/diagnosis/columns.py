@@ -7,6 +7,7 @@ import numpy as np
 
 from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.metrics.tabular.coding import Table
+from ganeval_numba.scorecard.diagnosis import words
 from ganeval_numba.scorecard.diagnosis.census import Alarm
 from ganeval_numba.scorecard.diagnosis.chance import LEAST_PVALUE, PermutationTest
 from ganeval_numba.scorecard.diagnosis.column_signs import ColumnSigns
@@ -19,10 +20,14 @@ _SLIGHT = 0.2
 
 
 class Suspect(NamedTuple):
-    """The alarms about one column's gaps, or those about its values."""
+    """The alarms about one column's gaps, or those about its values.
+
+    ``alike`` are the places of other columns that have their gaps in the same rows.
+    """
 
     place: int
     alarms: tuple[Alarm, ...]
+    alike: tuple[int, ...] = ()
 
     @property
     def is_about_gaps(self) -> bool:
@@ -39,6 +44,10 @@ class Suspect(NamedTuple):
         column, sides = real.columns[self.place], (real.cells[self.place], fake.cells[self.place])
         if self.is_about_gaps:
             fault, evidence = describe_gaps(column, *sides)
+            if self.alike:
+                names = words.listed([words.name(real.columns[place]) for place in self.alike])
+                is_all = len(self.alike) == len(real.columns) - 1
+                evidence += f" The same rows are empty in {'every column' if is_all else names}."
         else:
             fault, evidence = describe_values(column, *sides, {a.aspect for a in self.alarms})
         pvalue = max(min(alarm.pvalue for alarm in self.alarms), LEAST_PVALUE)
@@ -75,6 +84,18 @@ def suspects(
         if (chosen := tuple(alarm for alarm in own if (alarm.aspect == "gaps") == about_gaps))
     ]
     return sorted(found, key=lambda suspect: -suspect.strength)
+
+
+def with_gaps_joined(found: Sequence[Suspect], real: Table, fake: Table) -> list[Suspect]:
+    """Make one suspect of the columns whose gaps are wrong and lie in the same rows."""
+    groups: dict[bytes | int, list[Suspect]] = {}
+    for each in found:
+        gaps = np.isnan(np.append(real.cells[each.place], fake.cells[each.place]))
+        groups.setdefault(gaps.tobytes() if each.is_about_gaps else each.place, []).append(each)
+    return [
+        first._replace(alike=tuple(each.place for each in others))
+        for first, *others in groups.values()
+    ]
 
 
 def likeliest(signs: Sequence[ColumnSigns], places: Sequence[int], pvalue: float) -> Suspect:

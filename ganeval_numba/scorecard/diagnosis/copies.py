@@ -63,6 +63,12 @@ def find_copies(
     if train is None:
         train, source = real, "real"
         caveats.append(ONLY_AMONG_REAL)
+    # Rows that hold nothing, as where an extractor found no face, match without being copies.
+    is_alone = train is real
+    real, fake = real.without_empty_rows(), fake.without_empty_rows()
+    train = real if is_alone else train.without_empty_rows()
+    if not (len(real) and len(fake)):
+        return Copying([], [], ["Copying was not checked, since every row of one set is empty."])
     if len(train) <= _FEW:
         return Copying([], [], [f"Copying was not checked: that needs over {_FEW} training rows."])
     if unused := misleading_columns(train, fake):
@@ -71,7 +77,6 @@ def find_copies(
             f"The search for copies left out {names}: row numbers, or many more gaps than in the "
             "real rows, would hide a copy."
         )
-        is_alone = train is real
         real, fake = real.without_columns(unused), fake.without_columns(unused)
         train = real if is_alone else train.without_columns(unused)
     known = _hashes(train)

@@ -114,6 +114,8 @@ def find_mismatch(
     counted, oddities = take_census(real, fake, places)
     suspects, relations = _blame(look, columns.suspects(counted, look.columns, look.test))
     suspects, relations, followers = _without_followers(look, suspects, relations)
+    blamed = {suspect.place for suspect in suspects}
+    suspects = columns.with_gaps_joined(suspects, real, fake)
 
     of_columns = [suspect.finding(real, fake) for suspect in suspects[:_SPELT_OUT]]
     of_pairs = by_column(pool, relations)
@@ -121,7 +123,7 @@ def find_mismatch(
     ranks += [each.strength for each in of_pairs[:_SPELT_OUT]]
     local = [*of_columns, *(relation.finding for relation in of_pairs[:_SPELT_OUT])]
     local = [local[place] for place in np.argsort(np.negative(ranks), kind="stable")]
-    blamed = {suspect.place for suspect in suspects} | {each.pair[0] for each in of_pairs}
+    blamed |= {each.pair[0] for each in of_pairs}
     findings, remarks = _with_row_faults(look, local, blamed, blamed | followers)
     if not findings and look.test.shows(look.kernels):  # it names no fault, so it comes last
         evidence = "A kernel test (two_sample_test) tells the two sets apart, but cannot say where."

@@ -95,9 +95,24 @@ def reading_of(fake, tmp_path):
 def test_the_reading_says_that_the_eyes_are_too_close(tmp_path):
     finding = reading_of(portraits(1, eyes_closer=1), tmp_path).diagnosis[0]
     assert finding.columns == ("eye distance",)
-    assert "too low" in str(finding) or "too small" in str(finding)
+    assert "too low" in str(finding)
 
 
 def test_the_reading_counts_images_without_a_face_and_passes_a_good_model(tmp_path):
-    assert "gap" in str(reading_of(portraits(2, faceless=0.3), tmp_path).diagnosis[0])
+    (finding,) = reading_of(portraits(2, faceless=0.3), tmp_path).diagnosis
+    assert finding.fault == "gaps"
+    assert "same rows are empty in every column" in finding.evidence
     assert reading_of(portraits(3), tmp_path).diagnosis == ()
+
+
+def test_images_without_a_face_are_not_copies_and_hide_none():
+    real, fresh = (measure(portraits(seed, faceless=0)) for seed in (0, 1))
+    real[:1], fresh[:100] = np.nan, np.nan
+    card = ge.evaluate(real, fresh, metrics="copied_rows")
+    assert card["exact_copies"].value == card["copied_rows"].value == 0
+    assert [finding.fault for finding in card.diagnosis] == ["gaps"]
+
+    real[:100], fresh[-30:] = np.nan, real[-30:]
+    card = ge.evaluate(real, fresh, metrics="copied_rows")
+    assert (card["exact_copies"].value, card["exact_copies"].floor) == (0.1, 0)
+    assert [finding.fault for finding in card.diagnosis] == ["copies"]
