@@ -57,6 +57,10 @@ truth = experiment.truth
 # density estimates (KDEs) of [notebook 06](06_densities.ipynb) into the formula: one of the
 # generated samples, and one of those that Metropolis-Hastings retrieves from them. No real row
 # takes part.
+#
+# Besides the reverse KL, the result gives the mean of $\log p_r$ over the samples, and two related
+# divergences that [notebook 10](10_forward_vs_reverse.ipynb) explains. A true divergence is never
+# negative, but these estimates can be.
 
 # %%
 rng = np.random.default_rng(seed)

@@ -82,9 +82,8 @@ tests = {
 # A *situation* is a function that draws a real and a generated sample. We draw each situation many
 # times, and count how often each test rejects.
 
+
 # %%
-
-
 def simulate(situations: dict, repeats: int, name: str, title: str) -> pd.DataFrame:
     """Draw, tabulate and return the share of runs in which each test rejects."""
     rates = {

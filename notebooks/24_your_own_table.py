@@ -76,9 +76,9 @@ train.head()
 # %% [markdown]
 # ## Train a GAN
 #
-# `ge.fit_gan` needs no tuning, and works in the table's own units. It checks itself by asking a
-# fresh classifier to tell its samples from real rows. An accuracy near 50 % means that the
-# classifier can only guess.
+# `ge.fit_gan` needs no tuning, and works in the table's own units. It checks itself on some
+# training rows that it keeps back, by trying to tell them from its samples. An accuracy near 0.5
+# means that it can only guess.
 
 # %%
 gan = ge.fit_gan(train, rng=seed)
