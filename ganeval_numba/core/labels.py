@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ganeval_numba.core.sentences import all_quoted
+
 
 def parse_labels(texts: Sequence[str]) -> NDArray[Any]:
     """Return integers if every label is one, so that a folder '3' matches an array's 3."""
@@ -25,4 +27,6 @@ def spelling_notes(labels: NDArray[Any], name: str) -> list[str]:
     for label in np.unique(labels).tolist():
         spellings[unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".")].append(label)
     alike = next((group for group in spellings.values() if len(group) > 1), None)
-    return [f"{name} has the values {alike}, which count as different classes."] if alike else []
+    if alike is None:
+        return []
+    return [f"{name} has the values {all_quoted(alike)}, which count as different classes."]

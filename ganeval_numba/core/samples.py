@@ -11,6 +11,7 @@ from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.core.sentences import all_quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -192,9 +193,11 @@ class Samples(ShowsAsText):
         if not names:
             return self
         kept = [n for n, name in enumerate(self.frame_columns) if name not in names]
+        is_one = len(names) == 1
         note = (
-            f"Left out of {self.name}, as identifiers or free text: {', '.join(map(repr, names))}. "
-            f"To score one, pass types={{{names[0]!r}: 'category'}} (--type COLUMN=category)."
+            f"In {self.name}, {all_quoted(names)} {'was' if is_one else 'were'} taken for "
+            f"identifiers or free text, and not scored. To score {'it' if is_one else 'one'}, pass "
+            f"types={{{names[0]!r}: 'category'}} (--type COLUMN=category)."
         )
         if not kept:
             raise InputError(f"No column is left to score. {note}")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.sentences import listed
 
 _SHARE = 0.99
 # Pixels also differ widely in spread, but there it takes dozens of them to make up that share.
@@ -33,7 +34,7 @@ def swamping_note(real: Samples) -> str:
         return ""
     if np.median(np.sqrt(variances[order[count:]])) * _RATIO > np.sqrt(variances.max()):
         return ""
-    names = ", ".join(f"{real.frame_columns[n]!r:.40}" for n in order[:count])
+    names = listed([f"{real.frame_columns[n]!r:.40}" for n in order[:count]], count)
     return (
         f"Over 99 % of the variance lies in {'column' if count == 1 else 'columns'} {names}, so "
         'distances all but ignore the other columns. Pass scale="standard" to evaluate or compare '

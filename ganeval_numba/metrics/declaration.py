@@ -79,6 +79,8 @@ class Metric:
         Whether its value stays the same when a column of both sets is given other units.
     floor_is_bias
         Whether a perfect model's score is all bias, which falls as 1 / rows.
+    floor_is_exact
+        Whether its floor is known from theory, and so adds no noise of its own.
 
     Examples
     --------
@@ -108,6 +110,7 @@ class Metric:
     default_for_tables: bool = False
     unit_free: bool = False
     leads: bool = False
+    floor_is_exact: bool = False
     #: The function; for one of ours, ``"module:name"``, so that listing it imports nothing.
     source: Callable[..., Any] | str = field(default="", repr=False, compare=False)
     #: Further keyword arguments for the function.

@@ -10,13 +10,13 @@ def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...
         each for each in sets if not is_extractor(each.extractor, each.fingerprint, extractor)
     ]
     if named := next((each.extractor for each in others if each.extractor), None):
-        doubt = f"These come from {named}, so this value does not compare with them."
+        doubt = f"These features come from {named}, so this value is not comparable."
     elif any(each.is_encoded for each in sets):
-        doubt = "These columns were rescaled, so this value does not compare with them."
+        doubt = "These columns were rescaled, so this value is not comparable."
     elif chosen := next((each.extractor for each in sets if ":" in (each.extractor or "")), None):
-        doubt = f"This value compares with them only if {chosen} has the published weights."
+        doubt = f"This value is comparable only if {chosen} has the published weights."
     elif others:
-        doubt = "This value compares with them only if these features were made in the same way."
+        doubt = "This value is comparable only if your features were made in the same way."
     else:
         return ()
     return (f"Published {score} values use the features of the extractor {extractor}. {doubt}",)

@@ -71,8 +71,8 @@ def _thinned(model: Samples, rows: int, seed: int) -> Samples:
         )
         return model.noted(note)
     note = (
-        f"Scored on a random {rows:,} of its {model.rows:,} rows, so that all models have the "
-        "same number."
+        f"It was scored on a random {rows:,} of its {model.rows:,} rows, so that all models have "
+        "the same number."
     )
     return thinned(model, rows, seed).noted(note)
 

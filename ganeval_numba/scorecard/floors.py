@@ -105,9 +105,9 @@ def _with_floor(score: Score, floor: _Floor, metric: Metric, sizes: tuple[float,
         return score
     bias = floor.value * sum(1 / rows for rows in sizes) / sum(1 / rows for rows in floor.rows)
     note = (
-        "Sampling alone makes it read high: at these sizes a perfect model would score about "
-        f"{bias:.3g}. Hold the value against that, since the floor used fewer rows and is higher."
+        f"With this many rows, even a perfect model would score about {bias:.3g}. Compare the "
+        "value with that number: the floor is higher, because it was measured on fewer rows."
     )
-    rest = f"With that sampling bias taken off, the value is {max(score.value - bias, 0):.3g}."
+    rest = f"Minus what a perfect model would score, the value is {max(score.value - bias, 0):.3g}."
     is_slight = floor.value < _SLIGHT_BIAS * score.value
     return score.noted(MethodNote(note) if is_slight else note, MethodNote(rest))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from ganeval_numba.core.results import MethodNote
+from ganeval_numba.core.sentences import listed
 from ganeval_numba.scorecard.export import text_table
 
 if TYPE_CHECKING:
@@ -83,12 +84,8 @@ def key_to(cards: Iterable["Scorecard"]) -> list[str]:
     key = []
     if any(score.floor is not None for score in scores):
         key.append(
-            "A floor is what real rows score in the model's place: hold the value against it."
-        )
-    if splits := [rows for score in scores if (rows := score.floor_rows) and all(rows)]:
-        real, posing = (f"{rows:,}" for rows in splits[-1])
-        key.append(
-            f'"{real} v {posing}" means that it compared {real} real rows with {posing} others.'
+            "Compare each value with its floor, which is what real rows score in the model's "
+            "place. The floor's rows are the sizes of the sets on which it was measured."
         )
     if any(score.pvalue is not None for score in scores):
         key.append("p is the chance that a perfect model would score as badly.")
@@ -103,6 +100,9 @@ def _among(by_metric: Mapping[str, Iterable[str]], wanted: set[str]) -> list[str
 def _about_the_rest(absent: list[str], *, has_notes: bool) -> str:
     how = "print .to_text(all_notes=True) or pass --all-notes."
     if not absent:
-        return f"For the notes on method, {how}" if has_notes else ""
-    rest = ", and the notes on method" * has_notes
-    return f"More inputs would add {', '.join(absent)}. To see which inputs{rest}, {how}"
+        return f"To see the routine notes on method, {how}" if has_notes else ""
+    rest = ", and the routine notes on method" * has_notes
+    return (
+        f"With more inputs, {listed(absent, len(absent))} could be computed too. To see which "
+        f"inputs{rest}, {how}"
+    )

@@ -200,7 +200,7 @@ def test_bad_input_is_refused_with_its_cause(arguments, message):
 def test_names_of_families_and_groups_select_their_metrics_once():
     chosen = [metric.name for metric in select(" PRDC, recall,Generalisation")]
     assert chosen[:4] == ["precision", "density", "recall", "coverage"]
-    assert chosen[4:] == ["authenticity", "training_distance", "data_copying"]
+    assert chosen[4:] == ["authenticity", "training_distance", "data_copying", "fld", "fld_gap"]
     assert [metric.name for metric in select("reverse-kl")] == ["reverse_kl"]
     assert sorted(metric.name for metric in select("all")) == sorted(catalogue())
 

@@ -13,6 +13,7 @@ import numpy as np
 from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.sentences import listed
 
 # The features that one category may take, and that all of them share if there are many.
 _WIDEST, _NARROWEST, _SHARED_WIDTH = 16, 4, 128
@@ -124,12 +125,14 @@ class Encoding:
                 notes.append(column.name)
             block[:, 0] = (values - centre) / spread if self.scales else values
         encoded = replace(samples, features=features, table=samples.to_frame(), is_encoded=True)
+        if not notes:
+            return encoded
         note = (
-            f"{samples.name} has gaps in {', '.join(map(repr, notes[:5]))}, where "
+            f"{samples.name} has gaps in {listed([*map(repr, notes)])}, where "
             f"{self.real.name} has none. When distances between rows are measured, a gap counts "
             "as a value below the real range."
         )
-        return encoded.noted(*[note] * bool(notes))
+        return encoded.noted(note)
 
     def _codebook(self, place: int, column: Any, keys: FloatArray) -> FloatArray:
         """Return a point for each of a column's levels, and last one for its gaps."""

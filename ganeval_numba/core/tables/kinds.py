@@ -95,10 +95,17 @@ def conform(wanted: pd.Series, given: pd.Series, names: tuple[str, str], notes: 
         f"{side.replace('category', 'text value')}s, such as {spell(column.dropna().iloc[0])!r:.40}"
         for side, column in ((kind, wanted), (found, given))
     )
-    raise InputError(
-        f"{title} holds {first}, in {names[0]}, but {second}, in {names[1]}. Write it alike in "
-        "both, or leave it out with ignore (--ignore)."
-    )
+    remedy = "Write it alike in both, or leave it out with ignore (--ignore)."
+    if (kind, found) == ("number", "category"):
+        numbers = _by_number(given.cat.categories)
+        odd_cells = given[given.isin([level for level, n in numbers.items() if pd.isna(n)])]
+        if 0 < len(odd_cells) < given.count():
+            raise InputError(
+                f"{title} holds numbers in {names[0]}, but {len(odd_cells):,} of its cells in "
+                f"{names[1]} are not numbers, such as {odd_cells.iloc[0]!r:.40}. To score those as "
+                f"gaps, pass types={{{wanted.name!r}: 'number'}} (--type COLUMN=number)."
+            )
+    raise InputError(f"{title} holds {first}, in {names[0]}, but {second}, in {names[1]}. {remedy}")
 
 
 def _says_true_or_false(cells: Cells, numbers: Any, words: BoolArray) -> bool:
@@ -125,7 +132,9 @@ def _are_numbers(
             f"mark was taken to be {cells.decimal!r} (decimal, --decimal). "
             f"{cells.remedy('category')}",
         )
-    example = f"{cells.place(int(words.argmax()))} is {texts[codes[words.argmax()]]!r:.40}"
+    example = (
+        f"At {cells.place(int(words.argmax()))}, the cell is {texts[codes[words.argmax()]]!r:.40}"
+    )
     if kind and not filled.any():
         cells.refuse(words, "is not a number, and nor is any other cell. Take it out of types.")
     if kind:
@@ -141,7 +150,9 @@ def _are_numbers(
             )
         if filled.sum() >= words.sum():
             notes.append(
-                f"{example}, so that column is read as text, though most of it is numbers."
+                f"{example}, and {words.sum():,} cells of that column are not numbers. So it is "
+                f"read as text, although {filled.sum():,} are. To score it as numbers, with those "
+                f"cells as gaps, pass {cells.option('number')}."
             )
     return bool(kind)
 

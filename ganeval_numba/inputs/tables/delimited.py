@@ -84,7 +84,10 @@ def read_delimited(
         table, lines, skipped = reader.read([False] * len(names))
     # pandas writes a row of NaN as an empty row, so these are not passed over in silence.
     if empty := sum(line < lines[-1] for line in skipped):
-        notes.append(f"Empty rows or comments skipped among the data of {name}: {empty:,}.")
+        notes.append(
+            f"Empty rows or comments lie among the data of {name}, {empty:,} in all. They were "
+            "skipped."
+        )
     frame = table.to_pandas(self_destruct=True)
     frame.columns = list(map(tidy, names))
     return TextTable(frame, lines, decimal, notes + header_notes, separator)

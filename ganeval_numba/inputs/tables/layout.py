@@ -128,7 +128,7 @@ def find_header(
             "pandas writes, delete the title above it."
         )
     if titles := len(above) - bool(names):
-        notes.append(f"Skipped the text above line {rows[titles].line} of {name}.")
+        notes.append(f"The text above line {rows[titles].line} of {name} was skipped.")
     return names or [""] * width, body, notes
 
 

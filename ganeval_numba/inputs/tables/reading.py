@@ -14,6 +14,7 @@ import pyarrow.dataset
 
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.samples import Numbered, Samples
+from ganeval_numba.core.sentences import all_quoted
 from ganeval_numba.core.tables.columns import TableOptions
 from ganeval_numba.core.tables.frames import from_frame
 from ganeval_numba.inputs.limits import MAX_SHEET_BYTES, MAX_VALUES, check_limit
@@ -65,7 +66,10 @@ def read_sheet(
     options = replace(options, decimal=".")
     table = read_delimited(str(path), lambda: lines, options, separator=",", verbatim=verbatim)
     if len(sheets) > 1 and sheet != key:
-        table.notes.append(f"Read the first of {path}'s sheets, {sheets}. Choose with key (--key).")
+        table.notes.append(
+            f"{path} has the sheets {all_quoted(sheets)}, and only the first was read. To read "
+            "another, name it in key (--key)."
+        )
     return table
 
 

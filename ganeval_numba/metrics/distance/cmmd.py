@@ -123,7 +123,10 @@ def _estimate(
     error = float(np.sqrt(sum(side.var(ddof=1) / len(side) for side in influences)))
     notes = protocol_notes("CMMD", "cmmd-clip", *sets)
     if any(np.abs(side.lengths - 1).max() > _LENGTH_TOLERANCE for side in (real, fake)):
-        notes += ("CMMD scales each row to unit length, so it sees no difference in length.",)
+        notes += (
+            "CMMD scales each row to unit length, so it cannot see whether the generated values "
+            "are all too large or too small.",
+        )
     interval = interval_through_root(value, 1.96 * error)
     return InfluencedEstimate(value, interval, notes, influences=influences)
 

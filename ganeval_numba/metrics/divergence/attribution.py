@@ -8,6 +8,7 @@ import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray
 from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.sentences import listed
 
 #: Rows of each sample from which the columns' shares are worked out.
 ROWS_EXPLAINED = 1000
@@ -58,4 +59,4 @@ class KLEstimate(Estimate):
         if needed > min(_NAMED, len(shares) - 1):
             return []
         parts = [f"{name!r} ({100 * share:.0f} %)" for name, share in shares.iloc[:needed].items()]
-        return [f"Most of this divergence comes from {', '.join(parts)}."]
+        return [f"Most of this divergence comes from {listed(parts, needed)}."]

@@ -98,7 +98,8 @@ def fcn_score(
     pixel_notes, class_notes = [], []
     if ignored:
         pixel_notes.append(
-            f"Ignored {ignored:,} pixels whose true label lies outside 0 to {classes - 1}."
+            f"{ignored:,} pixels were ignored, because their true label is not from 0 to "
+            f"{classes - 1}."
         )
     if not wanted.all():
         class_notes.append(

@@ -20,7 +20,7 @@ from ganeval_numba.core.checks import (
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Estimate, MethodNote
 from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.novelty.fld_mixture import Mixture, row_spans
@@ -171,25 +171,29 @@ class _Judge:
         return FLDEstimate(**vars(excess.noted(*notes)), gap=gap.noted(*notes))
 
     def _notes(self, fake_rows: int, baseline_centres: int, gap: float) -> tuple[str, ...]:
-        notes = []
+        notes: list[str] = []
         if fake_rows > MAX_CENTRES:
-            notes.append(f"FLD used a random {MAX_CENTRES:,} of the {fake_rows:,} generated rows.")
+            used = f"FLD used a random {MAX_CENTRES:,} of the {fake_rows:,} generated rows."
+            notes.append(MethodNote(used))
         elif fake_rows < MAX_CENTRES:
             notes.append(
-                f"Published FLD values use {MAX_CENTRES:,} generated rows, and here there are "
-                f"{fake_rows:,}."
+                f"FLD depends on the number of generated rows. Published values use "
+                f"{MAX_CENTRES:,}, so this one, from {fake_rows:,}, is not comparable."
             )
         if baseline_centres < min(fake_rows, MAX_CENTRES):
             notes.append(
-                "FLD's baseline has fewer centres than there are generated rows, so a perfect "
-                "model need not score 0. Pass at least twice as many training rows."
+                "FLD sets its zero by letting half of the training rows stand in for the model. "
+                "Those are fewer than the generated rows, so a perfect model need not score 0. "
+                "Pass at least twice as many training rows as generated ones."
             )
         if constant := np.count_nonzero(self._is_constant):
-            notes.append(f"FLD leaves {constant:,} of the features unscaled, as they never vary.")
+            unscaled = f"FLD leaves {constant:,} of the features unscaled, as they never vary."
+            notes.append(MethodNote(unscaled))
         if gap < -_MEMORISED:
             notes.append(
-                "So low a gap means that many generated rows are copies of training rows. The "
-                "digits of FLD and of its gap then depend on rounding."
+                "The generalisation gap is so low that many generated rows must be copies of "
+                "training rows. The exact values of FLD and of the gap then depend on rounding "
+                "errors."
             )
         return tuple(notes)
 

@@ -15,6 +15,7 @@ from ganeval_numba.metrics.tabular.originals import (
     Matches,
     Originals,
     misleading_columns,
+    misleading_notes,
     row_keys,
     with_reused_values,
 )
@@ -32,7 +33,8 @@ _COMPARISONS, _FEWEST_QUERIES, _MOST_QUERIES = 2e9, 1000, 10_000
 _BLIND_CHANCE = 0.8
 _NOTED_PVALUE = 0.01
 ONLY_AMONG_REAL = (
-    "Copies were sought only among the real rows. To check others, pass them as train (--train)."
+    "Copies were sought only among the real rows. If the model learnt from other rows, pass those "
+    "as train (--train)."
 )
 
 
@@ -149,21 +151,17 @@ def copies_of(
 ) -> CopiedRows:
     """Return the share of copies in a coded table."""
     unused = misleading_columns(train, fake)
-    left_out = ", ".join(repr(train.columns[place].name) for place in unused)
+    on_unused = misleading_notes(train, unused)
     train, fake = train.without_columns(unused), fake.without_columns(unused)
     held_out = None if held_out is None else held_out.without_columns(unused)
     keys, originals = row_keys(train.cells), Originals(train, progress)
     exact = row_keys(fake.cells).isin(keys) & fake.is_filled
     real, notes = _real_side(train, held_out, keys)
-    if unused:
-        notes.append(
-            f"The search for copies left out {left_out}: row numbers, or many more gaps than in "
-            "the real rows, would hide a copy."
-        )
+    notes += on_unused
     most = int(np.clip(_COMPARISONS / train.cells.size, _FEWEST_QUERIES, _MOST_QUERIES))
     rows, real_rows = (some_rows(len(side), most, generator) for side in (fake, real))
     if len(rows) < len(fake):
-        notes.append(f"Near copies were sought for a random {most:,} generated rows.")
+        notes.append(f"Only a random {most:,} of the generated rows were checked for near copies.")
 
     own_rows, examined = real_rows if real is train else None, fake.take_rows(rows)
     real = with_reused_values(real.take_rows(real_rows), train, examined, from_train=real is train)
@@ -217,7 +215,7 @@ def describe_excess(by_ratio: pd.DataFrame) -> str:
         if ratio
         else "repeat a training row"
     )
-    return f"{share} of the generated rows {closeness}, as {chance} of real rows do by chance."
+    return f"{share} of the generated rows {closeness}. By chance, {chance} would."
 
 
 def _real_side(train: Table, held_out: Table | None, keys: pd.Index) -> tuple[Table, list[str]]:
@@ -235,7 +233,11 @@ def _real_side(train: Table, held_out: Table | None, keys: pd.Index) -> tuple[Ta
     twins = np.count_nonzero(keys.duplicated(keep=False)) / 2
     highest_rate = beta.ppf(0.95, twins + 1, max(len(train) / 2 - twins, 1e-9))
     if shared == len(held_out) or binom.sf(shared - 1, len(held_out), highest_rate) < 0.01:
-        return train, [f"{shared:,} of {len(held_out):,} real rows are training rows too.", *notes]
+        leak = (
+            f"{shared:,} of {len(held_out):,} real rows are training rows too, so they could not "
+            "serve as held-out rows."
+        )
+        return train, [leak, *notes]
     return held_out, []
 
 

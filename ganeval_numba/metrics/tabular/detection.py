@@ -58,6 +58,7 @@ class _Area(NamedTuple):
     uncertainty="own",
     takes=("rng",),
     detail="detection",
+    floor_is_exact=True,
     place=30,
     group="table",
     needs=("real_table", "fake_table"),

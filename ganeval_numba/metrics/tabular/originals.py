@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.core.sentences import listed
 from ganeval_numba.core.tables.columns import numbers_the_rows
 from ganeval_numba.metrics.tabular.coding import Table
 from ganeval_numba.metrics.tabular.records import gower_cells, nearest
@@ -79,14 +80,30 @@ def misleading_columns(train: Table, fake: Table) -> list[int]:
     """
     places = [
         place
-        for place, (column, known) in enumerate(zip(train.columns, train.cells, strict=True))
-        if (column.kind == "number" and numbers_the_rows(known, may_count=True))
+        for place, known in enumerate(train.cells)
+        if _is_row_number(train, place)
         or np.isnan(fake.cells[place]).mean() > np.isnan(known).mean() + _EXCESS_GAPS
     ]
     if not 0 < len(places) < len(train.columns):
         return []
     distinct = row_keys(train.without_columns(places).cells).nunique()
     return places if distinct >= _DISTINCT_SHARE * len(train) else []
+
+
+def misleading_notes(train: Table, places: list[int]) -> list[str]:
+    """Say why the search for copies leaves out these :func:`misleading_columns`."""
+    names: dict[str, list[str]] = {}
+    for place in places:
+        cause = (
+            "a new row number would hide a copy"
+            if _is_row_number(train, place)
+            else "the generated rows have many more gaps there, which would mislead it"
+        )
+        names.setdefault(cause, []).append(f"{train.columns[place].name!r:.60}")
+    return [
+        f"The search for copies left out {listed(columns)}, because {cause}."
+        for cause, columns in names.items()
+    ]
 
 
 def with_reused_values(real: Table, train: Table, fake: Table, *, from_train: bool) -> Table:
@@ -115,6 +132,11 @@ def with_reused_values(real: Table, train: Table, fake: Table, *, from_train: bo
         lower, upper = padded[below], padded[above + 1]
         moved[present] = np.where(is_usable, own, np.where(own - lower < upper - own, lower, upper))
     return replace(real, cells=cells)
+
+
+def _is_row_number(train: Table, place: int) -> bool:
+    is_number = train.columns[place].kind == "number"
+    return is_number and numbers_the_rows(train.cells[place], may_count=True)
 
 
 def _robust_span(values: FloatArray) -> float:

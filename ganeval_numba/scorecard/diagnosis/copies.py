@@ -13,7 +13,11 @@ from ganeval_numba.core.checks import FloatArray, IntArray
 from ganeval_numba.kernels.duplicates import fingerprints
 from ganeval_numba.metrics.tabular.coding import Table
 from ganeval_numba.metrics.tabular.copies import ONLY_AMONG_REAL
-from ganeval_numba.metrics.tabular.originals import misleading_columns, with_reused_values
+from ganeval_numba.metrics.tabular.originals import (
+    misleading_columns,
+    misleading_notes,
+    with_reused_values,
+)
 from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.scorecard.diagnosis import words
 from ganeval_numba.scorecard.diagnosis.chance import (
@@ -72,11 +76,7 @@ def find_copies(
     if len(train) <= _FEW:
         return Copying([], [], [f"Copying was not checked: that needs over {_FEW} training rows."])
     if unused := misleading_columns(train, fake):
-        names = words.listed([words.name(train.columns[place]) for place in unused])
-        caveats.append(
-            f"The search for copies left out {names}: row numbers, or many more gaps than in the "
-            "real rows, would hide a copy."
-        )
+        caveats += misleading_notes(train, unused)
         real, fake = real.without_columns(unused), fake.without_columns(unused)
         train = real if is_alone else train.without_columns(unused)
     known = _hashes(train)
@@ -95,17 +95,17 @@ def find_copies(
     near, near_chance, matched = _near_copies(train, real if is_held_out else None, fake, generator)
     chance = max(leaked if is_held_out else repeated, matched, key=lambda rate: rate.share)
     if len(train) > _ORIGINALS:
-        caveats.append(f"Near copies were sought among {_ORIGINALS:,} of the {source} rows.")
+        caveats.append(f"Near copies were sought among only {_ORIGINALS:,} of the {source} rows.")
 
     tests = 2 * len(_SHARES)  # half of the level goes to the exact copies
     exact_pvalue = 2 * _pvalue(copied, chance, is_held_out)
     near_pvalue = tests * _pvalue(near, near_chance, is_held_out)
-    control = "held-out real rows do" if is_held_out else f"{source} rows do, each against the rest"
+    control = "held-out real rows" if is_held_out else f"the {source} rows themselves"
     is_one = copied.hits in (1, len(fake))
     verb = f"is an exact copy of a {source} row" if is_one else f"are exact copies of {source} rows"
     exact = (
-        f"{words.rows(*copied, 'generated')} {verb}. By chance {words.percent(chance.share)} "
-        f"would match, as {control}"
+        f"{words.rows(*copied, 'generated')} {verb}. By chance, {words.percent(chance.share)} "
+        f"would be, to judge by {control}"
     )
     sentences = [exact] if exact_pvalue <= COPIES_LEVEL else []
     if near_pvalue <= COPIES_LEVEL and (
@@ -113,7 +113,8 @@ def find_copies(
     ):
         sentences.append(
             f"at least {words.percent(near.share)} of the generated rows lie far nearer to one "
-            f"{source} row than to the next. Only {words.percent(near_chance.share)} of {control}"
+            f"{source} row than to the next. By chance, {words.percent(near_chance.share)} "
+            f"would, to judge by {control}"
         )
     if sentences:
         pvalue = max(min(exact_pvalue, near_pvalue), LEAST_PVALUE)

@@ -50,7 +50,7 @@ def _judge(metric: Metric, score: Score) -> tuple[float, str] | None:
     error = max(high - score.value, score.value - low) / 1.96
     if is_better or not 0 < error < math.inf or not math.isfinite(gap):
         return 1.0, ""
-    strength = abs(gap) / (error * math.hypot(1, _FLOOR_NOISE))
+    strength = abs(gap) / (error * math.hypot(1, 0 if metric.floor_is_exact else _FLOOR_NOISE))
     text = (
         f"{metric.name} is {score.value:.4g} ({low:.4g} to {high:.4g}) where real rows score "
         f"{score.floor:.4g}"

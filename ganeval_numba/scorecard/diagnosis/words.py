@@ -1,10 +1,10 @@
 """Names, values and shares as a sentence gives them."""
 
-from collections.abc import Sequence
 from typing import SupportsFloat
 
 import numpy as np
 
+from ganeval_numba.core.sentences import listed as listed
 from ganeval_numba.metrics.tabular.coding import Column
 from ganeval_numba.scorecard.export.text_table import printable
 
@@ -64,12 +64,6 @@ def rows(count: int, total: int, side: str) -> str:
     if count in (0, total):
         return f"every {side} row" if count else f"no {side} row"
     return f"{count:,} of {total:,} {side} rows ({percent(count / total)})"
-
-
-def listed(items: Sequence[str], most: int = 5) -> str:
-    """Return "a, b and c", with a count in the place of those past ``most``."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def sentence(text: str) -> str:

@@ -63,11 +63,11 @@ def test_spelling_order_and_units_change_nothing():
 
 
 def test_a_direct_call_agrees_and_warns_of_what_it_leaves_out():
-    with pytest.warns(ge.GanevalWarning, match="free text: 'name'.*load_samples"):
+    with pytest.warns(ge.GanevalWarning, match="'name' was taken for.*load_samples"):
         assert ge.fid(REAL, FAKE).value == values(REAL, FAKE)[0]
     assert ge.fid(load_samples(REAL), load_samples(FAKE)).value == values(REAL, FAKE)[0]
     card = ge.evaluate(REAL, FAKE, metrics="column_shapes", intervals=False)
-    with pytest.warns(ge.GanevalWarning, match="free text: 'name'"):
+    with pytest.warns(ge.GanevalWarning, match="'name' was taken for"):
         assert ge.metrics.column_shapes(REAL, FAKE).value == card["column_shapes"].value
     with pytest.raises(ge.InputError, match=r"gaps in \['age', 'port'.*evaluate"):
         ge.metrics.Moments.of(load_samples(REAL))
@@ -79,7 +79,7 @@ def test_the_real_side_decides_what_is_left_out():
     scattered = load_samples(FAKE.assign(street=FAKE["name"]))
     card = ge.evaluate(REAL, scattered, **QUICK)
     assert "street" in card.samples["fake"].to_frame()
-    assert sum("Left out" in note for note in card.notes) == 1
+    assert sum("not scored" in note for note in card.notes) == 1
 
 
 def test_types_and_ignore_also_apply_to_loaded_samples():
@@ -96,7 +96,7 @@ def test_levels_and_gaps_on_one_side_are_as_far_as_any_other():
     numbers = pd.DataFrame({"x": [10.0, 30.0]})
     card = ge.evaluate(numbers, pd.DataFrame({"x": [20, np.nan]}), **QUICK)
     assert card.samples["fake"].features.tolist() == [[20], [-20]]
-    assert "has gaps in ['x']" in " ".join(card.notes)
+    assert "has gaps in 'x'" in " ".join(card.notes)
 
 
 def test_thousands_of_levels_take_little_room_and_copies_stay_copies():

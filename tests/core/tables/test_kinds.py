@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ganeval_numba as ge
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import make_comparable
 from ganeval_numba.inputs import load_samples
@@ -81,7 +82,7 @@ def test_a_doubtful_column_is_refused_until_types_settles_it(cells, message, kin
 def test_many_words_among_numbers_are_not_passed_over():
     frame = pd.DataFrame({"c": ["1", "2", "2", "1", "3+", "many"]})
     assert "read as text" in load_samples(frame).notes[0]
-    assert "['Male', 'male']" in load_samples(pd.DataFrame({"c": ["male", "Male"]})).notes[0]
+    assert "'Male' and 'male'" in load_samples(pd.DataFrame({"c": ["male", "Male"]})).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -122,3 +123,15 @@ def test_different_kinds_are_refused_by_name(pair):
 def test_types_is_checked(types, message):
     with pytest.raises(InputError, match=message):
         read([1, 2], types=types)
+
+
+def test_malformed_numbers_are_counted_and_the_advice_scores_them_as_gaps():
+    sound = pd.DataFrame({"c": np.arange(100) / 7, "d": np.arange(100) % 3})
+    broken = sound.assign(c=["12..5", "1O0", "3-4", "7,7,7"] * 5 + list(sound["c"][20:]))
+    note = load_samples(broken).notes[0]
+    assert "'12..5', and 20 cells of that column are not numbers" in note
+    assert "types={'c': 'number'}" in note
+    with pytest.raises(InputError, match=r"20 of its cells in fake .* types=\{'c': 'number'\}"):
+        ge.evaluate(sound, broken, metrics="column_shapes")
+    card = ge.evaluate(sound, broken, metrics="column_shapes", types={"c": "number"})
+    assert card.columns.loc["c", "fake_gaps"] == 0.2

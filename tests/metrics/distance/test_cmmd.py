@@ -61,7 +61,7 @@ def test_the_interval_covers_the_mean(shift):
         ("cmmd-clip", "1f", None, None),
         ("cmmd-clip:folder", "1f", None, "published weights"),
         ("cmmd-clip", "1f", "standard", "rescaled"),
-        ("cmmd-clip", "function:cmmd-clip", None, "does not compare"),
+        ("cmmd-clip", "function:cmmd-clip", None, "is not comparable"),
         ("inception", "2f", None, "come from inception"),
         (None, None, None, "only if"),
     ],

@@ -26,7 +26,7 @@ def test_it_matches_scikit_learn_on_the_labelled_pixels(void):
     assert result.class_accuracy.value == pytest.approx(recall_score(*pair, average="macro"))
     assert result.mean_iou.value == pytest.approx(jaccard_score(*pair, average="macro"))
     np.testing.assert_allclose(result.class_iou, jaccard_score(*pair, average=None))
-    assert "Ignored 24 pixels" in str(result)
+    assert "24 pixels were ignored" in str(result)
     assert result.mean_iou.interval is None
 
 

@@ -141,7 +141,7 @@ def test_it_says_when_the_features_or_the_sizes_are_not_the_published_ones(monke
         assert card["fld"].notes == card["fld_gap"].notes == fld(train, *pair).notes
         return " ".join(card["fld"].notes)
 
-    assert "here there are 40" in notes("fld-dinov2", FRESH[:40])
+    assert "from 40, is not comparable" in notes("fld-dinov2", FRESH[:40])
     assert "twice as many training rows" in notes("fld-dinov2", FRESH[:40])
     monkeypatch.setattr(MODULE, "MAX_CENTRES", 30)
     assert notes("fld-dinov2", FRESH[:30]) == ""

@@ -124,7 +124,7 @@ def test_sorted_rows_of_a_larger_set_are_not_read_as_lost_modes(rng, monkeypatch
     fake = clusters(rng, 900)
     findings, reading = diagnose(clusters(rng), fake[np.argsort(fake[:, 0])], None, 0)
     assert findings == ()
-    assert "used 100 rows of each set" in reading[-1]
+    assert "checked on 100 rows of each set" in reading[-1]
 
 
 def test_the_reading_says_what_could_not_be_judged(rng):
@@ -134,7 +134,7 @@ def test_the_reading_says_what_could_not_be_judged(rng):
         return " ".join(ge.evaluate(*sides, metrics="fid", **options).reading)
 
     assert "No fault was found" in reading(real, fake)
-    assert "pass them as train" in reading(real, fake)
+    assert "pass those as train" in reading(real, fake)
     assert "training rows" not in reading(real, fake, train=clusters(rng))
     assert "60 of 60 real rows are also in train" in reading(real, fake, train=real)
     assert "Markov chain" in reading(real, np.repeat(fake[:20], 3, axis=0))

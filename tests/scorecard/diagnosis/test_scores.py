@@ -3,6 +3,7 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.core.results import Score
+from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.diagnosis.scores import read_scores
 
@@ -25,6 +26,14 @@ def test_a_floor_just_outside_the_interval_is_chance_and_an_unreliable_score_say
     assert verdict(Score(5, (4.9, 5.1), floor=4.85)) == "clear"
     assert verdict(Score(5, (4.9, 5.1), floor=1, status="unreliable")) == "clear"
     assert verdict(Score(5, (5, 5), floor=1)) == "clear"
+
+
+def test_a_detection_score_clear_of_its_exact_floor_bars_an_all_clear():
+    def doubts(score):
+        return read_scores({"detection": score}, [catalogue()["detection"]])[1]
+
+    assert "detection is 0.66" in doubts(Score(0.66, (0.57, 0.74), floor=0.5))[0]
+    assert not doubts(Score(0.58, (0.49, 0.66), floor=0.5))
 
 
 @pytest.mark.parametrize(("pvalue", "said"), [(1e-6, "fault"), (0.005, "doubt"), (0.2, "clear")])

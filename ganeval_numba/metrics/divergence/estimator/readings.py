@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.core.results import Estimate, MethodNote
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, Side
 
 LOG_2 = math.log(2)
@@ -99,9 +99,9 @@ def kl_estimate(
     is_bound = withheld > _MOST_WITHHELD or own.mean(excess > 0) > _MOST_OUT_OF_REACH
     if own.spike:
         notes.append(
-            f"Lower bound: {100 * own.spike:.3g} % of the {names[0]} rows share a value in one "
-            f"column that no {names[1]} row has, so the true value is probably infinite. If that "
-            "comes from clipping or rounding, clip or round both sets alike."
+            f"Lower bound: in one column, {100 * own.spike:.3g} % of the {names[0]} rows share a "
+            f"value (or a gap) that no {names[1]} row has, so the true value is probably infinite. "
+            "If that comes from clipping or rounding, clip or round both sets alike."
         )
     elif is_bound:
         notes.append(
@@ -110,8 +110,10 @@ def kl_estimate(
         )
     elif credited > max(0.02, 0.05 * value):
         notes.append(
-            f"About {credited:.2g} of this value is extrapolated, because {beyond} the {names[1]} "
-            "rows run out. The interval allows for that."
+            MethodNote(
+                f"About {credited:.2g} of this value is extrapolated, because {beyond} the "
+                f"{names[1]} rows run out. The interval allows for that."
+            )
         )
     if own.spike or is_bound:
         return Estimate(
@@ -119,8 +121,10 @@ def kl_estimate(
         ), values
     if terms.slack[1] > max(_MOST_WITHHELD, _WORTH_A_NOTE * value):
         notes.append(
-            "The densities that were fitted to estimate this do not quite match the rows, so the "
-            "value may read low. The interval allows for that."
+            MethodNote(
+                "The densities that were fitted to estimate this do not quite match the rows, so "
+                "the value may read low. The interval allows for that."
+            )
         )
     return Estimate(max(value, 0), (max(low, 0), high), tuple(notes)), values
 

@@ -121,8 +121,8 @@ def prepare(
     if dropped := real.shape[1] - len(kept):
         notes.append(
             MethodNote(
-                f"Columns left out: {dropped}. They add nothing, because in both sets they are "
-                "constant or follow exactly from the other columns."
+                f"The estimate leaves out {dropped} of the columns. In both sets they are constant "
+                "or follow exactly from the others, so they add nothing."
             )
         )
     distinct, is_coded = distinct[:, kept], is_coded[kept]
