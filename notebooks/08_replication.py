@@ -15,9 +15,8 @@
 # **Answer.** Its picture of a good run holds, but good runs are rare. In the default run of this
 # notebook, only 3 of 20 seeds converge with the report's settings, while 14 of 20 do if the
 # discriminator is not pre-trained. In all 46 converged runs, Metropolis-Hastings rejects fewer
-# samples than rejection sampling, as the report found. Two claims do not hold: the report's
-# Algorithm 1 does not sample the real distribution, and its metric reads about 0.09 nats where the
-# exact reverse KL is about 4.
+# samples than rejection sampling, as the report found. But the report's Algorithm 1 does not sample
+# the real distribution, and its metric reads about 0.09 nats where the exact reverse KL is about 4.
 #
 # We train 20 seeds under each of the four ways to initialise the weights that the report tried,
 # with and without pre-training. These 160 trainings are shared among all cores. They take several

@@ -98,7 +98,8 @@ ge.reverse_kl(*example.sample(rows, seed))
 #
 # In one or two dimensions, the default's *target* is a mean absolute error within 0.05 nats or 10 %
 # of the truth, whichever is larger. In more dimensions it is 0.1 nats or 20 %, if the truth is
-# under 3 nats. An infinite truth has no target.
+# under 3 nats. An infinite truth has no target. The figure divides each error by its target, so a
+# mark in the grey band is a miss.
 
 # %%
 counts = {"auto": repeats, **dict.fromkeys(other_methods, other_repeats)}

@@ -160,7 +160,7 @@ else:
     )
 
 # %% [markdown]
-# So watch the number of modes, or the forward KL, beside the reverse KL.
+# So always watch the number of modes beside the reverse KL.
 #
 # Next, [notebook 12](12_twenty_five_gaussians.ipynb) puts the discriminator to a use that suits it
 # better: improving the samples.

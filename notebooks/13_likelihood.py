@@ -12,9 +12,9 @@
 # **Question.** Why not score a generator by the likelihood that it gives to real data?
 #
 # **Answer.** There are two reasons. It is hard to measure: in 64 dimensions the simplest estimate,
-# Parzen windows, is off by about 40 nats, and only the costliest comes within half a nat. And it
-# says little about the samples: a model of digits whose samples are 99 % noise loses just 4.6 nats,
-# and still beats a model whose samples look far better.
+# Parzen windows, is off by about 40 nats, and only a slow one, annealed importance sampling, comes
+# within half a nat. And it says little about the samples: a model of digits whose samples are 99 %
+# noise loses just 4.6 nats, and still beats a model whose samples look far better.
 #
 # The *log-likelihood* is the average of $\ln p(x)$ over held-out data, where $p$ is the model's
 # density. Its unit is the nat, and higher is better. A generator $G$, also called a *decoder*,

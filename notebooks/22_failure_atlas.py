@@ -113,6 +113,9 @@ notebook.figure(sample_grid(pictures, columns=20, title="Moderate faults"), "fau
 # too high as well as too low, and those are tested on both sides, at 2.5 % each. We also count the
 # opposite, a faulty model that scores significantly *better* than a perfect one: there the metric
 # *rewards* the fault.
+#
+# In the figure, blue means that a fault is detected and orange that it is rewarded. The scorecard's
+# default metrics are in bold.
 
 # %%
 general = [metric for metric in catalogue().values() if metric.group != "table"]
