@@ -1,7 +1,9 @@
-"""Whether a score was computed on the features with which it is published."""
+"""Whether a score was computed on the features and statistics with which it is published."""
 
 from ganeval_numba.core.matching import is_extractor
 from ganeval_numba.core.samples import Samples
+
+USES_STORED_STATISTICS = "FID uses the mu and sigma stored in"
 
 
 def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...]:
@@ -20,3 +22,12 @@ def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...
     else:
         return ()
     return (f"Published {score} values use the features of the extractor {extractor}. {doubt}",)
+
+
+def whole_set_notes(*sets: Samples) -> list[str]:
+    """Return a note for each reference batch whose statistics stand in for its images."""
+    return [
+        f"{USES_STORED_STATISTICS} {each.name}. Other metrics use its images."
+        for each in sets
+        if each.whole_set
+    ]

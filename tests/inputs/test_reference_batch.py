@@ -58,6 +58,8 @@ def test_one_run_takes_fid_from_the_statistics_and_the_rest_from_the_images():
     assert card["fid"].value == pytest.approx(PUBLISHED)
     assert abs(PUBLISHED - OF_IMAGES) > 5
     assert "mu and sigma stored in ref.npz" in card["fid"].notes[0]
+    assert "stored mean and covariance" in card.protocol
+    assert "stored" not in score(key="arr_0").protocol
     expected = ge.prdc(colours(PART), colours(FAKE), k=3)
     assert card["precision"].value == float(expected.precision)
     assert card["recall"].value == float(expected.recall)
@@ -126,6 +128,13 @@ def test_a_comparison_scores_every_model_against_the_statistics():
 def test_rescaled_features_leave_the_statistics_behind():
     expected = ge.evaluate(colours(PART), colours(FAKE), metrics="fid", scale="standard")["fid"]
     assert score(scale="standard", intervals=True)["fid"] == expected
+
+
+def test_a_saved_evaluator_keeps_the_statistics():
+    ge.Evaluator("ref.npz", metrics="fid", extractor="inception").save("real.npz")
+    assert ge.Evaluator.load("real.npz").score("samples.npz")["fid"].value == pytest.approx(
+        PUBLISHED
+    )
 
 
 def test_saved_statistics_give_the_same_fid_as_the_batch():

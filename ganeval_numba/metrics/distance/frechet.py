@@ -19,6 +19,7 @@ from ganeval_numba.core.progress import progress_bar
 from ganeval_numba.core.results import Estimate
 from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.protocols import whole_set_notes
 from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 
 _Side = FloatArray | Moments
@@ -80,7 +81,7 @@ def fid(
     sides = _as_side(sets[0], min_rows=2), _as_side(sets[1], min_rows=2)
     first, second = _moments(sides[0], "real"), _moments(sides[1], "fake")
     estimate = fid_from_moments(first, second, sides if intervals or interval else None)[0]
-    return estimate.noted(*_whole_set_notes(*sets))
+    return estimate.noted(*whole_set_notes(*sets))
 
 
 @shortcut_for(fid, prepare=lambda trial: trial.real.moments.factor)
@@ -89,7 +90,7 @@ def _fid_in_trial(trial: Trial) -> Estimate:
     has_interval = trial.purpose == "interval" and not isinstance(fake.rows_or_moments, Moments)
     sides = (real.rows_or_moments, fake.features) if has_interval else None
     estimate, influences = fid_from_moments(real.moments, fake.moments, sides)
-    estimate = estimate.noted(*_whole_set_notes(real.samples, fake.samples))
+    estimate = estimate.noted(*whole_set_notes(real.samples, fake.samples))
     return InfluencedEstimate(**vars(estimate), influences=influences)
 
 
@@ -268,14 +269,6 @@ def _margin(influences: list[FloatArray]) -> float:
 def _as_side(samples: Samples, *, min_rows: int) -> _Side:
     stored = samples.statistics or samples.whole_set
     return stored or as_samples(samples, samples.name, min_rows=min_rows, keep_float32=True)
-
-
-def _whole_set_notes(*sets: Samples) -> list[str]:
-    return [
-        f"FID uses the mu and sigma stored in {each.name}. Other metrics use its images."
-        for each in sets
-        if each.whole_set
-    ]
 
 
 def _moments(side: _Side, name: str) -> Moments:
