@@ -38,9 +38,11 @@ from ganeval_numba.scorecard.card import InputRecord as InputRecord
 from ganeval_numba.scorecard.card import Scorecard as Scorecard
 from ganeval_numba.scorecard.diagnosis.finding import Finding as Finding
 from ganeval_numba.scorecard.evaluation import compare as compare
+from ganeval_numba.scorecard.evaluation import compare_methods as compare_methods
 from ganeval_numba.scorecard.evaluation import evaluate as evaluate
 from ganeval_numba.scorecard.evaluator import Evaluator as Evaluator
 from ganeval_numba.scorecard.export.page.writing import write_html as write_html
+from ganeval_numba.scorecard.methods import MethodComparison as MethodComparison
 from ganeval_numba.scorecard.monitor import Monitor as Monitor
 from ganeval_numba.scorecard.monitor import MonitorRecord as MonitorRecord
 from ganeval_numba.scorecard.ranking import Comparison as Comparison

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ganeval_numba.cli.compare import compare
+from ganeval_numba.cli.compare import compare, compare_methods
 from ganeval_numba.cli.figures import figures
 from ganeval_numba.cli.metrics import metrics
 from ganeval_numba.cli.refine import refine
@@ -49,5 +49,5 @@ def ganeval() -> None:
     """Reproduce a report on evaluating GANs, and score your own generated samples."""
 
 
-for command in (figures, score, compare, refine, stats, metrics, sweep):
+for command in (figures, score, compare, compare_methods, refine, stats, metrics, sweep):
     ganeval.add_command(command)

@@ -129,17 +129,17 @@ _READING = [
 
 def scoring_options(command: _Command) -> _Command:
     """Add the options that say what to compute and how to print it."""
-    return _with_options(command, _SCORING)
+    return with_options(command, _SCORING)
 
 
 def reading_options(command: _Command) -> _Command:
     """Add the options that :func:`load_inputs` takes."""
-    return _with_options(command, _READING)
+    return with_options(command, _READING)
 
 
 def table_options(command: _Command) -> _Command:
     """Add those of the reading options that concern tables and arrays."""
-    return _with_options(command, _TABLES)
+    return with_options(command, _TABLES)
 
 
 def load_inputs(
@@ -202,7 +202,8 @@ def _metric_names(given: tuple[str, ...]) -> str | None:
     return names
 
 
-def _with_options(command: _Command, options: list[Callable[[Any], Any]]) -> _Command:
+def with_options(command: _Command, options: list[Callable[[Any], Any]]) -> _Command:
+    """Add options to a command, in the order that its help lists them."""
     for option in reversed(options):
         command = option(command)
     return command

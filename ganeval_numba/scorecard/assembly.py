@@ -13,6 +13,7 @@ from ganeval_numba.scorecard.diagnosis.reading import diagnose, not_diagnosed
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.intake import Intake
 from ganeval_numba.scorecard.reference import Outcome, Reference
+from ganeval_numba.scorecard.thinning import KEPT_ROWS, ThinningReference, is_large
 
 
 def assemble_card(
@@ -36,7 +37,7 @@ def assemble_card(
         scores,
         outcome.skipped,
         {role: InputRecord.of(samples) for role, samples in sets.items()},
-        _settings(intake, reference, has_floors),
+        _settings(intake, reference, has_floors) | _departures(sets, reference),
         tuple(dict.fromkeys([*_input_notes(sets, intake), *outcome.notes, *floor_notes])),
         diagnosis=diagnosis.findings,
         reading=diagnosis.reading,
@@ -85,4 +86,14 @@ def _settings(intake: Intake, reference: Reference, has_floors: bool) -> dict[st
         **({"scale": "standard"} if intake.encoding.scales else {}),
         **({"chain": True} if intake.chain else {}),
         **({} if plan.target is None else {"target": str(plan.target)}),
+    }
+
+
+def _departures(sets: Mapping[str, Samples], reference: Reference) -> dict[str, Any]:
+    """Record where a metric used other rows than the inputs' sizes suggest."""
+    is_thinned = isinstance(reference, ThinningReference) and any(map(is_large, sets.values()))
+    stored = [role for role in ("real", "fake") if sets[role].whole_set]
+    return {
+        **({"pairwise_rows": KEPT_ROWS} if is_thinned else {}),
+        **({"stored_moments": stored} if stored else {}),
     }

@@ -143,7 +143,7 @@ class Scorecard(Mapping[str, Score]):
     @property
     def protocol(self) -> str:
         """How the scores were made, for a methods section: rows, features, k, seed and version."""
-        return protocol(self, {self.inputs["fake"].rows})
+        return protocol([self])
 
     @property
     def columns(self) -> "pd.DataFrame":

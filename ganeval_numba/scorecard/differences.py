@@ -49,7 +49,7 @@ def mean_of_runs(method: str, metric: Metric, runs: Sequence[Entry]) -> Entry:
         status=max((run.score.status for run in runs), key=STATUSES.index),
     )
     spreads = [run.spread for run in runs if run.spread]
-    if len(runs) < 2 or len(spreads) < len(runs):
+    if len(runs) < 2 or len(spreads) < len(runs) or not math.isfinite(score.value):
         return Entry(method, score, None)
     spread = Spread.of_mean(spreads)
     between_runs = RunSpread(deviation(values, ddof=1), len(runs), metric.direction)

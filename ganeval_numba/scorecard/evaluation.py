@@ -1,4 +1,4 @@
-"""``evaluate`` and ``compare``: an ``Evaluator`` that is used once."""
+"""``evaluate``, ``compare`` and ``compare_methods``: an ``Evaluator`` that is used once."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
@@ -12,6 +12,7 @@ from ganeval_numba.inputs.loading import Source
 from ganeval_numba.metrics.catalogue import MetricChoices
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.evaluator import Evaluator
+from ganeval_numba.scorecard.methods import MethodComparison
 from ganeval_numba.scorecard.ranking import Comparison
 
 
@@ -133,6 +134,42 @@ def compare(
     )
     return evaluator.compare(
         models,
+        fake_labels=fake_labels,
+        probabilities=probabilities,
+        alpha=alpha,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+
+
+def compare_methods(
+    real: Source | Moments,
+    methods: Mapping[Any, Sequence[Source | Moments]],
+    *,
+    metrics: MetricChoices = None,
+    fake_labels: ArrayLike | Mapping[Any, Any] | None = None,
+    probabilities: Mapping[Any, Sequence[ArrayLike]] | None = None,
+    alpha: float = 0.05,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    **options: Any,
+) -> MethodComparison:
+    """Rank training methods by their mean scores, allowing for the spread between their runs.
+
+    This is ``Evaluator(real, ...).compare_methods(methods, ...)``. The other ``options`` are those
+    of :class:`Evaluator`, as for :func:`compare`.
+
+    Examples
+    --------
+    >>> import ganeval_numba as ge
+    >>> real, *runs = (ge.report_mixture().sample(300, rng=seed) for seed in range(11))
+    >>> methods = {"true": runs[:5], "shifted": [run + 0.2 for run in runs[5:]]}
+    >>> result = ge.compare_methods(real, methods, metrics="fid")
+    >>> result.difference("fid", "true", "shifted").verdict
+    'true is better'
+    """
+    return Evaluator(real, metrics=metrics, **options).compare_methods(
+        methods,
         fake_labels=fake_labels,
         probabilities=probabilities,
         alpha=alpha,

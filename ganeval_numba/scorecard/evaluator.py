@@ -19,13 +19,15 @@ from ganeval_numba.inputs.loading import Source
 from ganeval_numba.metrics.catalogue import MetricChoices, select
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Side
+from ganeval_numba.scorecard import comparison
 from ganeval_numba.scorecard.assembly import assemble_card
 from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.differences import Entry, differences
 from ganeval_numba.scorecard.entrants import at_equal_sizes, by_name, for_each
 from ganeval_numba.scorecard.intake import Intake
+from ganeval_numba.scorecard.methods import MethodComparison
 from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.reference import Outcome, Reference
+from ganeval_numba.scorecard.runs import by_method, check_distinct, check_not_runs, for_each_run
 from ganeval_numba.scorecard.saving import load_real_side, save_real_side
 from ganeval_numba.scorecard.thinning import ThinningReference
 
@@ -267,29 +269,68 @@ class Evaluator:
             The address of a Dask scheduler, whose workers then score the models. It needs the
             ``cluster`` extra, and no shared disk.
         """
-        alpha = as_number(alpha, "alpha", minimum=1e-9, maximum=0.5)
-        jobs = None if jobs is None else as_count(jobs, "jobs")
+        alpha, jobs = _checked(alpha, jobs)
         named = by_name(models)
+        if not self._intake.joins_lists:
+            check_not_runs(named, self._intake.real)
         labels = for_each(named, fake_labels, "fake_labels", item_axes=1)
         tables = for_each(named, probabilities, "probabilities", item_axes=2)
+        scored = self._score_each(self._load_each(named, labels, tables), jobs, scheduler)
+        return comparison.of_models(scored, self._plan.metrics, alpha)
+
+    def compare_methods(
+        self,
+        methods: Mapping[Any, Sequence[Source | Moments]],
+        *,
+        fake_labels: ArrayLike | Mapping[Any, Any] | None = None,
+        probabilities: Mapping[Any, Sequence[ArrayLike]] | None = None,
+        alpha: float = 0.05,
+        jobs: int | None = 1,
+        scheduler: str | None = None,
+    ) -> MethodComparison:
+        """Rank training methods by their mean scores, allowing for the spread between their runs.
+
+        Parameters
+        ----------
+        methods
+            For each method's name, a list with the samples of each of its runs. Runs must be
+            trained independently: checkpoints of one run vary too little. Give 5 or more.
+        fake_labels, probabilities
+            As for :meth:`score`: for each method's name, a list with an item for each run. One
+            array of labels stands for all of a method's runs, or for those of every method.
+        alpha, jobs, scheduler
+            As for :meth:`compare`.
+        """
+        alpha, jobs = _checked(alpha, jobs)
+        runs = by_method(methods)
+        labels = for_each_run(runs, fake_labels, "fake_labels", item_axes=1)
+        tables = for_each_run(runs, probabilities, "probabilities", item_axes=2)
+        sources = {name: run for own in runs.values() for name, run in own.items()}
+        fakes = self._load_each(sources, labels, tables)
+        for own in runs.values():
+            check_distinct([fakes[name] for name in own])
+        scored = self._score_each(fakes, jobs, scheduler)
+        grouped = {method: [scored[name] for name in own] for method, own in runs.items()}
+        return comparison.of_methods(grouped, self._plan.metrics, alpha)
+
+    def _load_each(
+        self, sources: Mapping[str, Any], labels: Mapping[str, Any], tables: Mapping[str, Any]
+    ) -> dict[str, Samples]:
         fakes: list[Samples] = []
-        for name, source in named.items():
+        for name, source in sources.items():
             annotations = labels.get(name), tables.get(name)
             fakes.append(self._intake.load_model(source, name, *annotations, beside=fakes))
-        fakes = list(map(self._intake.encoding.apply, at_equal_sizes(fakes, self._plan.seed)))
-        outcomes = dict(zip(named, self._score_all(fakes, jobs, scheduler), strict=True))
-        cards = dict(zip(named, map(self._card, fakes, outcomes.values()), strict=True))
+        encoded = map(self._intake.encoding.apply, at_equal_sizes(fakes, self._plan.seed))
+        return dict(zip(sources, encoded, strict=True))
 
-        def entries(metric: str) -> list[Entry]:
-            return [
-                Entry(name, card[metric], outcomes[name].spreads.get(metric))
-                for name, card in cards.items()
-                if metric in card
-            ]
-
-        scored = [(metric, entries(metric.name)) for metric in self._plan.metrics]
-        rows = min((fake.rows for fake in fakes if fake.rows), default=0)
-        return Comparison(cards, differences(scored, rows, alpha), alpha)
+    def _score_each(
+        self, fakes: Mapping[str, Samples], jobs: int | None, scheduler: str | None
+    ) -> dict[str, comparison.Scored]:
+        outcomes = self._score_all(list(fakes.values()), jobs, scheduler)
+        return {
+            name: comparison.Scored(self._card(fake, outcome), outcome.spreads)
+            for (name, fake), outcome in zip(fakes.items(), outcomes, strict=True)
+        }
 
     def _score_all(
         self, models: Sequence[Samples], jobs: int | None, scheduler: str | None
@@ -308,6 +349,11 @@ class Evaluator:
 
     def _card(self, fake: Samples, outcome: Outcome) -> Scorecard:
         return assemble_card(fake, outcome, self._intake, self._reference, self._has_floors)
+
+
+def _checked(alpha: float, jobs: int | None) -> tuple[float, int | None]:
+    level = as_number(alpha, "alpha", minimum=1e-9, maximum=0.5)
+    return level, None if jobs is None else as_count(jobs, "jobs")
 
 
 def _seed_of(rng: Seed) -> int:

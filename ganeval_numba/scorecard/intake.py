@@ -84,6 +84,11 @@ class Intake:
         """The real set."""
         return self.sets["real"]
 
+    @property
+    def joins_lists(self) -> bool:
+        """Whether the caller has said that a list holds parts of one set: chains or batches."""
+        return self.chain or self._reading.get("batched") is not None
+
     def load_model(
         self,
         source: Source | Moments,

@@ -129,7 +129,12 @@ class Comparison:
     @property
     def protocol(self) -> str:
         """How the scores were made, for a methods section: rows, features, k, seed and version."""
-        return self._protocol_for(self.noun)
+        return protocol(list(self.cards.values()), self.noun)
+
+    @property
+    def examples(self) -> dict[str, tuple[str, Scorecard]]:
+        """For each model, a title and the card whose samples a page shows."""
+        return {model: (model, card) for model, card in self.cards.items()}
 
     @property
     def metrics(self) -> list[str]:
@@ -317,6 +322,8 @@ class Comparison:
     def load(cls, path: storage.PathLike) -> Self:
         """Read a saved comparison, or the output of ``ganeval compare --json``."""
         document = storage.read_json(path, kind=cls._kind, schema=cls._schema)
+        if cls.noun == "model" and "methods" in document:
+            raise InputError(f"{path} compares methods. Read it with MethodComparison.load.")
         try:
             cards = {
                 model: Scorecard.from_dict(card, f"{cls.noun.capitalize()} {model!r}")
@@ -337,10 +344,6 @@ class Comparison:
         pairs: Sequence[Difference],
     ) -> Self:
         return cls(cards, tuple(pairs), document["alpha"])
-
-    def _protocol_for(self, each: str) -> str:
-        fullest = max(self.cards.values(), key=len)
-        return protocol(fullest, {card.inputs["fake"].rows for card in self.cards.values()}, each)
 
     def _label(self, name: str) -> str:
         return name

@@ -7,6 +7,8 @@ from scipy.special import ndtri, stdtrit
 
 from ganeval_numba.metrics.declaration import Direction
 
+#: With fewer, only differences of many standard deviations can be found.
+ENOUGH_RUNS = 5
 #: A few runs easily miss the occasional bad one, and cannot show their own skewness. So the
 #: interval allows for this much of it, towards the worse side.
 _SKEWNESS = 1.0
@@ -31,3 +33,8 @@ class RunSpread(NamedTuple):
         below = plain + stretch * (self.direction != "lower")
         above = plain + stretch * (self.direction != "higher")
         return float(self.deviation * below), float(self.deviation * above)
+
+
+def smallest_clear_gap(runs: int, alpha: float) -> float:
+    """Return the least difference that so many runs can show, in their standard deviations."""
+    return min(RunSpread(1.0, runs, "lower").arms(alpha))

@@ -41,12 +41,15 @@ class Spread:
         The degrees of freedom of that variance.
     headroom
         How much higher still the truth may be, through a bias.
+    is_own_generated
+        Whether ``own`` is known to come from the generated rows alone.
     """
 
     own: float
     shared: FloatArray = field(default_factory=lambda: np.zeros(1))
     freedom: float = math.inf
     headroom: float = 0.0
+    is_own_generated: bool = False
 
     @property
     def variance(self) -> float:
@@ -59,10 +62,14 @@ class Spread:
 
     @classmethod
     def of_mean(cls, spreads: Sequence["Spread"]) -> "Spread":
-        """Return the error of the mean of several models' scores."""
+        """Return the error of the mean of several models' scores.
+
+        Noise that may come from the real rows does not average out, since the models share them.
+        """
         total, count = sum(spreads[1:], start=spreads[0]), len(spreads)
         headroom = sum(spread.headroom for spread in spreads) / count
-        return cls(total.own / count**2, total.shared / count, total.freedom, headroom)
+        independent = count if all(spread.is_own_generated for spread in spreads) else 1
+        return cls(total.own / count / independent, total.shared / count, total.freedom, headroom)
 
     def __add__(self, other: "Spread") -> "Spread":
         freedom = min(self.freedom, other.freedom)
@@ -108,7 +115,7 @@ def spread_of_parts(values: FloatArray, *, shrinks: bool = True) -> Spread:
 def spread_of_influences(real: FloatArray, fake: FloatArray) -> Spread:
     """Return the error from each row's first-order effect. Real statistics have no rows."""
     shared = real / math.sqrt(len(real) * (len(real) - 1)) if len(real) else np.zeros(1)
-    return Spread(float(fake.var(ddof=1)) / len(fake), shared)
+    return Spread(float(fake.var(ddof=1)) / len(fake), shared, is_own_generated=True)
 
 
 def spread_of_estimate(estimate: Estimate) -> Spread:

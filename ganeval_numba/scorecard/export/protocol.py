@@ -1,5 +1,6 @@
 """How a card's scores were made, in a sentence for the methods section of a paper."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ganeval_numba.inputs.extractors.protocols import describe_extractor
@@ -9,10 +10,11 @@ if TYPE_CHECKING:
     from ganeval_numba.scorecard.card import InputRecord, Scorecard
 
 
-def protocol(card: "Scorecard", fake_rows: set[int | None], each: str = "") -> str:
-    """Describe ``card``, or several like it with so many generated rows for ``each`` model."""
+def protocol(cards: Collection["Scorecard"], each: str = "") -> str:
+    """Describe one card, or several of one evaluation: one for ``each`` model or run."""
+    card = max(cards, key=len)
     real, fake, settings = card.inputs["real"], card.inputs["fake"], card.settings
-    counts = " or ".join(sorted(map(_count, fake_rows)))
+    counts = " or ".join(sorted({_count(one.inputs["fake"].rows) for one in cards}))
     training = f" and {_set(card.inputs['train'], 'training')}" if "train" in card.inputs else ""
     takes_k = any("k" in card.metric(name).takes for name in card)
     options = [*[f"k = {settings['k']} neighbours"] * takes_k, f"random seed {settings['rng']}"]
@@ -37,6 +39,9 @@ def protocol(card: "Scorecard", fake_rows: set[int | None], each: str = "") -> s
         sentences.append(
             f"Metrics that compare samples one by one used {rows:,} of each large set."
         )
+    for role in settings.get("stored_moments", ()) if "fid" in card else ():
+        side = "generated" if role == "fake" else role
+        sentences.append(f"FID used the mean and covariance stored with the {side} samples.")
     if "target" in settings:
         sentences.append(f"Usefulness is for predicting the column {settings['target']}.")
     return " ".join(sentences)

@@ -29,16 +29,16 @@ def conclusions(comparison: Comparison) -> list[str]:
         best = [model for model in comparison.cards if ranks.get(model) == 1]
         outcomes[_outcome(comparison, metric, best, len(ranks))].append(metric)
     return [
-        _overall(unbeaten, len(comparison.cards)),
+        _overall(unbeaten, len(comparison.cards), comparison.noun),
         *(f"On {listed(metrics, len(metrics))}, {text}." for text, metrics in outcomes.items()),
     ]
 
 
-def _overall(unbeaten: list[str], models: int) -> str:
+def _overall(unbeaten: list[str], models: int, noun: str) -> str:
     if not unbeaten:
-        return "No model is best throughout: each is clearly beaten on some metric."
+        return f"No {noun} is best throughout: each is clearly beaten on some metric."
     if len(unbeaten) == models:
-        return "No model is clearly better than another, on any metric."
+        return f"No {noun} is clearly better than another, on any metric."
     verb = "is" if len(unbeaten) == 1 else "are"
     return f"Only {_some_of(unbeaten)} {verb} not clearly beaten on any metric."
 
@@ -53,7 +53,7 @@ def _outcome(comparison: Comparison, metric: str, best: list[str], scored: int) 
     is_noise = all(
         pair.interval and not pair.is_clear and set(pair.statuses) == {"ok"} for pair in pairs
     )
-    limit = " at this sample size" if is_noise else ""
+    limit = f" {pairs[0].shortage}" if is_noise else ""
     return f"we cannot tell{limit} which of {_some_of(best)} is best"
 
 

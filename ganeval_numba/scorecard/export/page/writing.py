@@ -38,7 +38,7 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
     Parameters
     ----------
     result
-        What :func:`evaluate` or :func:`compare` returned.
+        What :func:`evaluate`, :func:`compare` or :func:`compare_methods` returned.
     path
         The file to write. Its name must end in ``.html``.
     progress
@@ -56,10 +56,12 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
         result = result.renamed(names)
         order = standings.by_mean_rank(result)
         template = "comparison.html"
-        cards = {model: result.cards[model] for model in order[:DETAILED_MODELS]}
+        cards = dict(result.examples[model] for model in order[:DETAILED_MODELS])
         context = {
             "comparison": result,
             "order": order,
+            "cards": cards,
+            "faults": result.faults,
             "shared_path": shared_path,
             "rankings": {metric: result.ranking(metric) for metric in result.metrics},
             "verdicts": standings.conclusions(result),
