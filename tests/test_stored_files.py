@@ -84,6 +84,16 @@ def test_comparison_version_1(tmp_path):
         ge.Comparison.load(STORED / "scorecard-1.json")
 
 
+def test_comparison_of_methods_version_1():
+    comparison = ge.MethodComparison.load(STORED / "methods-1.json")
+    far = [2 * shift**2 for shift in (1, 1.01, 1.02)]  # each run is the real rows, shifted
+
+    assert list(comparison.runs_frame().loc["far", "fid"]) == pytest.approx(far)
+    assert comparison.cards["far"]["fid"].value == pytest.approx(np.mean(far))
+    assert comparison.difference("fid", "far", "near").verdict == "near is better"
+    assert "too few runs" in comparison.cautions[0]
+
+
 def test_results_version_1(tmp_path):
     shutil.copy(STORED / "results-1.json", tmp_path / "results.json")
 

@@ -83,7 +83,7 @@ def _grouped(words: Sequence[str]) -> dict[str, list[str]]:
                 raise InputError(f"{word!r} does not give a new name. {form}")
             runs = methods[name] = []
         elif methods:
-            runs.append(SOURCE(word))
+            runs.append(str(SOURCE(word)))
         else:
             raise InputError(f"{word} belongs to no method. {form}")
     if empty := [name for name, runs in methods.items() if not runs]:

@@ -8,12 +8,12 @@ from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.results import MethodNote, Score
 from ganeval_numba.core.samples import Samples
 from ganeval_numba.metrics.trial import Plan
+from ganeval_numba.scorecard import thinning
 from ganeval_numba.scorecard.card import InputRecord, Scorecard
 from ganeval_numba.scorecard.diagnosis.reading import diagnose, not_diagnosed
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.intake import Intake
 from ganeval_numba.scorecard.reference import Outcome, Reference
-from ganeval_numba.scorecard.thinning import KEPT_ROWS, ThinningReference, is_large
 
 
 def assemble_card(
@@ -91,9 +91,10 @@ def _settings(intake: Intake, reference: Reference, has_floors: bool) -> dict[st
 
 def _departures(sets: Mapping[str, Samples], reference: Reference) -> dict[str, Any]:
     """Record where a metric used other rows than the inputs' sizes suggest."""
-    is_thinned = isinstance(reference, ThinningReference) and any(map(is_large, sets.values()))
+    may_thin = isinstance(reference, thinning.ThinningReference)
+    is_thinned = may_thin and any(map(thinning.is_large, sets.values()))
     stored = [role for role in ("real", "fake") if sets[role].whole_set]
     return {
-        **({"pairwise_rows": KEPT_ROWS} if is_thinned else {}),
+        **({"pairwise_rows": thinning.KEPT_ROWS} if is_thinned else {}),
         **({"stored_moments": stored} if stored else {}),
     }

@@ -97,10 +97,12 @@ def _mean_card(method: str, means: Mapping[str, Entry], runs: Sequence[Scorecard
 
 def _once_each(notes: Sequence[Sequence[str]]) -> tuple[str, ...]:
     """Merge the runs' notes. Of those that differ only in their numbers, one stands for all."""
-    alike: dict[str, dict[int, str]] = {}
+    alike: dict[tuple[str, int], dict[int, str]] = {}
     for place, own in enumerate(notes, 1):
-        for note in own:
-            alike.setdefault(_NUMBER.sub("", note), {}).setdefault(place, note)
+        patterns = [_NUMBER.sub("", note) for note in own]
+        for index, (note, pattern) in enumerate(zip(own, patterns, strict=True)):
+            # Two notes of one run are about different things, however alike they are.
+            alike.setdefault((pattern, patterns[:index].count(pattern)), {})[place] = note
     merged = []
     for said in alike.values():
         (place, note), *others = said.items()

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.diagnosis.finding import briefs
 from ganeval_numba.scorecard.diagnosis.words import listed
 from ganeval_numba.scorecard.export.protocol import protocol
 from ganeval_numba.scorecard.ranking import Comparison, Difference
@@ -82,15 +81,7 @@ class MethodComparison(Comparison):
     @property
     def faults(self) -> dict[str, list[str]]:
         """For each method, the faults that were found, and in how many of its runs."""
-        return {
-            method: [
-                f"{fault.removesuffix('.')} (in {count} of {_runs(len(cards))})."
-                for fault, count in Counter(
-                    fault for card in cards for fault in briefs(card.diagnosis)
-                ).most_common()
-            ]
-            for method, cards in self.runs.items()
-        }
+        return {method: _counted_faults(cards) for method, cards in self.runs.items()}
 
     @property
     def protocol(self) -> str:
@@ -150,6 +141,14 @@ class MethodComparison(Comparison):
 
     def _label(self, name: str) -> str:
         return f"{name} ({_runs(len(self.runs[name]))})"
+
+
+def _counted_faults(cards: Sequence[Scorecard]) -> list[str]:
+    each_run = (dict.fromkeys(finding.headline for finding in card.diagnosis) for card in cards)
+    counts = Counter(headline for headlines in each_run for headline in headlines)
+    return [
+        f"{fault} (in {count} of {_runs(len(cards))})." for fault, count in counts.most_common()
+    ]
 
 
 def _runs(count: int) -> str:

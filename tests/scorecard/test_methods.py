@@ -126,6 +126,22 @@ def test_the_caution_states_the_gap_at_which_a_verdict_appears():
     assert with_gap(2.6).difference("loss", "a", "b").better == "b"
 
 
+def test_the_runs_notes_are_merged_and_none_is_lost():
+    def noted(rows, *notes):
+        return ge.inputs.load_samples(rows).noted(*notes)
+
+    first = noted(RUNS[0], "Always.", "Column 1 is 5 % odd.", "Column 2 is 7 % odd.")
+    second = noted(RUNS[1], "Always.", "Column 1 is 6 % odd.", "Once.")
+    methods = {"a": [first, second], "b": RUNS[2:4]}
+
+    assert ge.compare_methods(REAL, methods, metrics="fid", intervals=False).cards["a"].notes == (
+        "Always.",
+        "Column 1 is 5 % odd. (This is in run 1, and likewise in 1 more.)",
+        "Column 2 is 7 % odd. (This is in run 1.)",
+        "Once. (This is in run 2.)",
+    )
+
+
 def test_it_is_saved_and_loaded(result, tmp_path):
     result.save(path := tmp_path / "methods.json")
     again = ge.MethodComparison.load(path)

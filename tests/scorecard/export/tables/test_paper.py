@@ -10,7 +10,9 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 import ganeval_numba as ge
+from ganeval_numba.core.moments import Moments
 from ganeval_numba.metrics import Metric
+from ganeval_numba.scorecard import thinning
 from ganeval_numba.scorecard.export.tables.latex import escaped
 
 STORED = Path(__file__).parents[3] / "stored"
@@ -144,6 +146,18 @@ def test_the_protocol_states_rows_features_k_and_version():
     assert "resized to 4 × 4" in card.protocol
     assert "ganeval_numba 0.0.1" in replace(card, version="0.0.1").protocol
     assert "k = " not in ge.evaluate(real, fake, metrics="fid", **options).protocol
+
+
+def test_the_protocol_says_where_a_metric_used_other_rows(monkeypatch):
+    monkeypatch.setattr(thinning, "MAX_ROWS", 150)
+    monkeypatch.setattr(thinning, "KEPT_ROWS", 100)
+    stored = replace(ge.inputs.load_samples(REAL), whole_set=Moments.of(FAKE, "whole"))
+
+    assert "used 100 of each large set" in ge.evaluate(REAL, FAKE, intervals=False).protocol
+    named = ge.evaluate(stored, FAKE, metrics="fid", intervals=False)
+    assert named.protocol.endswith(
+        "0. FID used the mean and covariance stored with the real samples."
+    )
 
 
 @pytest.mark.parametrize(
