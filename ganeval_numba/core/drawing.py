@@ -69,6 +69,8 @@ def repeats(first: Any, second: Any) -> bool:
 def _sample_function(source: Any, name: str) -> tuple[Callable[[int, Any], Any], bool]:
     """Return ``sample(n, rng)``, and whether the user's function is told the count."""
     function = source.sample if callable(getattr(source, "sample", None)) else source
+    if hasattr(source, "event_shape"):  # a distribution of PyTorch's takes a shape
+        return lambda n, _: function((n,)), True
     try:
         signature = inspect.signature(function.forward if is_module(function) else function)
     except ValueError:  # a compiled function need not describe itself

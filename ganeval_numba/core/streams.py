@@ -54,6 +54,11 @@ def is_stream(source: Any) -> bool:
     return isinstance(source, Iterable) or _is_indexed(source) or is_sampler(source)
 
 
+def is_one_set(source: Any) -> bool:
+    """Whether ``source`` is a DataLoader or a Dataset, whose items are never whole sets."""
+    return any(kind.__name__ in ("DataLoader", "Dataset") for kind in type(source).__mro__)
+
+
 def is_shuffled(source: Any) -> bool:
     """Whether ``source`` is a DataLoader that picks its samples at random."""
     return "Random" in type(getattr(source, "sampler", None)).__name__

@@ -9,6 +9,7 @@ import numpy as np
 from ganeval_numba.core.checks import as_choice
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.samples import Samples
+from ganeval_numba.core.streams import is_one_set
 
 
 def by_name(models: Any) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def by_name(models: Any) -> dict[str, Any]:
         isinstance(models, Iterable)
         and not isinstance(models, str)
         and not hasattr(models, "shape")
+        and not is_one_set(models)
     ):
         labelled = [(_own_name(source, place), source) for place, source in enumerate(models, 1)]
     else:

@@ -209,6 +209,7 @@ class Evaluator:
     def update(
         self,
         batch: Any,
+        real: bool = False,
         *,
         fake_labels: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
@@ -223,9 +224,16 @@ class Evaluator:
         batch
             An array, a tensor, a DataFrame or a list of texts, with the samples along the first
             axis. It may be paired with its labels, or be a dictionary, as a DataLoader gives it.
+        real
+            Always False, so that a call written for torchmetrics works or says what to do.
         fake_labels, probabilities
             As for :meth:`score`, for the rows of this batch.
         """
+        if real is not False:
+            raise InputError(
+                "update takes only generated samples. The real ones are given once, as in "
+                "Evaluator(real_loader), and labels as update(batch, fake_labels=labels)."
+            )
         self._collected.add(self._intake.read_batch(batch, fake_labels, probabilities))
 
     def compute(self) -> Scorecard:

@@ -119,8 +119,20 @@ class Intake:
         """Return a copy of one generated batch, with whatever is known of its rows."""
         options = BatchOptions(key=self._reading.get("key"), labels=self._reading.get("labels"))
         batch = as_batch(split(item, "fake", options), "fake")
+        self._check_width(batch)
         known = _annotations(len(batch), "the batch", labels, "fake_labels", probabilities)
         return replace(batch, **{key: values.copy() for key, values in known.items()})
+
+    def _check_width(self, batch: Batch) -> None:
+        """Refuse plain rows of another width now, and not when the last batch is in."""
+        rows, real = batch.values, self.as_read["real"]
+        if real.headings or not isinstance(rows, np.ndarray) or rows.ndim > 2 or rows.dtype.names:
+            return  # a table may have columns that are left out
+        if len(rows) and rows[0].size != real.width:
+            raise InputError(
+                f"The batch has shape {rows.shape}, but {real.name} has {real.width} features per "
+                "row. Give the samples along the first axis, and a single one as row[None]."
+            )
 
     @property
     def _has_chains(self) -> bool:

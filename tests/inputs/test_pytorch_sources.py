@@ -1,9 +1,13 @@
 """DataLoaders, Datasets, tensors of every kind, and the files of torch.save."""
 
+import json
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import ganeval_numba as ge
+from ganeval_numba.cli.main import ganeval
 from ganeval_numba.inputs import load_samples
 
 torch = pytest.importorskip("torch")
@@ -80,6 +84,30 @@ def test_a_narrow_tensor_with_gradients_on_another_device(dtype):
 def test_a_generator_of_latents_is_refused_with_the_remedy():
     with pytest.raises(ge.InputError, match="If it takes latents, pass a function"):
         ge.evaluate(ROWS, torch.nn.Linear(2, 3), n=100)
+
+
+def test_a_distribution_is_sampled():
+    samples = load_samples(torch.distributions.Normal(torch.tensor([0.0, 9.0]), 1e-3), n=300)
+
+    assert samples.features == pytest.approx(np.tile([0, 9], (300, 1)), abs=0.01)
+
+
+def test_each_model_of_a_comparison_may_be_a_loader_but_its_batches_are_not_models():
+    loader, options = data.DataLoader(ROWS + 1, 11), {"metrics": "fid", "intervals": False}
+
+    result = ge.compare(ROWS, {"a": loader, "b": lambda n: ROWS[:n] + 2}, n=22, **options)
+    assert [card["fid"].value for card in result.cards.values()] == pytest.approx([3, 12])
+    with pytest.raises(ge.InputError, match="models must be a list of the models' samples"):
+        ge.compare(ROWS, loader, **options)
+
+
+def test_the_command_line_reads_a_saved_evaluator_and_a_file_of_tensors(tmp_path):
+    ge.Evaluator(ROWS).save(real := tmp_path / "real.npz")
+    torch.save({"a": ROWS, "b": ROWS + 1}, fake := tmp_path / "fake.pt")
+    options = ["--key", "b", "--metrics", "fid", "--json"]
+
+    result = CliRunner().invoke(ganeval, ["score", str(real), str(fake), *options])
+    assert json.loads(result.stdout)["metrics"]["fid"]["value"] == pytest.approx(3)
 
 
 def test_refine_returns_rows_of_a_shuffled_loader_that_suit_the_real_ones():

@@ -1,6 +1,8 @@
 """update, compute and reset."""
 
 import gc
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -31,7 +33,11 @@ def test_batches_from_one_buffer_score_as_their_concatenation(cuts):
 
 def test_compute_keeps_the_batches_a_refusal_adds_none_and_reset_forgets_them():
     EVALUATOR.reset()
-    EVALUATOR.update(FAKE[:60])
+    with pytest.raises(ge.InputError, match=r"shape \(120, 2\), but real has 3 features"):
+        EVALUATOR.update(FAKE[:, :2])
+    with pytest.raises(ge.InputError, match="only generated samples"):
+        EVALUATOR.update(REAL, real=True)
+    EVALUATOR.update(FAKE[:60], real=False)
     assert EVALUATOR.compute().inputs["fake"].rows == 60
     for bad in (FAKE[0], FAKE * np.nan, 3.0):
         with pytest.raises(ge.InputError):
@@ -81,6 +87,17 @@ def test_memory_holds_features_and_no_images():
     tracemalloc.stop()
 
     assert held < batch.nbytes
+
+
+@pytest.mark.slow
+def test_pytorch_is_not_imported_for_batches_of_arrays():
+    program = """if True:
+        import sys, numpy as np, ganeval_numba as ge
+        evaluator = ge.Evaluator(iter([np.eye(3)] * 2), metrics="fid", intervals=False)
+        ge.Monitor(evaluator).record(0, lambda n, rng: rng.random((n, 3)), state={}, n=9)
+        assert "torch" not in sys.modules
+    """
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
 def test_single_colour_images_are_not_silently_read_as_grey_batches():
