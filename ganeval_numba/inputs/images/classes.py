@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
+from posixpath import basename, dirname
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -23,8 +24,9 @@ _IN_SHARD = re.compile(r"(?:.*/)?([0-9]{5,18})/[^/0-9]*([0-9]{5,18})\.\w+")
 def find_label_file(images: Sequence[str], others: Sequence[str]) -> str | None:
     """Return the outermost ``dataset.json`` that has all the images in or below its folder."""
     shared = _shared_folders(images)
-    places = ("/".join([*shared[:depth], LABEL_FILE]) for depth in range(len(shared) + 1))
-    return next((place for place in places if place in others), None)
+    folders = ("/".join(shared[:depth]) for depth in range(len(shared) + 1))
+    files = {dirname(name): name for name in others if basename(name).lower() == LABEL_FILE}
+    return next((files[folder] for folder in folders if folder in files), None)
 
 
 def labels_from_file(content: bytes, label_file: str, images: Sequence[str], name: str) -> Found:
@@ -40,7 +42,7 @@ def labels_from_file(content: bytes, label_file: str, images: Sequence[str], nam
     if not isinstance(pairs, list) or not all(map(_is_pair, pairs)):
         labels, notes = labels_from_folders(images, name)
         return labels, [f"{where} is not in StyleGAN's form, so it was not used.", *notes]
-    folder = label_file.removesuffix(LABEL_FILE)
+    folder = label_file[: -len(LABEL_FILE)]
     listed = {_composed(folder + image.replace("\\", "/")): label for image, label in pairs}
     classes = [_as_class(listed.get(_composed(image))) for image in images]
     if None in classes:

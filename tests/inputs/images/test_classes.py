@@ -44,6 +44,12 @@ def test_a_stylegan_dataset_takes_its_labels_from_its_file(tmp_path, form):
     assert (samples.labels.tolist(), samples.notes) == (CLASSES, ())
 
 
+def test_the_files_name_may_be_in_capitals(tmp_path):
+    path = write_dataset(tmp_path / "data", listing(CLASSES))
+    (path / "dataset.json").rename(path / "dataset.JSON")
+    assert load_samples(path, extractor="pixels:1").labels.tolist() == CLASSES
+
+
 def test_gan_test_sees_the_true_classes(tmp_path):
     real = write_dataset(tmp_path / "real", listing(CLASSES))
     fake = write_dataset(tmp_path / "fake", None, [f"{n % 2}/{n:02}.png" for n in range(40)])
