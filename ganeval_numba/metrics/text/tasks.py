@@ -18,12 +18,12 @@ from ganeval_numba.metrics.text.checks import (
     as_texts,
     check_paired,
 )
-from ganeval_numba.metrics.text.words import BY_CHARACTER, has_unspaced_script, words
+from ganeval_numba.metrics.text.words import BY_CHARACTER, has_unspaced_script, words_and_numbers
 
 
 def word_overlap(first: str, second: str) -> float:
     """Return the F-measure of two texts' words, in any case and order; 0 if either has none."""
-    ours, theirs = Counter(words(first)), Counter(words(second))
+    ours, theirs = Counter(words_and_numbers(first)), Counter(words_and_numbers(second))
     return 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)
 
 
@@ -187,6 +187,6 @@ def _over_documents(
         return mean_estimate(means)
     texts = [text for pairs in compared for pair in pairs for text in pair]
     notes = [BY_CHARACTER] if has_unspaced_script(texts) else []
-    if wordless := sum(bool(text.strip()) and not words(text) for text in texts):
+    if wordless := sum(bool(text.strip()) and not words_and_numbers(text) for text in texts):
         notes.append(f"{wordless:,} texts hold only symbols, and score 0. Pass a similarity.")
     return mean_estimate(means, bounds=(0, 1), notes=notes)

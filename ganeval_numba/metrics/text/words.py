@@ -14,6 +14,10 @@ _UNSPACED = (
 _MARK = r"[\p{M}\u200c\u200d]"
 _SPACED = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED}]"
 _WORD = regex.compile(rf"{_UNSPACED}{_MARK}*|{_SPACED}[{_SPACED}{_MARK}]*", regex.V1)
+_SIGN, _BETWEEN_DIGITS = rf"(?<!{_SPACED}|-)-(?=\d)", r"(?<=\d)[.,:/](?=\d)"
+_WORD_OR_NUMBER = regex.compile(
+    rf"{_UNSPACED}{_MARK}*|(?:{_SIGN})?{_SPACED}(?:{_SPACED}|{_MARK}|{_BETWEEN_DIGITS})*", regex.V1
+)
 _RUN = regex.compile(rf"{_UNSPACED}[{_UNSPACED}{_MARK}\u0f0b]*", regex.V1)  # Tibetan's syllable dot
 _NOT_CHINESE = regex.compile(rf"[{_UNSPACED}--\p{{scx=Han}}]", regex.V1)
 
@@ -33,6 +37,11 @@ def words(text: str) -> list[str]:
     In a script without spaces, each letter with its marks counts as a word.
     """
     return _WORD.findall(unicodedata.normalize("NFC", text.casefold()))
+
+
+def words_and_numbers(text: str) -> list[str]:
+    """Return the same as :func:`words`, but with numbers such as -3.5 or 10:30 in one piece."""
+    return _WORD_OR_NUMBER.findall(unicodedata.normalize("NFC", text.casefold()).replace("−", "-"))
 
 
 def has_unspaced_script(texts: Iterable[str]) -> bool:

@@ -74,3 +74,21 @@ def test_bad_input_is_refused(call, message):
 def test_a_model_must_be_a_function(call):
     with pytest.raises(InputError, match="must be a function"):
         call()
+
+
+@pytest.mark.parametrize(
+    ("source", "summary", "expected"),
+    [
+        ("3.5", "5.3", 0),
+        ("-5", "5", 0),
+        ("10:30", "30:10", 0),
+        ("1/2", "2/1", 0),
+        ("३.५", "५.३", 0),
+        ("是-5", "是5", 0.5),
+        ("\N{MINUS SIGN}3.5 m.", "-3.5 M", 1),
+        ("pages 10-20, COVID-19", "pages 10 20 covid 19", 1),
+    ],
+)
+def test_answers_that_are_different_numbers_do_not_agree(source, summary, expected):
+    found = answer_agreement([source], [summary], [["How much?"]], lambda _, text: text)
+    assert found.value == expected
