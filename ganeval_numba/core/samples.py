@@ -194,9 +194,10 @@ class Samples(ShowsAsText):
             return self
         kept = [n for n, name in enumerate(self.frame_columns) if name not in names]
         is_one = len(names) == 1
+        taken = "was taken for an identifier" if is_one else "were taken for identifiers"
         note = (
-            f"In {self.name}, {all_quoted(names)} {'was' if is_one else 'were'} taken for "
-            f"identifiers or free text, and not scored. To score {'it' if is_one else 'one'}, pass "
+            f"In {self.name}, {all_quoted(names)} {taken} or free text, and not scored. "
+            f"To score {'it' if is_one else 'one'}, pass "
             f"types={{{names[0]!r}: 'category'}} (--type COLUMN=category)."
         )
         if not kept:

@@ -62,6 +62,6 @@ def repeat_notes(pooled: PointSet, real_rows: int) -> tuple[str, ...]:
         return ()
     return (
         f"{rows - len(pooled.counts):,} rows repeat another of their own set, and none is in both "
-        "sets. The test assumes independent rows, so repeats alone can make p small: thin a "
-        "Markov chain's output, as chain=True does.",
+        "sets. The test assumes independent rows, so repeats alone can make the sets look "
+        "different. If the rows come from a Markov chain, thin it, as chain=True does.",
     )

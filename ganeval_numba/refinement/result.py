@@ -211,9 +211,9 @@ class Refinement(ShowsAsText):
     def _estimate_notes(self) -> list[str]:
         before, after = self.before.notes, self.after.notes
         return [
-            *(note if note in after else f"Before: {note}" for note in before),
-            *(f"After: {note}" for note in after if note not in before),
-            *(f"Gain: {note}" for note in self.gain.notes),
+            *(note if note in after else f"On the KL before: {note}" for note in before),
+            *(f"On the KL after: {note}" for note in after if note not in before),
+            *(f"On the gain: {note}" for note in self.gain.notes),
         ]
 
 

@@ -80,14 +80,16 @@ def reading_of(card: "Scorecard", *, all_notes: bool = False) -> list[str]:
 
 def key_to(cards: Iterable["Scorecard"]) -> list[str]:
     """Define the terms that a table of these cards uses."""
-    scores = [score for card in cards for score in card.values()]
+    first, *others = cards
+    scores = [score for card in (first, *others) for score in card.values()]
     key = []
     if any(score.floor is not None for score in scores):
         key.append(
             "Compare each value with its floor, which is what real rows score in the model's "
             "place. The floor's rows are the sizes of the sets on which it was measured."
         )
-    if any(score.pvalue is not None for score in scores):
+    # A comparison shows no p-values.
+    if not others and any(score.pvalue is not None for score in scores):
         key.append("p is the chance that a perfect model would score as badly.")
     return key
 

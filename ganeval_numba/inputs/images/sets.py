@@ -95,7 +95,9 @@ class ImageFiles(ImageSet):
             self.labels, notes = labels_from_folders(self.row_names, self.name)
         if example := surprise_in_order(self.row_names):
             notes.append(f"The images of {path} are in alphabetical order: {example}.")
-        self.notes = (*notes, *([f"Skipped in {path}: {skipped}."] if skipped else []))
+        if skipped:
+            notes = [*notes, f"The images in {path} were read without its {skipped}."]
+        self.notes = tuple(notes)
 
     def __len__(self) -> int:
         return len(self._members)

@@ -74,7 +74,8 @@ def scarce_classes(
         subject = words.listed([_shown(names[code]) for code in missing], _NAMED)
         verb = f"Classes {subject} are" if len(missing) > 1 else f"Class {subject} is"
         share = words.percent(real_shares[missing].sum())
-        sentences.append(f"{verb} missing, which is {share} of the real rows.")
+        they = "They make" if len(missing) > 1 else "It makes"
+        sentences.append(f"{verb} missing. {they} up {share} of the real rows.")
     if rare := [code for code in scarce if code not in missing]:
         each = [
             f"{_shown(names[code])} ({words.percent(shares[code])} of generated rows, "

@@ -100,7 +100,7 @@ def _numbers(
         or excess_strength(outside.sum(), len(fake), np.array(0), len(real)) > _CLEAR
     ):
         foreign = (
-            f"lies outside the real range, {_range(column, real)}, in "
+            f"lies outside the real range ({_range(column, real)}) in "
             f"{words.rows(outside.sum(), len(fake), 'generated')}"
         )
         ends = [("down", fake[0])] * int(fake[0] < real[0]) + [("up", fake[-1])] * int(
@@ -114,7 +114,9 @@ def _numbers(
     if fit.is_good and is_plain and not heap:
         fault, text = _moved(column, real, fake, fit)
     elif foreign and (fit.size < 0.1 or _is_mostly_outside(real, fake, outside)):
-        return "out of range", foreign
+        is_unrounded = not outside.all() and _rounding(real, fake[~outside])
+        rounding = _rounding(real, fake) if is_unrounded else ""
+        return "out of range", f"{foreign}. It {rounding}" if rounding else foreign
     elif heap:
         fault, text = "shape", heap
     elif text := _hole(column, real, fake):

@@ -79,12 +79,12 @@ def find_copies(
         caveats += misleading_notes(train, unused)
         real, fake = real.without_columns(unused), fake.without_columns(unused)
         train = real if is_alone else train.without_columns(unused)
-    known = _hashes(train)
+    known = row_hashes(train)
     counts = np.unique(known, return_counts=True)[1]
     repeated = _Rate(int(counts[counts > 1].sum()), len(train))
-    copied = _Rate(int(np.isin(_hashes(fake), known).sum()), len(fake))
+    copied = _Rate(int(np.isin(row_hashes(fake), known).sum()), len(fake))
     leaked = _Rate(
-        len(real) if train is real else int(np.isin(_hashes(real), known).sum()), len(real)
+        len(real) if train is real else int(np.isin(row_hashes(real), known).sum()), len(real)
     )
     is_held_out = leaked.hits < len(real) and excess_pvalue(*leaked, *repeated) > 0.001
     if not is_held_out and train is not real and leaked.share > repeated.share:
@@ -186,7 +186,7 @@ def _likeness(distances: FloatArray) -> FloatArray:
     return (distances[:, 0] + rounding) / (distances[:, 1:].mean(axis=1) + rounding)
 
 
-def _hashes(table: Table) -> IntArray:
+def row_hashes(table: Table) -> IntArray:
     """Return a number for each row, which is the same for equal rows."""
     hashes = np.empty(len(table), np.uint64)
     for start in range(0, len(table), _BLOCK):

@@ -14,6 +14,7 @@ from ganeval_numba.scorecard.diagnosis.census import Alarm, Oddity, most_suspect
 from ganeval_numba.scorecard.diagnosis.chance import PermutationTest, labellings
 from ganeval_numba.scorecard.diagnosis.column_signs import column_signs
 from ganeval_numba.scorecard.diagnosis.columns import Suspect
+from ganeval_numba.scorecard.diagnosis.copies import row_hashes
 from ganeval_numba.scorecard.diagnosis.embedding import embed, ranked
 from ganeval_numba.scorecard.diagnosis.finding import HEADLINES, Finding
 from ganeval_numba.scorecard.diagnosis.pair_signs import MAX_PAIRS, pair_signs
@@ -132,6 +133,8 @@ def find_mismatch(
     def named(places: list[int]) -> str:
         return words.listed([words.name(pool.columns[place]) for place in dict.fromkeys(places)], 8)
 
+    if findings:
+        remarks += _about_repeats(*sides)
     if set(local) & set(findings):
         unsaid = [each.place for each in suspects[_SPELT_OUT:]]
         if unsaid := unsaid + [each.pair[0] for each in of_pairs[_SPELT_OUT:]]:
@@ -164,6 +167,17 @@ def find_mismatch(
     return Mismatch(
         findings, slight, remarks, [o for o in oddities if o.place not in blamed], caveats
     )
+
+
+def _about_repeats(real: Table, fake: Table) -> list[str]:
+    """Point out a collapse onto a few rows, which shows as a fault in nearly every column."""
+    had, has = (len(np.unique(row_hashes(side))) for side in (real, fake))
+    if 2 * has > had:
+        return []
+    return [
+        f"The model repeats itself: only {has:,} of {len(fake):,} generated rows "
+        f"{'is' if has == 1 else 'are'} distinct, against {had:,} of as many real rows."
+    ]
 
 
 def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Relation]]:

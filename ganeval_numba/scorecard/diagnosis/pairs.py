@@ -192,7 +192,7 @@ def _middle(column: Column, values: FloatArray, beside: float) -> str:
     low, median, high = (
         words.value(column, cell, beside=beside) for cell in np.quantile(values, [0.1, 0.5, 0.9])
     )
-    return f"{median} (80 % from {low} to {high})"
+    return f"{median} (the middle 80 % from {low} to {high})"
 
 
 def _holds(values: FloatArray, level: float) -> BoolArray:

@@ -37,10 +37,13 @@ def remarks(by_name: Mapping[str, Iterable[str]], *, name_all: bool = True) -> l
     for name, sentences in by_name.items():
         for sentence in sentences:
             owners.setdefault(sentence, []).append(name)
-    return [
-        f"{', '.join(names)}: {sentence}" if name_all or len(names) < len(by_name) else sentence
-        for sentence, names in owners.items()
-    ]
+    lines = []
+    for sentence, names in owners.items():
+        subject = ", ".join(names)
+        is_general = not name_all and len(names) == len(by_name)
+        is_named = sentence.startswith(f"{subject} has ")
+        lines.append(sentence if is_general or is_named else f"{subject}: {sentence}")
+    return lines
 
 
 def section(title: str, items: Sequence[str]) -> list[str]:

@@ -12,7 +12,9 @@ from ganeval_numba.companion.experiments.table_atlas import diagnose_planted, sp
 from ganeval_numba.datasets.synthesisers import gaussian_copula, noisy_copies
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant
 from ganeval_numba.inputs.loading import load_samples
+from ganeval_numba.metrics.tabular.coding import Column
 from ganeval_numba.scorecard.diagnosis.chance import LEVEL
+from ganeval_numba.scorecard.diagnosis.column_words import describe_values
 from ganeval_numba.scorecard.diagnosis.reading import diagnose
 
 
@@ -228,3 +230,23 @@ def test_false_alarms_keep_to_the_level_with_rare_levels_ties_and_gaps(rng):
     runs = 150
     alarms = sum(bool(read(table(60), table(150), seed=seed).findings) for seed in range(runs))
     assert binomtest(alarms, runs, LEVEL, alternative="greater").pvalue > 0.01
+
+
+def test_a_collapse_onto_a_few_rows_is_pointed_out():
+    rng = np.random.default_rng(0)
+    real, fake = people(rng), people(rng)
+    collapsed = fake[:20].sample(len(fake), replace=True, random_state=0)
+    assert f"only 20 of {len(fake)} generated rows are distinct" in " ".join(
+        read(real, collapsed)[1]
+    )
+    assert "distinct" not in " ".join(read(real, fake.assign(job="pilot"))[1])
+
+
+def test_noise_on_whole_numbers_is_not_blamed_on_their_range_alone():
+    rng = np.random.default_rng(0)
+    real, fake = 1.0 * rng.integers(20, size=(2, 1000))
+    fault, evidence = describe_values(
+        Column("years", "number"), real, fake + rng.normal(0, 0.1, 1000), {"foreign"}
+    )
+    assert fault == "out of range"
+    assert "has a fraction in every generated row" in evidence
