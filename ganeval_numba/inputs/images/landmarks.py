@@ -15,7 +15,7 @@ _LEFT_EYE, _RIGHT_EYE = range(36, 42), range(42, 48)
 _LEFT_BROW, _RIGHT_BROW = range(17, 22), range(22, 27)
 
 #: Each measurement is the mean of these lengths. An end is a point, or the centre of several.
-_MEASUREMENTS = {
+_MEASUREMENTS: dict[str, list[tuple[Iterable[int], Iterable[int]]]] = {
     "face width": [([0], [16])],
     "face height": [([27], [8])],
     "jaw width": [([4], [12])],
