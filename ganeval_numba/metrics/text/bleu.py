@@ -20,11 +20,15 @@ from ganeval_numba.metrics.text.checks import (
     as_references,
     as_texts,
 )
-from ganeval_numba.metrics.text.words import has_uncut_clauses, is_only_chinese
+from ganeval_numba.metrics.text.words import has_two_encodings, has_uncut_clauses, is_only_chinese
 
 # sacreBLEU's other tokenisers download a model or need more packages.
 _TOKENIZERS = ("13a", "intl", "zh", "char", "none")
 _RESAMPLES = 1000
+_TWO_ENCODINGS = (
+    "Some accented letters are encoded in two ways, so words that look equal count as different. "
+    "Apply unicodedata.normalize('NFC', text) to every text first."
+)
 
 
 def bleu(
@@ -109,15 +113,17 @@ class Scorer:
             needed = "zh" if is_only_chinese(texts) else "char"
         chosen = needed if tokenize is None else as_choice(tokenize, "tokenize", _TOKENIZERS)
         metric = require("sacrebleu", "text").BLEU(tokenize=chosen, lowercase=lowercase)
+        notes = (_TWO_ENCODINGS,) * has_two_encodings(texts)
         if needed == "13a":
-            return cls(metric)
+            return cls(metric, notes)
         cause = "The texts have no spaces between their words, so"
         if tokenize is None:
-            return cls(metric, (f"{cause} tokenize={chosen!r} was used: tokens are characters.",))
+            note = f"{cause} tokenize={chosen!r} was used: tokens are characters."
+            return cls(metric, (note, *notes))
         if has_uncut_clauses(map(metric.tokenizer, texts)):
             note = f"{cause} the tokeniser {chosen!r} does not suit them. Use tokenize={needed!r}."
-            return cls(metric, (note,), suits=False)
-        return cls(metric)
+            return cls(metric, (note, *notes), suits=False)
+        return cls(metric, notes)
 
     def score(
         self, found: list[int], totals: list[int], length: int, wanted: int, *, short: bool = False

@@ -65,5 +65,11 @@ def has_uncut_clauses(texts: Iterable[str]) -> bool:
     return width > _WIDEST_MEAN_WORD * runs and width > _SHARE_THAT_MATTERS * characters
 
 
+def has_two_encodings(texts: Iterable[str]) -> bool:
+    """Whether one letter occurs in two forms, as é does whole and as e with an accent."""
+    letters = {each for text in texts if not text.isascii() for each in regex.findall(r"\X", text)}
+    return len({unicodedata.normalize("NFC", each) for each in letters}) < len(letters)
+
+
 def _width(character: str) -> int:
     return character.isalpha() * (2 if unicodedata.east_asian_width(character) == "W" else 1)

@@ -95,3 +95,14 @@ def test_rouge_keeps_accents_stems_english_and_says_when_it_finds_no_word(text_e
     assert rouge(["a café here"], ["a cafè here"]).rouge1.value == pytest.approx(2 / 3)
     assert rouge(["cats, café"], ["cat café"], stem=True).rouge2.value == 1
     assert rouge(["👍"], ["👍"]).rouge1.status == "unreliable"
+
+
+@pytest.mark.parametrize(
+    "text", ["Tiếng Việt rất đẹp và dễ học", "がぎぐげごをだいがくでべんきょうする"]
+)
+def test_bleu_says_when_equal_letters_are_encoded_in_two_ways(text):
+    apart = unicodedata.normalize("NFD", text)
+    for mixed in (bleu([text], [apart]), self_bleu([text, apart])):
+        assert mixed.value < 100
+        assert "encoded in two ways" in mixed.notes[-1]
+    assert not any("encoded" in note for note in bleu([apart], [apart]).notes)
