@@ -133,7 +133,7 @@ def _are_numbers(
             f"{cells.remedy('category')}",
         )
     example = (
-        f"At {cells.place(int(words.argmax()))}, the cell is {texts[codes[words.argmax()]]!r:.40}"
+        f"In {cells.place(int(words.argmax()))}, the cell is {texts[codes[words.argmax()]]!r:.40}"
     )
     if kind and not filled.any():
         cells.refuse(words, "is not a number, and nor is any other cell. Take it out of types.")
@@ -150,9 +150,9 @@ def _are_numbers(
             )
         if filled.sum() >= words.sum():
             notes.append(
-                f"{example}, and {words.sum():,} cells of that column are not numbers. So it is "
-                f"read as text, although {filled.sum():,} are. To score it as numbers, with those "
-                f"cells as gaps, pass {cells.option('number')}."
+                f"{example}, and {words.sum():,} cells of that column are not numbers. So the "
+                f"column is read as text, although its other {filled.sum():,} values are numbers. "
+                f"To score it as numbers, with those cells as gaps, pass {cells.option('number')}."
             )
     return bool(kind)
 
