@@ -30,6 +30,7 @@ exclude_patterns = [
     path.name for path in ROOT.iterdir() if path.is_dir() and path.name not in ("docs", "notebooks")
 ]
 
+smartquotes_action = "q"  # a flag such as --train keeps its two hyphens
 myst_enable_extensions = ["dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 4
@@ -41,13 +42,10 @@ nb_code_prompt_hide = "Hide the code"
 add_module_names = False
 autosummary_generate = False
 autodoc_member_order = "bysource"
-autodoc_typehints = "description"
-autodoc_typehints_description_target = "documented"
+autodoc_typehints = "none"  # NumPy's ArrayLike alone would take three lines
 autodoc_preserve_defaults = True
 napoleon_google_docstring = False
 napoleon_use_ivar = True
-python_maximum_signature_line_length = 90
-python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

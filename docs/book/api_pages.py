@@ -25,6 +25,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", _write_pages)
     app.connect("source-read", _link_pages)
     app.connect("autodoc-process-docstring", keep_bars, priority=400)
+    app.connect("autodoc-process-docstring", _name_result, priority=600)
     app.connect("doctree-read", _link_whole_names_only)
     app.connect("missing-reference", _find_in_any_namespace)
     return {"parallel_read_safe": True}
@@ -67,6 +68,19 @@ def keep_bars(*arguments: Any) -> None:
     """Keep ``|x|`` an absolute value, which reStructuredText would take for a substitution."""
     lines = arguments[-1]
     lines[:] = [_BAR_IN_PROSE.sub(lambda found: found[1] or r"\|", line) for line in lines]
+
+
+def _name_result(_: Sphinx, kind: str, name: str, member: Any, *rest: Any) -> None:
+    """Link a function to the public class that it returns."""
+    result, lines = getattr(member, "__annotations__", {}).get("return"), rest[-1]
+    result = getattr(result, "__name__", result)
+    is_named = any(line.startswith(":rtype:") for line in lines)
+    if not is_named and any(result in namespace.__all__ for namespace in _NAMESPACES):
+        fields = (row for row, line in enumerate(lines) if line.startswith(":param "))
+        if (first := next(fields, None)) is None:
+            lines += ["", f":rtype: {result}", ""]
+        else:
+            lines.insert(first, f":rtype: {result}")
 
 
 def _link_whole_names_only(_: Sphinx, page: Element) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from ganeval_numba.companion.runner.catalogue import notebook_names, resolve
+from ganeval_numba.companion.runner.catalogue import notebook_names, read_notebook, resolve
 
 #: Each part's pages. A number is a notebook, and any other word a page of ``docs/``.
 PARTS = {
@@ -55,6 +55,9 @@ def _add_contents(app: Sphinx, document: str, source: list[str]) -> None:
 
 
 def _entry(word: str) -> str:
+    if word.isdigit():  # the pages refer to a notebook by its number
+        opening = next(c for c in read_notebook(resolve(word)).cells if c.cell_type == "markdown")
+        return f"{word} · {opening.source.splitlines()[0].lstrip('# ')} <{document_of(word)}>"
     return "Overview <self>" if word == "self" else document_of(word)
 
 
