@@ -38,12 +38,6 @@ dependencies:
   - pytest
   - pytest-cov
   - pytest-xdist
-  # For `invoke docs`
-  - furo
-  - latex2mathml
-  - myst-nb>=1.2
-  - sphinx>=8.2
-  - sphinx-copybutton
   - pip
   - pip:
-      - -e .
+      - -e .  # or -e .[docs], for `invoke docs`

@@ -18,9 +18,9 @@ extensions = [
     "sphinx.ext.autosummary",
     "sphinx.ext.napoleon",
     "sphinx_copybutton",
+    "sphinx-mathjax-offline",  # copies MathJax into the book, so that formulas need no network
     "api_pages",
     "contents",
-    "formulas",
 ]
 
 # The pages stay where the repository has them, so the same relative links work in both.
@@ -52,4 +52,3 @@ html_theme = "furo"
 html_static_path = ["book/static"]
 html_css_files = ["book.css"]
 html_copy_source = False
-html_math_renderer = "mathml"

@@ -1,7 +1,6 @@
 """The book's own parts. `.ci/run` builds the whole of it."""
 
 import importlib
-import io
 from pathlib import Path
 
 import pytest
@@ -27,24 +26,6 @@ def test_the_book_holds_every_page_and_notebook_once(extension):
     listed = sorted(map(contents.document_of, words))
 
     assert listed == sorted([*expected, "self", "/CONTRIBUTING"]), "see docs/book/contents.py"
-
-
-def test_formulas_need_no_script_and_an_unknown_command_is_a_warning(extension, tmp_path):
-    from sphinx.application import Sphinx
-    from sphinx.util.docutils import docutils_namespace
-
-    (tmp_path / "index.rst").write_text(r"Half is :math:`\frac{1}{2}`, not :math:`\halve{1}`.")
-    settings = {"extensions": ["formulas"], "html_math_renderer": "mathml"}
-    warnings = io.StringIO()
-    with docutils_namespace():
-        folders = tmp_path, None, tmp_path / "out", tmp_path / "trees"
-        Sphinx(*folders, "html", settings, status=None, warning=warnings).build()
-
-    page = (tmp_path / "out/index.html").read_text("utf-8")
-    assert "<mfrac>" in page
-    assert "mathjax" not in page.lower()
-    assert warnings.getvalue().count("cannot draw") == 1
-    assert r"\halve" in warnings.getvalue()
 
 
 @pytest.mark.parametrize(
