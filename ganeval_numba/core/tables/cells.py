@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.core.errors import InputError
@@ -59,13 +61,16 @@ class Cells:
             numbers = self.values.to_numpy("f4" if exact else "f8", na_value=np.nan)
             return numbers, np.zeros(len(numbers), bool)
         codes, texts = self.distinct
-        texts = texts.str.lower().str.replace("−", "-").replace({"false": "0", "true": "1"})
+        # pandas' methods would cost more than the work itself, on a column of a few categories.
+        lower = pc.replace_substring(pc.utf8_lower(pa.array(texts)), "−", "-")
+        for number, word in enumerate(BOOLEANS):
+            lower = pc.if_else(pc.equal(lower, word), str(number), lower)
         # A mark other than the decimal one could only separate thousands.
-        other_mark = texts.str.contains(",."[self.decimal == ","], regex=False)
-        is_number = texts.str.fullmatch(NUMBER.pattern) & ~other_mark
-        numbers = texts.where(is_number).str.replace(",", ".").astype("float64[pyarrow]")
-        words = ~is_number & ~texts.isin(MISSING)
-        return numbers.to_numpy("f8", na_value=np.nan)[codes], words.to_numpy(bool)[codes]
+        other_mark = pc.match_substring(lower, ",."[self.decimal == ","])
+        is_number = pc.and_not(pc.match_substring_regex(lower, f"^({NUMBER.pattern})$"), other_mark)
+        numbers = pc.replace_substring(pc.if_else(is_number, lower, "nan"), ",", ".").cast("f8")
+        words = ~np.asarray(pc.or_(is_number, pc.is_in(lower, pa.array(MISSING))))
+        return np.asarray(numbers)[codes], words[codes]
 
     def option(self, kind: str) -> str:
         """Spell out the option that gives the column this kind."""

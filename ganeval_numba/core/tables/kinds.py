@@ -69,6 +69,8 @@ def conform(wanted: pd.Series, given: pd.Series, names: tuple[str, str], notes: 
         return wanted.iloc[:0].reindex(range(len(given))).array
     if kind == "category" and found != "date":
         levels = _as_category(Cells(given, ".", str)) if found != kind else given.array
+        if levels.categories.isin(wanted.cat.categories).all():  # so none needs respelling
+            return _categorical(levels.codes, [*levels.categories, None])
         spellings, own = _by_number(wanted.cat.categories), _by_number(levels.categories)
         if any(map(pd.notna, spellings.values())) or any(map(pd.isna, own.values())):
             # 1, 1.0, 01 and True are one level, unless the real column tells them apart.
