@@ -30,6 +30,7 @@ WITH_TEXT_TOWER = (
     *("aimv2", "align", "altclip", "blip", "chinese_clip", "clip", "clipseg", "groupvit"),
     *("metaclip_2", "owlv2", "owlvit", "siglip", "siglip2", "vision-text-dual-encoder"),
 )
+_HEADS = {"hgnet_v2": "fc", "swiftformer": "head", "textnet": "fc"}
 # SigLIP 2 NaFlex keeps an image's proportions, and needs to be told how its patches lie.
 _INPUTS = ("pixel_values", "pixel_attention_mask", "spatial_shapes")
 
@@ -72,6 +73,12 @@ def load_weights(files: ModelFiles, loader: str, config: Any = None) -> tuple[An
             weights_only=True,
             trust_remote_code=False,
             output_loading_info=True,
+            ignore_mismatched_sizes=True,  # refused below, with the weight's name
+        )
+    if misfits := sorted(name for name, *_ in report["mismatched_keys"]):
+        raise InputError(
+            f"The weights of {files.name} do not fit its config.json, starting with {misfits[0]}. "
+            "Fetch or save the model again."
         )
     # transformers fills missing weights at random, which would give meaningless features.
     missing = sorted(report["missing_keys"])
@@ -111,7 +118,7 @@ class Backbone(Network):
         if not self._classifies:
             return Extracted(self._embed(inputs))
         given: list[Any] = []
-        head = self.model.head if self._type == "swiftformer" else self.model.classifier
+        head = getattr(self.model, _HEADS.get(self._type, "classifier"))
         with head.register_forward_pre_hook(lambda _, arguments: given.append(arguments[0])):
             logits = self.model(**inputs).logits
         return Extracted(given[0], logits.softmax(dim=1))
@@ -126,7 +133,7 @@ class Backbone(Network):
         output = self.model(**inputs)
         if self._pools and getattr(output, "pooler_output", None) is not None:
             return output.pooler_output
-        hidden = output.last_hidden_state
+        hidden = output.feature_maps[-1] if "feature_maps" in output else output.last_hidden_state
         if self._type in CLASS_TOKEN:
             return hidden[:, 0]
         if (mask := inputs.get("pixel_attention_mask")) is not None:

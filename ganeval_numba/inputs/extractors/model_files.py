@@ -91,6 +91,9 @@ class ModelFiles:
 def _explain(model: str, error: Exception, errors: Any) -> str:
     """Return one line on why the Hub did not supply a model, with the remedy."""
     repository, _, revision = model.partition("@")
+    cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else None
+    # A mirror of the Hub may give a bare status, without the header that names the fault.
+    status = getattr(getattr(cause or error, "response", None), "status_code", None)
     if isinstance(error, errors.GatedRepoError):
         return (
             f"{repository} is gated. Accept its terms on its page of the Hugging Face Hub, and "
@@ -98,13 +101,14 @@ def _explain(model: str, error: Exception, errors: Any) -> str:
         )
     if isinstance(error, errors.RevisionNotFoundError):
         return f"{repository} has no revision {revision!r}. Give a commit, tag or branch of it."
-    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
+    if status == 404 or isinstance(
+        error, errors.RepositoryNotFoundError | errors.HFValidationError
+    ):
         return (
             f"{model} is not a folder, and the Hugging Face Hub shows no such model. Check the "
             "name. For a private model, log in with 'hf auth login' or set HF_TOKEN."
         )
-    cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else None
-    if getattr(getattr(cause or error, "response", None), "status_code", None) in (401, 403):
+    if status in (401, 403):
         return (
             f"The Hugging Face Hub, or a proxy on the way to it, denied access to {repository}. "
             "Log in with 'hf auth login' or set HF_TOKEN, or give a local folder of the model."

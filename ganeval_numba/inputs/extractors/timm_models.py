@@ -33,11 +33,15 @@ class TimmModel(Network):
 
     def __init__(self, files: ModelFiles) -> None:
         check_timm(files)
-        if not (files.folder / "model.safetensors").exists():  # timm would turn to a pickle
+        if not (weights := files.folder / "model.safetensors").exists():
             raise InputError(f"The weights of {files.name} must be in one model.safetensors.")
         timm = require("timm", "vision")
+        # Left to search the folder, some releases of timm unpickle whatever they find there.
+        source = {"source": None, "file": str(weights), "custom_load": False}
         with loading(files.name, "vision"), require("torch", "vision").random.fork_rng([]):
-            model = timm.create_model(f"local-dir:{files.folder}", pretrained=True)
+            model = timm.create_model(
+                f"local-dir:{files.folder}", pretrained=True, pretrained_cfg_overlay=source
+            )
             settings = timm.data.resolve_model_data_config(model)
             self._transform = timm.data.create_transform(**settings, is_training=False)
         # The last layer of a CLIP tower has "classes" too, but it only projects the embedding.

@@ -21,6 +21,8 @@ from ganeval_numba.inputs.images.pictures import Pixels
 MODULE_MARK = " (PyTorch module, "
 # Pillow's weights of red, green and blue, in thousandths so that a grey image keeps its values.
 _LUMA = np.array([[299], [587], [114]], np.float32)
+# Rounding, even to bfloat16, moves features by a far smaller share of their length.
+_MOST_CHANGE = 0.1
 
 
 def module_extractor(
@@ -55,7 +57,7 @@ class _Borrowed:
             raise InputError(
                 f"The module {label} has weights without values. Load them, or run it once, first."
             )
-        _check_normalisation(module, label)
+        self._is_repeatable = False
         self.fingerprint, self._known_checksums = self._digest(), self._checksums()
 
     def verify(self, thoroughly: bool) -> None:
@@ -79,7 +81,24 @@ class _Borrowed:
         stacks = [batch] if isinstance(batch[0], str) else stacks_of_one_size(batch)
         # Under inference_mode, a tensor that the module keeps would break its later training.
         with _evaluating(self._module), self._torch.no_grad(), own_precision(like.device.type):
-            return [self._one_pass(stack, like) for stack in stacks]
+            return [self._checked_pass(stack, like) for stack in stacks]
+
+    def _checked_pass(self, stack: Any, like: Any) -> Extracted:
+        """Run the first two samples again on their own, once, to see that nothing else counts."""
+        if self._is_repeatable or len(stack) < 2:
+            return self._one_pass(stack, like)
+        buffers = [(buffer, buffer.clone()) for buffer in self._module.buffers()]
+        output, again = self._one_pass(stack, like), self._one_pass(stack[:2], like)
+        if not output.is_table and _differ(output.features[:2], again.features):
+            for buffer, before in buffers:  # a module traced in training mode updates them
+                buffer.copy_(before)
+            raise InputError(
+                f"The module {self.label} gave two different outputs for one sample, so they "
+                "depend on chance or on the rest of the batch. Look for sampling, for dropout or "
+                "BatchNorm that ignores evaluation mode, or for a trace made in training mode."
+            )
+        self._is_repeatable = True
+        return output
 
     def _one_pass(self, stack: Any, like: Any) -> Extracted:
         given = stack if isinstance(stack, list) else self._as_tensor(stack, like)
@@ -95,14 +114,23 @@ class _Borrowed:
                 f"The module {self.label} failed on {what}: {first_line(error)} Set channels in "
                 "load_extractor, or wrap it in a module that prepares its input."
             ) from error
-        is_pair = isinstance(output, tuple)
-        parts = [self._as_array(part) for part in (output if is_pair else [output])]
+        is_several = isinstance(output, tuple) or (
+            isinstance(output, list) and any(map(self._torch.is_tensor, output))
+        )
+        parts = [self._as_array(part) for part in (output if is_several else [output])]
         if len(parts) > 2 or any(isinstance(part, dict) for part in parts):
             raise InputError(
                 f"The module {self.label} returned a {type(output).__name__} of several things. "
                 "Wrap it in a module that returns the features, or them and class probabilities."
             )
-        return as_extracted(tuple(parts) if len(parts) == 2 else parts[0], len(stack), self.label)
+        found = as_extracted(tuple(parts) if len(parts) == 2 else parts[0], len(stack), self.label)
+        if found.probabilities is not None and not _are_probabilities(found.probabilities):
+            raise InputError(
+                f"The module {self.label} returned a pair whose second part is not class "
+                "probabilities. Wrap it in a module that returns the features alone, or the "
+                "features and then a softmax."
+            )
+        return found
 
     def _as_tensor(self, stack: Pixels, like: Any) -> Any:
         values = stack @ _LUMA / 1000 if self._channels == 1 else stack
@@ -142,15 +170,14 @@ class _Borrowed:
         return [*map(int, sums), *edits]
 
 
-def _check_normalisation(module: Any, label: str) -> None:
-    batch_norm = sys.modules["torch"].nn.modules.batchnorm._BatchNorm
-    for name, layer in module.named_modules():
-        if isinstance(layer, batch_norm) and layer.running_mean is None:
-            raise InputError(
-                f"The BatchNorm layer {name!r} of {label} keeps no running statistics, so it would "
-                "standardise each batch and hide how the sets differ. Give a module whose output "
-                "for an image does not depend on the other images."
-            )
+def _differ(first: Any, second: Any) -> bool:
+    if first.shape != second.shape:
+        return True
+    return bool(np.linalg.norm(first - second) > _MOST_CHANGE * np.linalg.norm(first))
+
+
+def _are_probabilities(rows: Any) -> bool:
+    return bool(rows.min() >= 0) and np.allclose(rows.sum(axis=1), 1, atol=0.02)
 
 
 def _first_layer_channels(module: Any) -> int:

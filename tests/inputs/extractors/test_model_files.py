@@ -31,8 +31,8 @@ class Hub(BaseHTTPRequestHandler):
             self.reply(404, headers={"X-Error-Code": "RepoNotFound"})
         elif commit not in COMMITS.values():
             self.reply(404, headers={"X-Error-Code": "RevisionNotFound"})
-        elif state.fault == "denied":
-            self.reply(403)
+        elif state.fault in (403, 404):
+            self.reply(state.fault)
         elif action == "revision":
             siblings = [{"rfilename": key} for key in files]
             info = {"id": "me/model", "sha": commit, "siblings": siblings}
@@ -108,8 +108,10 @@ def test_a_gated_or_unknown_model_gets_its_remedy(hub):
     hub.fault = "gated"
     assert "is gated. Accept its terms" in refusal("me/model")
     assert "no such model. Check the name" in refusal("me/other")
-    hub.fault = "denied"
+    hub.fault = 403
     assert "denied access to me/model. Log in" in refusal("me/model@v1")
+    hub.fault = 404
+    assert "no such model" in refusal("me/model@v1")
 
 
 def test_a_dropped_download_succeeds_when_it_is_run_again(hub):

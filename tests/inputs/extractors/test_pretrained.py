@@ -102,6 +102,10 @@ def test_weights_that_a_model_lacks_are_never_made_up(torch, transformers, photo
     network.config.save_pretrained(folder)
     with pytest.raises(ge.InputError, match="lacks some of its weights"):
         load_samples(photos, extractor=folder)
+    network.config.update({"num_hidden_layers": 1, "intermediate_size": 4})
+    network.config.save_pretrained(folder)
+    with pytest.raises(ge.InputError, match=r"do not fit its config\.json"):
+        load_samples(photos, extractor=folder)
 
 
 def test_a_model_with_a_text_tower_gives_its_image_embedding(torch, transformers, photos, tmp_path):
@@ -181,6 +185,7 @@ def test_a_timm_model_gives_probabilities_only_of_known_classes(photos, tmp_path
     timm = pytest.importorskip("timm", reason="needs the vision extra")
     network = timm.create_model("test_resnet", num_classes=3)
     timm.models._hub.save_for_hf(network, tmp_path, {"label_names": names}, safe_serialization=True)
+    (tmp_path / "pytorch_model.bin").write_text("never read")
     samples = load_samples(photos, extractor=tmp_path)
     assert samples.width == network.num_features
     assert (samples.probabilities is None) == (names is None)

@@ -36,7 +36,7 @@ def test_a_module_is_evaluated_and_left_as_it_was_found():
     before, found, gradients = copy.deepcopy(module.state_dict()), modes(module), []
     module.register_forward_hook(lambda *_: gradients.append(torch.is_grad_enabled()))
     samples = load_samples(IMAGES, extractor=module)
-    assert gradients == [False, False]
+    assert set(gradients) == {False}
     np.testing.assert_allclose(samples.features, by_hand(module), atol=1e-6)
     assert modes(module) == found
     torch.testing.assert_close(module.state_dict(), before, rtol=0, atol=0)
@@ -113,6 +113,19 @@ class Returning(nn.Module):
         return self.output(given)
 
 
+def test_a_module_stuck_in_training_mode_is_refused_and_keeps_its_statistics():
+    layer = nn.BatchNorm1d(3)
+    stuck = Returning(
+        lambda x: nn.functional.batch_norm(
+            x.mean(dim=(2, 3)), layer.running_mean, layer.running_var, training=True
+        )
+    )
+    stuck.layer = layer
+    with pytest.raises(ge.InputError, match="on the rest of the batch"):
+        load_samples(IMAGES, extractor=stuck)
+    assert layer.running_mean.tolist() == [0, 0, 0]
+
+
 def test_a_module_may_give_probabilities_or_take_texts():
     pair = Returning(lambda x: (x.flatten(1), x[:, :, 0, 0].softmax(1)))
     probabilities = load_samples(IMAGES, extractor=pair).probabilities
@@ -127,7 +140,9 @@ def test_a_module_may_give_probabilities_or_take_texts():
         (Returning(lambda x: {"features": x}), {}, "dict of several things"),
         (Returning(lambda x: (x, x, x)), {}, "tuple of several things"),
         (nn.LazyLinear(2), {}, "without values"),
-        (nn.BatchNorm2d(3, track_running_stats=False), {}, "no running statistics"),
+        (Returning(nn.functional.dropout), {}, "depend on chance"),
+        (Returning(lambda x: (x.mean(dim=(1, 2, 3)), x.flatten(1))), {}, "not class probabilities"),
+        (Returning(lambda x: [x, x, x]), {}, "list of several things"),
         (nn.Flatten(), {"channels": 2}, "channels"),
         ("pixels", {"input_range": (-1, 1)}, "only to a PyTorch module"),
     ],
