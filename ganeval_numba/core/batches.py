@@ -184,7 +184,7 @@ def _is_sequence(item: Any) -> bool:
     return isinstance(item, list | tuple) and len(item) > 0
 
 
-def _kind(member: Any) -> Hashable:
+def _kind(member: Any) -> object:
     if is_array(member):
         return member.ndim, "float" in str(member.dtype)
     if _is_sequence(member):

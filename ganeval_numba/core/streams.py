@@ -154,6 +154,7 @@ def _read(source: Any, name: str, options: BatchOptions) -> Iterator[Batch]:
     else:
         is_bare_list = isinstance(source, Sequence) and is_array(source[0])
         reading = _guess(example, name, options, source if is_bare_list else ())
+    batches: Iterator[Batch]
     if reading.is_batched:
         batches = (as_batch(each, name) for each in parts)
     else:

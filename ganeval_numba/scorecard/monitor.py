@@ -67,7 +67,7 @@ class Monitor:
         self._evaluator = evaluator
         metrics = evaluator.metrics
         keep = next(iter(metrics)) if keep is None and len(metrics) == 1 else keep
-        self._keep = metrics[as_choice(keep, "keep", tuple(metrics))]
+        self._keep = metrics[str(as_choice(keep, "keep", tuple(metrics)))]
         if self._keep.direction == "match" and not evaluator.has_floors:
             raise InputError(
                 f"{keep} is best near its floor, but the evaluator computes no floors. Pass it "

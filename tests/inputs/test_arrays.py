@@ -134,7 +134,7 @@ def test_an_oversized_array_is_refused_from_its_header(tmp_path, shape):
 
 @pytest.mark.parametrize(
     ("file", "advice"),
-    [("a.xls", "CSV"), ("a.pt", "numpy.save"), ("a.png", "folder"), ("a", "npy")],
+    [("a.xls", "CSV"), ("a.pkl", "numpy.save"), ("a.png", "folder"), ("a", "npy")],
 )
 def test_other_formats_get_advice(tmp_path, file, advice):
     with pytest.raises(InputError, match="no file or folder"):

@@ -1,7 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from ganeval_numba import GANConfig, GaussianMixture, InputError, report_mixture, train_gan
+from ganeval_numba import (
+    GANConfig,
+    GaussianMixture,
+    InputError,
+    Score,
+    evaluate,
+    report_mixture,
+    train_gan,
+)
 from ganeval_numba.metrics import DivergenceMonitor
 from ganeval_numba.metrics.divergence.divergences import estimate_divergences
 from ganeval_numba.models import TrainingStep
@@ -68,6 +78,16 @@ def test_a_generator_collapsed_to_one_point_does_not_stop_training():
     monitor.record(0, np.tile(MIXTURE.means[0], (600, 1)))
     assert monitor.records[0].modes_covered == 1
     assert monitor.record(1, THIN)
+
+
+def test_an_unreliable_first_reading_gives_way_to_a_sound_one_even_if_that_is_higher():
+    metrics = ["reverse_kl", "forward_kl", "js_divergence"]
+    card = evaluate(REAL, THIN, metrics=metrics, floors=False)
+    monitor = DivergenceMonitor(REAL)
+    readings = [(0.0, "unreliable"), (0.5, "ok"), (0.0, "unreliable")]
+    scores = ({"js_divergence": Score(value, status=status)} for value, status in readings)
+    cards = (replace(card, scores={**card, **changed}) for changed in scores)
+    assert [monitor.record(*each) for each in enumerate(cards)] == [True, True, False]
 
 
 def test_a_conditional_gan_is_sampled_in_the_real_proportions():
