@@ -48,11 +48,11 @@ class _Borrowed:
         self, module: Any, label: str, input_range: ValueRange, channels: int | None
     ) -> None:
         self._torch, self._module, self.label = sys.modules["torch"], module, label
-        self._black, self._white = as_value_range(input_range) or (0, 1)
+        self._range: tuple[float, float] = as_value_range(input_range) or (0, 1)
         channels = _first_layer_channels(module) if channels is None else channels
         self._channels = as_choice(channels, "channels", (1, 3))
         colours = "grey" if self._channels == 1 else "RGB"
-        self.given = f"{colours} from {self._black:g} to {self._white:g}"
+        self.given = f"{colours} from {self._range[0]:g} to {self._range[1]:g}"
         if any(self._torch.nn.parameter.is_lazy(t) or t.is_meta for t in self._tensors().values()):
             raise InputError(
                 f"The module {label} has weights without values. Load them, or run it once, first."
@@ -101,7 +101,7 @@ class _Borrowed:
         return output
 
     def _one_pass(self, stack: Any, like: Any) -> Extracted:
-        given = stack if isinstance(stack, list) else self._as_tensor(stack, like)
+        given: Any = stack if isinstance(stack, list) else self._as_tensor(stack, like)
         try:
             output = self._module(given)
         except (RuntimeError, ValueError, TypeError, AssertionError) as error:
@@ -136,7 +136,8 @@ class _Borrowed:
         values = stack @ _LUMA / 1000 if self._channels == 1 else stack
         exact = self._torch.promote_types(like.dtype, self._torch.float32)
         images = self._torch.from_numpy(values).to(like.device).permute(0, 3, 1, 2).to(exact) / 255
-        return (self._black + (self._white - self._black) * images).to(like.dtype).contiguous()
+        black, white = self._range
+        return (black + (white - black) * images).to(like.dtype).contiguous()
 
     def _as_array(self, part: Any) -> Any:
         if not self._torch.is_tensor(part):

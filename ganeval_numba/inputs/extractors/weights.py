@@ -43,7 +43,7 @@ class Network(ABC):
         for parts in zip(*(in_passes(stack, self._device) for stack in stacks), strict=True):
             try:
                 with self.torch.inference_mode(), own_precision(self._device):
-                    output = self.one_pass(dict(zip(keys, parts, strict=True)))
+                    output: Any = self.one_pass(dict(zip(keys, parts, strict=True)))
             except (RuntimeError, ValueError, TypeError) as error:
                 raise InputError(f"The model {self.name} failed: {first_line(error)}") from error
             yield Extracted(*(part.flatten(1).cpu().numpy() for part in output if part is not None))
