@@ -57,7 +57,7 @@ torch.set_num_threads(1)  # so that a run does not depend on the number of cores
 # digits, of 8 × 8 pixels, and hold out 600 that no network trains on.
 #
 # Images are compared by their *features*, the numbers that a network computes from them. For
-# photographs you would name a pretrained network, such as `extractor="dinov2"`. For these tiny
+# photographs you would name a pretrained network, such as `extractor="fd-dinov2"`. For these tiny
 # digits we train a classifier, and use its hidden layer.
 
 # %%
