@@ -46,6 +46,7 @@ autodoc_typehints = "none"  # NumPy's ArrayLike alone would take three lines
 autodoc_preserve_defaults = True
 napoleon_google_docstring = False
 napoleon_use_ivar = True
+napoleon_use_param = False  # parameters that share a description stay together
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

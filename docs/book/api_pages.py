@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from docutils.nodes import Element, reference
+from docutils.nodes import Element, Text, field_body, reference
 from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
@@ -26,6 +26,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("source-read", _link_pages)
     app.connect("autodoc-process-docstring", keep_bars, priority=400)
     app.connect("autodoc-process-docstring", _name_result, priority=600)
+    app.connect("doctree-read", _draw_dashes)
     app.connect("doctree-read", _link_whole_names_only)
     app.connect("missing-reference", _find_in_any_namespace)
     return {"parallel_read_safe": True}
@@ -59,9 +60,14 @@ def _page(namespace: ModuleType) -> str:
 
 
 def _link_pages(_: Sphinx, document: str, source: list[str]) -> None:
+    """Turn the reference's links to lists of names into links to these pages."""
     if document == "docs/api":
-        entries = "\n".join(f"api/{namespace.__name__}" for namespace in _NAMESPACES)
-        source[0] += f"\n```{{toctree}}\n:maxdepth: 1\n\n{entries}\n```\n"
+        names = [namespace.__name__ for namespace in _NAMESPACES]
+        for name in names:
+            stub = f"../{name.replace('.', '/')}/__init__.pyi"
+            source[0] = source[0].replace(stub, f"api/{name}.rst")
+        entries = "\n".join(f"api/{name}" for name in names)
+        source[0] += f"\n```{{toctree}}\n:hidden:\n\n{entries}\n```\n"
 
 
 def keep_bars(*arguments: Any) -> None:
@@ -76,11 +82,16 @@ def _name_result(_: Sphinx, kind: str, name: str, member: Any, *rest: Any) -> No
     result = getattr(result, "__name__", result)
     is_named = any(line.startswith(":rtype:") for line in lines)
     if not is_named and any(result in namespace.__all__ for namespace in _NAMESPACES):
-        fields = (row for row, line in enumerate(lines) if line.startswith(":param "))
-        if (first := next(fields, None)) is None:
-            lines += ["", f":rtype: {result}", ""]
-        else:
-            lines.insert(first, f":rtype: {result}")
+        headings = (row for row, line in enumerate(lines) if line.startswith(".. rubric::"))
+        place = next(headings, len(lines))
+        lines[place:place] = ["", f":rtype: {result}", ""]
+
+
+def _draw_dashes(_: Sphinx, page: Element) -> None:
+    """Join the two hyphens that Sphinx puts after a parameter's name, but not those of a flag."""
+    for fields in page.findall(field_body):
+        for text in [text for text in fields.findall(Text) if " -- " in text]:
+            text.parent.replace(text, Text(text.replace(" -- ", " – ", 1)))
 
 
 def _link_whole_names_only(_: Sphinx, page: Element) -> None:
