@@ -127,7 +127,6 @@ def docs(_: Context) -> None:
         require("myst_nb", "docs")
     except GanevalError as error:
         raise Exit(f"Error: {error}", code=2) from error
-    _python("docs/book/metric_tables.py")
     # A build that reused the last one's pages would not repeat their warnings.
     options = ["--fail-on-warning", "--fresh-env", "--quiet", "--doctree-dir=build/doctrees"]
     _python("-m", "sphinx", *options, "--conf-dir=docs", ".", "build/book")
