@@ -106,9 +106,9 @@ def print_row(*cells: Any) -> None:
     print(f"| {' | '.join(texts)} |", flush=True)
 
 
-def print_scores(repeats: int = 4000) -> None:
+def print_scores(repeats: int = 2000) -> None:
     """Print false alarms and then power, for several numbers of runs."""
-    counts = [(2, 2), (3, 3), (5, 5), (10, 10), (3, 10), (2, 20), (3, 5, 10), (5, 5, 5, 5, 5)]
+    counts = [(2, 2), (3, 3), (5, 5), (10, 10), (3, 10), (2, 20), (5, 50), (3, 5, 10)]
     print_row("Runs", *(", ".join(map(str, each)) for each in counts))
     for title, first, others in (
         ("Normal", normal, normal),

@@ -13,7 +13,7 @@ from ganeval_numba.core.intervals import deviation
 from ganeval_numba.core.results import STATUSES, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.ranking import Difference, shortfall
-from ganeval_numba.scorecard.run_spread import RunSpread
+from ganeval_numba.scorecard.run_spread import RunSpread, difference_arms
 from ganeval_numba.scorecard.spread import Spread
 
 
@@ -27,10 +27,6 @@ class Entry(NamedTuple):
     score: Score
     spread: Spread | None
     between_runs: RunSpread | None = None
-
-    def run_arms(self, alpha: float) -> tuple[float, float]:
-        """Return how much lower and higher other training runs could make the score."""
-        return self.between_runs.arms(alpha) if self.between_runs else (0.0, 0.0)
 
 
 def mean_of_runs(method: str, metric: Metric, runs: Sequence[Entry]) -> Entry:
@@ -75,8 +71,7 @@ def _difference(metric: Metric, first: Entry, second: Entry, rows: int, alpha: f
     if not (first.spread and second.spread) or "unreliable" in statuses or "ok" not in statuses:
         return undecided
     margin = (first.spread - second.spread).margin(alpha)
-    down = math.hypot(margin, first.run_arms(alpha)[0], second.run_arms(alpha)[1])
-    up = math.hypot(margin, first.run_arms(alpha)[1], second.run_arms(alpha)[0])
+    down, up = (math.hypot(margin, arm) for arm in _run_arms(first, second, alpha))
     if down == 0 and value != 0:  # parts that never vary prove nothing
         return undecided
     # The truth behind a lower bound may be any higher, which opens that end of the difference.
@@ -93,6 +88,13 @@ def _difference(metric: Metric, first: Entry, second: Entry, rows: int, alpha: f
     return replace(found, better=best.model) if is_decided else found
 
 
+def _run_arms(first: Entry, second: Entry, alpha: float) -> tuple[float, float]:
+    """Return how much lower and higher other training runs could make a difference."""
+    if first.between_runs and second.between_runs:
+        return difference_arms(first.between_runs, second.between_runs, alpha)
+    return 0.0, 0.0
+
+
 def _is_nearer_the_floor(near: Entry, far: Entry, rows: int, alpha: float) -> bool:
     """Whether the floor lies clearly on one side of the midpoint of two different scores.
 
@@ -106,5 +108,5 @@ def _is_nearer_the_floor(near: Entry, far: Entry, rows: int, alpha: float) -> bo
     runs = near.between_runs.runs if near.between_runs else 1  # the floor is not a mean of runs
     floor_variance = runs * near.spread.variance * max(rows / floor_rows[1], 1)
     total = near.spread + far.spread + Spread(4 * floor_variance)
-    margin = math.hypot(total.margin(alpha), *(max(each.run_arms(alpha)) for each in (near, far)))
+    margin = math.hypot(total.margin(alpha), max(_run_arms(near, far, alpha)))
     return abs(near.score.value + far.score.value - 2 * floor) > margin

@@ -35,6 +35,20 @@ class RunSpread(NamedTuple):
         return float(self.deviation * below), float(self.deviation * above)
 
 
+def difference_arms(first: RunSpread, second: RunSpread, alpha: float) -> tuple[float, float]:
+    """Return how far below and above the difference of two means the true one may lie.
+
+    A few runs may agree by luck, while a rival's many runs show how much training varies. So no
+    arm is shorter than in Student's test with the two spreads pooled.
+    """
+    freedom = first.runs + second.runs - 2
+    pooled = math.hypot(*(s.deviation * math.sqrt((s.runs - 1) / freedom) for s in (first, second)))
+    least = -stdtrit(freedom, alpha / 2) * pooled * math.sqrt(1 / first.runs + 1 / second.runs)
+    (below, above), (other_below, other_above) = first.arms(alpha), second.arms(alpha)
+    down, up = math.hypot(below, other_above), math.hypot(above, other_below)
+    return float(max(down, least)), float(max(up, least))
+
+
 def smallest_clear_gap(runs: int, alpha: float) -> float:
     """Return the least difference that so many runs can show, in their standard deviations."""
     return min(RunSpread(1.0, runs, "lower").arms(alpha))

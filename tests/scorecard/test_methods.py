@@ -58,6 +58,14 @@ def test_the_interval_is_students_on_the_better_side_and_longer_on_the_worse(dir
     assert sign * worse > sign * student[1]
 
 
+def test_a_few_runs_that_agree_by_luck_get_students_pooled_interval():
+    few, many = [10, 10.001], list(range(10, 20))
+    pair = judged(few=few, many=many, margin=1e-9).difference("loss", "few", "many")
+
+    assert pair.interval == pytest.approx(stats.ttest_ind(few, many).confidence_interval())
+    assert pair.better is None
+
+
 def test_runs_that_overlap_give_no_verdict_however_exactly_each_is_scored():
     pair = judged(a=[10, 12, 14, 16, 18], b=[11, 14, 17, 19, 20]).difference("loss", "a", "b")
     assert pair.verdict == "cannot tell from these runs"
