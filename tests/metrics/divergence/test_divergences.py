@@ -113,7 +113,7 @@ def test_redundant_columns_are_left_out():
     found = ge.reverse_kl(padded(REAL), padded(FAKE))
 
     assert found.value == pytest.approx(ge.reverse_kl(REAL, FAKE).value, abs=0.05)
-    assert warns(found, "leaves out 2 of the columns")
+    assert warns(found, "The estimate leaves out 2 of the columns")
 
 
 @pytest.mark.parametrize("treat", [lambda x: x.round(2), lambda x: x.clip(-0.05, 1.05)])
