@@ -2,12 +2,14 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 import ganeval_numba as ge
 from ganeval_numba.cli.main import ganeval
 from ganeval_numba.core.results import MethodNote
+from ganeval_numba.metrics.divergence.estimator.pipeline import rows_needed
 from ganeval_numba.scorecard.notes import select_notes, sentences_of
 
 REAL, FAKE = np.random.default_rng(0).normal(size=(2, 60, 3))
@@ -76,3 +78,17 @@ def test_the_command_line_prints_all_notes_on_request(command, tmp_path, monkeyp
     assert "was scaled" in flat(full.stdout)
     assert "was scaled" not in flat(short.stdout)
     assert "--all-notes" in short.stdout
+
+
+def test_the_search_for_copies_gives_its_own_reason_for_each_column_once():
+    real, fake = (pd.DataFrame(rows, columns=list("abc")) for rows in (REAL, FAKE))
+    real["serial"], fake["serial"] = np.arange(60), np.arange(60)
+    fake.loc[:29, "c"] = np.nan
+    text = flat(str(ge.evaluate(real, fake, metrics="copied_rows")))
+    assert text.count("left out 'serial', because a new row number") == 1
+    assert text.count("left out 'c', because the generated rows have many more gaps") == 1
+
+
+@pytest.mark.parametrize("features", [2, 11, 32, 33, 96, 2048])
+def test_no_note_asks_for_more_rows_than_anyone_has(features):
+    assert max(rows_needed(rows, features, "auto") for rows in (20, 300, 5000)) <= 10_000
