@@ -3,8 +3,6 @@
 from ganeval_numba.core.matching import is_extractor
 from ganeval_numba.core.samples import Samples
 
-USES_STORED_STATISTICS = "FID uses the mu and sigma stored in"
-
 
 def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...]:
     """Return a note unless every set holds the unchanged features of ``extractor``."""
@@ -27,7 +25,7 @@ def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...
 def whole_set_notes(*sets: Samples) -> list[str]:
     """Return a note for each reference batch whose statistics stand in for its images."""
     return [
-        f"{USES_STORED_STATISTICS} {each.name}. Other metrics use its images."
+        f"FID uses the mu and sigma stored in {each.name}. Other metrics use its images."
         for each in sets
         if each.whole_set
     ]

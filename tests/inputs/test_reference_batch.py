@@ -58,7 +58,7 @@ def test_one_run_takes_fid_from_the_statistics_and_the_rest_from_the_images():
     assert card["fid"].value == pytest.approx(PUBLISHED)
     assert abs(PUBLISHED - OF_IMAGES) > 5
     assert "mu and sigma stored in ref.npz" in card["fid"].notes[0]
-    assert "stored mean and covariance" in card.protocol
+    assert "mean and covariance stored with the real" in card.protocol
     assert "stored" not in score(key="arr_0").protocol
     expected = ge.prdc(colours(PART), colours(FAKE), k=3)
     assert card["precision"].value == float(expected.precision)

@@ -61,7 +61,8 @@ def knn_entropy(
     k = as_count(k, "k")
     (samples,) = match_sets(("samples", samples))
     samples = as_samples(samples, "samples", min_rows=k + 1, keep_float32=True)
-    distinct, generator, notes = PointSet.of(samples).rows, as_rng(rng), []
+    distinct, generator = PointSet.of(samples).rows, as_rng(rng)
+    notes: list[str] = []
     if len(distinct) < len(samples) and (spread := unrounded(samples, generator)) is not None:
         samples, distinct = spread, PointSet.of(spread).rows
         notes.append(

@@ -220,7 +220,7 @@ def describe_excess(by_ratio: pd.DataFrame) -> str:
 
 def _real_side(train: Table, held_out: Table | None, keys: pd.Index) -> tuple[Table, list[str]]:
     """Return the rows that give the chance rate, and notes on that choice."""
-    notes = [
+    notes: list[str] = [
         MethodNote(
             "The rate of copies by chance was found by treating each training row in turn as a "
             "generated one."

@@ -92,7 +92,7 @@ def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> De
     if (fewest := min(len(real), len(fake))) < MIN_ROWS:
         raise InputError(f"Detection needs {MIN_ROWS} rows a side, and one has {fewest}.")
     rows = min(fewest, MAX_ROWS, max(_MOST_CELLS // len(real.columns), MIN_ROWS))
-    notes = []
+    notes: list[str] = []
     if rows < max(len(real), len(fake)):
         notes.append(
             MethodNote(f"To save time, the classifier used a random {rows:,} rows of each table.")

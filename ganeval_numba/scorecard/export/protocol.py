@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ganeval_numba.inputs.extractors.protocols import describe_extractor
-from ganeval_numba.metrics.protocols import USES_STORED_STATISTICS
 
 if TYPE_CHECKING:
     from ganeval_numba.scorecard.card import InputRecord, Scorecard
@@ -26,11 +25,6 @@ def protocol(cards: Collection["Scorecard"], each: str = "") -> str:
     ]
     if extractor := real.extractor or fake.extractor:
         sentences.append(f"Features are {describe_extractor(extractor)}.")
-    if "fid" in card and f"{USES_STORED_STATISTICS} {real.name}." in " ".join(card["fid"].notes):
-        sentences.append(
-            "FID used the reference batch's stored mean and covariance, in place of those of its "
-            "samples."
-        )
     if settings.get("scale"):
         sentences.append("For distances, each column was standardised by the real one.")
     if settings.get("chain"):

@@ -108,7 +108,8 @@ def prepare(
     does not depend on the fake one, so that its fit can be used again.
     """
     pooled: FloatArray = np.concatenate([real, fake], dtype=np.float64)
-    is_fake, notes = np.arange(len(pooled)) >= len(real), []
+    is_fake = np.arange(len(pooled)) >= len(real)
+    notes: list[str] = []
     distinct, identity = np.unique(pooled, axis=0, return_inverse=True)
     spikes = np.array(
         [
