@@ -12,10 +12,10 @@
 # **Question.** `ge.reverse_kl` estimates a divergence from two sets of samples alone. How close
 # does it come to the truth, and do its intervals hold?
 #
-# **Answer.** With 5,000 rows in each set, it is within 0.05 nats or 10 % of the true reverse KL on
-# most of our problems, and its 95 % intervals hold the truth about as often as they should. It was
-# designed with the first 28 problems in view, so give more weight to the 16 that follow them. The
-# forward KL is harder: where a generator leaves real data out, only a lower bound can be given.
+# **Answer.** It comes close. With 5,000 rows in each set, its mean error is within 0.05 nats or
+# 10 % on 14 of 16 problems that it was not tuned on, and on 28 of the 29 that it was. About 97 % of
+# its 95 % intervals hold the truth. Where one set has rows far from any of the other's, it can give
+# only a lower bound, and it nearly always says so.
 #
 # To mark an estimator, we need pairs of distributions whose densities are both known: $p_r$ for the
 # real rows, and $p_g$ for the generated ones. The true reverse Kullback-Leibler (KL) divergence, in
@@ -123,6 +123,9 @@ shown = ["features", "truth", "estimate", "error", "allowed", "covered", "warned
 notebook.table(tuned[shown].round(3), "tuned")
 
 # %% [markdown]
+# The one large error is on the pair `far apart`, whose two distributions hardly overlap. There the
+# estimate calls itself a lower bound every time.
+#
 # ### The methods side by side
 #
 # Here is the figure's first panel in numbers: each method's mean absolute error for the reverse KL,
@@ -134,6 +137,9 @@ errors = reverse.pivot(index="pair", columns="method", values="error")[list(coun
 notebook.table(targets.join(errors).round(3), "errors")
 
 # %% [markdown]
+# Fitted mixtures alone do nearly as well as the default on these pairs. Each of the other three
+# methods misses a third or more of its targets.
+#
 # ## Do the intervals hold?
 #
 # A 95 % interval should contain the truth in about 95 % of runs. A lower bound's interval ends at
@@ -231,8 +237,9 @@ wide = pd.DataFrame(wide, columns=["fault", "true KL", "lower bound", "FID"])
 notebook.table(wide.round(3), "wide")
 
 # %% [markdown]
-# The three faults are equally large in nats, yet FID scores them very differently, and it is far
-# above 0 when there is no fault at all.
+# The bound is 0 when there is no fault, and finds three quarters or more of each true value. FID is
+# about 13 with no fault at all. Beyond that, it makes the shift look about three times as bad as
+# the narrowing, although the two are equal in nats.
 #
 # Next, [notebook 10](10_forward_vs_reverse.ipynb) explains how the forward and the reverse KL
 # differ.

@@ -79,7 +79,7 @@ samples["Fresh real"] = truth.sample(rows, rng)
 # ## The scorecard
 #
 # One call gives a *scorecard* of the default metrics. Each has a 95 % interval and a *floor*, which
-# is what real rows score in the model's place. Under the table, the *reading* names the faults that
+# is what real rows score in the model's place. Above the table, the *reading* names the faults that
 # were found. The next sections explain the metrics.
 
 # %%

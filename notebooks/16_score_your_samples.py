@@ -127,7 +127,7 @@ print(*(samples for samples in (real, fake, train) if samples is not None), sep=
 # %% [markdown]
 # ## The scorecard
 #
-# Start with the *reading* under the table, which names the faults that were found. Then compare
+# Start with the *reading* above the table, which names the faults that were found. Then compare
 # each value with its *floor*, which is what real rows score in the model's place. No model can be
 # expected to beat the floor. The interval says how far the value could move with other samples of
 # this size. [Notebook 14](14_metric_tour.ipynb) explains the general metrics, and

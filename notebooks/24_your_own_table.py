@@ -91,9 +91,8 @@ notebook.say(str(gan.held_out))
 # the model, and rows are kept in proportion to that ratio. If it finds nothing to repair, `refine`
 # says so and keeps every row. That is common when the model is good and the real rows are few.
 #
-# The result gives the reverse KL before and after, measured on the held-out rows. Its *likelihood
-# gain* is how much the resampling raises the log-probability of those rows, in nats, so a positive
-# gain means that it helped.
+# The result gives the reverse KL before and after, measured on the held-out rows. It also gives the
+# *likelihood gain*, which is positive if the resampling made those rows likelier.
 
 # %%
 result = ge.refine(train, gan, n=rows, held_out=held_out, rng=seed)

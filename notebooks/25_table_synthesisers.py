@@ -15,7 +15,7 @@
 # columns about right, but two of them lose relations between columns. The one that looks best
 # merely copies: over 95 % of its rows are training rows with a little noise, and a search for exact
 # matches finds almost none of them. Of the three that make new rows, the GAN comes closest to the
-# real table.
+# real table, although a classifier can still tell its rows apart better than by guessing.
 #
 # A *synthesiser* is a model that makes new rows for a table. Its rows should look like real ones,
 # column by column and in their relations. They should teach a predictor what real rows would, and
