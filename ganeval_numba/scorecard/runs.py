@@ -72,7 +72,7 @@ def _is_a_set(item: Any, real: Samples) -> bool:
         return real.texts is None and os.path.exists(item)  # noqa: PTH110, which never raises
     if isinstance(item, os.PathLike | Samples | Moments) or is_frame(item) or is_stream(item):
         return True
-    shape = getattr(item, "shape", ())
+    shape: Sequence[int] = getattr(item, "shape", ())
     if len(shape) == 1:
         return real.width == 1 and shape[0] > 1
     if len(shape) == 2:

@@ -98,7 +98,7 @@ def escaped(text: str) -> str:
 
 
 def _kind(sign: str) -> str:
-    letter, *accents = unicodedata.normalize("NFD", sign)
+    letter, *accents = list(unicodedata.normalize("NFD", sign))
     if sign in _MATHS:
         return "maths"
     if sign in _LOWERED:
