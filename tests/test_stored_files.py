@@ -94,6 +94,25 @@ def test_comparison_of_methods_version_1():
     assert "too few runs" in comparison.cautions[0]
 
 
+def test_scorecard_version_2(tmp_path):
+    card = ge.Scorecard.load(STORED / "scorecard-2.json")  # a table in which "x" is shifted
+
+    assert card["reverse_kl"].status == "unreliable"
+    assert card["exact_copies"].value == 0
+    assert card.diagnosis[0].columns == ("x",)
+    assert list(card.columns.index) == ["x", "y", "kind"]
+    card.save(tmp_path / "again.json")
+    assert ge.Scorecard.load(tmp_path / "again.json") == card
+
+
+def test_comparison_version_2():
+    comparison = ge.Comparison.load(STORED / "comparison-2.json")
+
+    assert [standing.model for standing in comparison.ranking("fid")] == ["near", "far"]
+    assert comparison.difference("fid", "far", "near").value == pytest.approx(2 - 2 * 0.01**2)
+    assert comparison.cards["far"]["reverse_kl"].status == "unreliable"
+
+
 def test_results_version_1(tmp_path):
     shutil.copy(STORED / "results-1.json", tmp_path / "results.json")
 
