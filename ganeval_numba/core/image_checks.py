@@ -17,7 +17,7 @@ ValueRange: TypeAlias = tuple[float, float] | None
 CHANNELS = (1, 3, 4)
 _TYPE_RANGES = {"uint8": (0.0, 255.0), "uint16": (0.0, 65535.0)}
 # Resizing or filtering in float32 oversteps the range by rounding alone.
-_ROUNDING = 1e-5
+ROUNDING = 1e-5
 _VALUES_PER_BLOCK = 1 << 18
 
 
@@ -86,7 +86,7 @@ def with_value_range(pixels: NDArray[Any], name: str, value_range: ValueRange) -
     if not np.isfinite([darkest, brightest]).all():
         first = next(index for index, image in enumerate(pixels) if not np.isfinite(image).all())
         raise InputError(f"{name} holds NaN or infinity in image {first} (counted from 0).")
-    slack = _ROUNDING * (white - black)
+    slack = ROUNDING * (white - black)
     if darkest < black - slack or brightest > white + slack:
         raise InputError(
             f"{name} has values from {darkest:g} to {brightest:g}, outside {black:g} to "

@@ -26,9 +26,10 @@ from ganeval_numba.core.batches import (
     joined,
     split,
 )
+from ganeval_numba.core.checks import as_array
 from ganeval_numba.core.drawing import drawn_batches, is_sampler
 from ganeval_numba.core.errors import GanevalWarning, InputError
-from ganeval_numba.core.image_checks import CHANNELS
+from ganeval_numba.core.image_checks import CHANNELS, ROUNDING
 from ganeval_numba.core.samples import is_frame
 
 #: Beyond these, an iterable without a length is taken for endless, unless ``n`` is given.
@@ -97,10 +98,26 @@ def gathered(source: Any, name: str, options: BatchOptions | None = None) -> Bat
     return replace(batch, notes=())
 
 
+def lists_batches(source: Sequence[Any], options: BatchOptions) -> bool:
+    """Whether the items of a list would be read as batches, and not as single samples."""
+    return _read_list(source, "The list", options).is_batched
+
+
 def _is_indexed(source: Any) -> bool:
     """Whether it is a map-style Dataset, whose items are single samples."""
-    has_items = hasattr(source, "__getitem__") and hasattr(source, "__len__")
-    return has_items and not isinstance(source, Iterable)
+    return _has_items(source) and not isinstance(source, Iterable)
+
+
+def _has_items(source: Any) -> bool:
+    return hasattr(source, "__getitem__") and hasattr(source, "__len__")
+
+
+def _is_bare_list(source: Any) -> bool:
+    """Whether its items can be read a second time, and have no labels with them."""
+    if not _has_items(source) or is_one_set(source) or isinstance(source, Iterator):
+        return False
+    first = next(iter(source))
+    return not (is_record(first) or isinstance(first, Mapping))
 
 
 def _has_length(source: Any) -> bool:
@@ -123,7 +140,7 @@ def _is_labelled_batch(source: Any) -> bool:
 
 def _read_list(source: Any, name: str, options: BatchOptions) -> _Reading:
     """Say whether a list must be read item by item: it holds batches, or labelled samples."""
-    if not isinstance(source, Sequence) or isinstance(source, str) or not source:
+    if not isinstance(source, Sequence) or isinstance(source, str | memoryview) or not source:
         return _Reading(False)
     first = source[0]
     if is_array(first):
@@ -131,6 +148,8 @@ def _read_list(source: Any, name: str, options: BatchOptions) -> _Reading:
     if isinstance(first, list | tuple) and first:
         if isinstance(first[0], str):  # texts, or else a table's row
             return _Reading(bool(options.batched or options.extracts))
+        if is_array(first[0]) and not first[0].ndim:  # a row of numbers, each a tensor
+            return _Reading(bool(options.batched))
         holds_samples = is_array(first[0]) or isinstance(first[0], Image.Image)
         return _Reading(is_frame(first[0]) or holds_samples or bool(options.batched))
     return _Reading(isinstance(first, Mapping) or is_frame(first))
@@ -152,8 +171,7 @@ def _read(source: Any, name: str, options: BatchOptions) -> Iterator[Batch]:
     elif isinstance(first.values, list) and any(isinstance(x, Image.Image) for x in first.values):
         reading = _Reading(True)
     else:
-        is_bare_list = isinstance(source, Sequence) and is_array(source[0])
-        reading = _guess(example, name, options, source if is_bare_list else ())
+        reading = _guess(example, name, options, source if _is_bare_list(source) else ())
     batches: Iterator[Batch]
     if reading.is_batched:
         batches = (as_batch(each, name) for each in parts)
@@ -172,13 +190,17 @@ def _guess(first: Any, name: str, options: BatchOptions, listed: Sequence[Any]) 
     if options.batched is not None:
         return _Reading(options.batched)
     if len(shape) < 3 and shape[-1] == options.width:
-        return _Reading(len(shape) == 2)
-    if len(shape) == 1:
+        # An image may happen to be as wide as its extractor's rows of features.
+        if len(shape) == 1 or not (options.extracts and _has_pixels(first, options, listed)):
+            return _Reading(len(shape) == 2)
+        is_batched, is_doubtful = False, not _has_image_type(first)
+    elif len(shape) == 1:
         is_batched = options.width == 1
         is_doubtful = is_batched or not listed
     elif len(shape) == 2:
         is_batched = not _is_grey_image(first, options, listed)
         could_be_one = min(shape) >= _SMALLEST_USUAL_IMAGE or shape[1] == 1
+        could_be_one |= bool(listed) and _has_pixels(first, options, listed)
         is_doubtful = could_be_one if is_batched else not options.extracts
     else:
         is_batched = shape[0] not in CHANNELS and shape[2] not in CHANNELS
@@ -192,16 +214,41 @@ def _guess(first: Any, name: str, options: BatchOptions, listed: Sequence[Any]) 
 
 
 def _is_grey_image(first: NDArray[Any], options: BatchOptions, listed: Sequence[Any]) -> bool:
-    is_square = first.shape[0] == first.shape[1]
-    if min(first.shape) < (4 if is_square else 5) or first.dtype.kind not in "biuf":
+    if not _could_be_grey(first, listed):
         return False
-    if any(np.shape(item)[:1] != first.shape[:1] for item in listed):
-        return False  # as a short last batch makes it
-    if options.has_range or first.dtype.name in ("uint8", "uint16"):
+    is_declared = options.extracts or _has_image_type(first)
+    if listed and _has_pixels(first, options, listed):
+        return is_declared or first.shape[1] > 2  # two columns are points in the plane
+    is_square = first.shape[0] == first.shape[1]
+    if min(first.shape) < (4 if is_square else 5):
+        return False
+    if options.has_range or _has_image_type(first):
         return True
-    if is_square or options.extracts:
-        return bool(first.min() >= -1)
-    return bool(listed) and all(item.min() >= 0 and item.max() <= 1 for item in listed)
+    return (is_square or options.extracts) and bool(first.min() >= -1)
+
+
+def _could_be_grey(first: NDArray[Any], listed: Sequence[Any]) -> bool:
+    """Whether it holds numbers, in a list that has no short last batch."""
+    is_even = all(len(item) == len(first) for item in listed if hasattr(item, "__len__"))
+    return first.dtype.kind in "biuf" and is_even
+
+
+def _has_pixels(first: NDArray[Any], options: BatchOptions, listed: Sequence[Any]) -> bool:
+    """Whether the items, stacked, are grey images that need no further option to be read."""
+    if first.shape[1] in CHANNELS or not _could_be_grey(first, listed):
+        return False
+    if options.has_range or _has_image_type(first):
+        return True
+    items = (as_array(item, "An item of the list") for item in listed or [first])
+    return all(item.dtype.kind in "biuf" and _is_from_0_to_1(item) for item in items)
+
+
+def _has_image_type(item: NDArray[Any]) -> bool:
+    return item.dtype.name in ("uint8", "uint16")
+
+
+def _is_from_0_to_1(item: NDArray[Any]) -> bool:
+    return bool(item.size) and bool(item.min() >= -ROUNDING and item.max() <= 1 + ROUNDING)
 
 
 def _collated(

@@ -280,7 +280,7 @@ class Evaluator:
         alpha, jobs = _checked(alpha, jobs)
         named = by_name(models)
         if not self._intake.joins_lists:
-            check_not_runs(named, self._intake.real)
+            check_not_runs(named, self._intake.real, self._intake.list_options)
         labels = for_each(named, fake_labels, "fake_labels", item_axes=1)
         tables = for_each(named, probabilities, "probabilities", item_axes=2)
         scored = self._score_each(self._load_each(named, labels, tables), jobs, scheduler)

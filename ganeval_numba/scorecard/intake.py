@@ -89,6 +89,13 @@ class Intake:
         """Whether the caller has said that a list holds parts of one set: chains or batches."""
         return self.chain or self._reading.get("batched") is not None
 
+    @property
+    def list_options(self) -> BatchOptions:
+        """What tells a generated list of images from a list of batches."""
+        has_range = self._reading.get("value_range") is not None
+        extracts = has_range or self.extractor is not None or self.real.extractor is not None
+        return BatchOptions(width=self.real.width, extracts=extracts, has_range=has_range)
+
     def load_model(
         self,
         source: Source | Moments,

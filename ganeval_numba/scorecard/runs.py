@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ganeval_numba.core.batches import BatchOptions, is_array
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import CHANNELS
 from ganeval_numba.core.moments import Moments
 from ganeval_numba.core.samples import Samples, is_frame
-from ganeval_numba.core.streams import is_stream
+from ganeval_numba.core.streams import is_stream, lists_batches
 from ganeval_numba.scorecard.entrants import by_name, for_each
 
 _EXAMPLE = "{'ours': [run1, run2, ...], 'baseline': [...]}"
@@ -55,11 +56,13 @@ def check_distinct(runs: Sequence[Samples]) -> None:
             raise _repeated(first, second)
 
 
-def check_not_runs(models: Mapping[str, Any], real: Samples) -> None:
+def check_not_runs(models: Mapping[str, Any], real: Samples, options: BatchOptions) -> None:
     """Refuse a model that is a list of whole sets, which would be pooled or read as images."""
     for name, source in models.items():
         is_list = isinstance(source, list | tuple) and len(source) > 1
-        if is_list and all(_is_a_set(item, real) for item in source):
+        if not is_list or not all(_is_a_set(item, real) for item in source):
+            continue
+        if not is_array(source[0]) or lists_batches(source, options):
             raise InputError(
                 f"{name} is a list of {len(source)} sets of samples. If they are training runs of "
                 "one method, use compare_methods. If they are batches from one model, pass "
@@ -76,7 +79,7 @@ def _is_a_set(item: Any, real: Samples) -> bool:
     if len(shape) == 1:
         return real.width == 1 and shape[0] > 1
     if len(shape) == 2:
-        return shape[1] == real.width and not real.has_images
+        return shape[1] == real.width
     return len(shape) > 3 or (len(shape) == 3 and not {shape[0], shape[2]} & set(CHANNELS))
 
 

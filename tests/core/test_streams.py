@@ -222,3 +222,58 @@ def test_direct_metrics_take_batches():
     assert ge.prdc(iter(cut(ROWS, 10)), [(fake, LABELS)]).recall == ge.prdc(ROWS, fake).recall
     with pytest.warns(ge.GanevalWarning, match="read as one row"):
         ge.fid(iter(ROWS), fake)
+
+
+class Shelf:
+    """A container of the user's own, which NumPy converts item by item."""
+
+    def __init__(self, items):
+        self.items = items
+
+    def __len__(self):
+        return len(self.items)
+
+    def __getitem__(self, index):
+        return self.items[index]
+
+    def __iter__(self):
+        return iter(self.items)
+
+
+@pytest.mark.parametrize("container", [list, Shelf, lambda images: list(map(list, images))])
+@pytest.mark.parametrize("shape", [(3, 8), (4, 8), (8, 12)])
+def test_a_list_of_grey_images_is_read_as_their_array_is(shape, container):
+    images = np.random.default_rng(1).random((6, *shape))
+    images[0, 0, 0] = 1 + 1e-7  # as resizing leaves it
+
+    for given_as in (images, (images * 255).astype(np.uint8)):
+        expected = load_samples(given_as).features
+        np.testing.assert_array_equal(load_samples(container(given_as)).features, expected)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, float])
+def test_images_as_wide_as_their_features_are_not_taken_for_batches_of_features(dtype):
+    sets = np.random.default_rng(1).random((3, 20, 12, 12)) * (255 if dtype is np.uint8 else 1)
+    real, first, second = sets.astype(dtype)
+    options = {"extractor": "pixels:2", "metrics": "fid", "intervals": False}  # 12 features
+    expected = ge.evaluate(real, first, **options)["fid"].value
+
+    assert ge.evaluate(real, list(first), **options)["fid"].value == expected
+    features = load_samples(real, extractor="pixels:2").features
+    for side in (real, features):
+        result = ge.compare(side, {"a": list(first), "b": list(second)}, **options)
+        assert result.cards["a"]["fid"].value == pytest.approx(expected)
+    with pytest.raises(ge.InputError, match="list of 2 sets"):
+        ge.compare(real, {"a": [features + 1, features + 2], "b": second}, **options)
+
+
+def test_batches_of_points_in_the_unit_square_are_rows_with_a_note():
+    samples = load_samples(cut(np.random.default_rng(1).random((40, 2)), 10))
+
+    assert samples.rows == 40
+    assert "pass batched=False" in samples.notes[0]
+
+
+@pytest.mark.parametrize("source", [memoryview(ROWS), [tuple(map(np.array, row)) for row in ROWS]])
+def test_a_buffer_and_rows_of_scalar_arrays_are_rows(source):
+    np.testing.assert_array_equal(load_samples(source).features, ROWS)
