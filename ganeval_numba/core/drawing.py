@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ganeval_numba.core.batches import Batch, BatchOptions, as_batch, split
+from ganeval_numba.core.batches import Batch, BatchOptions, Parts, as_batch, is_array, split
 from ganeval_numba.core.concurrency import fork_safe
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.samples import is_frame
 
 # Two batches are compared by their first rows, of which so many must differ from one another.
 _OPENING, _DISTINCT = 64, 16
+_MOST_PARTS = 4  # of a batch such as (images, labels, masks)
 
 
 def is_sampler(source: Any) -> bool:
@@ -41,7 +42,9 @@ def drawn_batches(source: Any, name: str, options: BatchOptions) -> Iterator[Bat
     while done < options.n:
         size = min(options.batch_size, options.n - done)
         with fork_safe():
-            batch = as_batch(split(sample(size, options.rng), name, options), name)
+            drawn = sample(size, options.rng)
+            parts = Parts(drawn) if _lists_samples(drawn, size) else split(drawn, name, options)
+            batch = as_batch(parts, name)
         if not len(batch) or (takes_count and len(batch) != size):
             raise InputError(
                 f"{name} returned {len(batch)} samples when it was asked for {size}. It must "
@@ -64,6 +67,14 @@ def repeats(first: Any, second: Any) -> bool:
         for rows in (np.asarray(batch[:count]).reshape(count, -1) for batch in (first, second))
     )
     return earlier == later and len(set(later)) >= max(min(count, _DISTINCT), _DISTINCT / 2)
+
+
+def _lists_samples(drawn: Any, count: int) -> bool:
+    """Whether it is a list of so many arrays, which cannot be a batch and what comes with it."""
+    if not isinstance(drawn, list | tuple) or len(drawn) != count or not all(map(is_array, drawn)):
+        return False
+    could_be_parts = count <= _MOST_PARTS and drawn[0].shape[:1] == (count,)
+    return len({each.shape for each in drawn}) == 1 and not could_be_parts
 
 
 def _sample_function(source: Any, name: str) -> tuple[Callable[[int, Any], Any], bool]:

@@ -62,7 +62,12 @@ def is_one_set(source: Any) -> bool:
 
 def is_shuffled(source: Any) -> bool:
     """Whether ``source`` is a DataLoader that picks its samples at random."""
-    return "Random" in type(getattr(source, "sampler", None)).__name__
+    batch_sampler = getattr(source, "batch_sampler", None)
+    samplers = (getattr(owner, "sampler", None) for owner in (source, batch_sampler))
+    return any(
+        "Random" in type(each).__name__ or getattr(each, "shuffle", None) is True
+        for each in samplers
+    )
 
 
 def batches_of(source: Any, name: str, options: BatchOptions) -> Iterator[Batch]:

@@ -44,13 +44,13 @@ class Collector:
     def __len__(self) -> int:
         return len(self._batches)
 
-    def add(self, batch: Batch) -> None:
-        """Check and keep a batch whose memory nobody else holds."""
+    def add(self, batch: Batch, value_range: ValueRange = None) -> None:
+        """Check and keep a batch whose memory nobody else holds, and whose range may be its own."""
         if not len(batch):
             return
         check_form(batch, self._form or batch.form, self._name)
         try:
-            kept = self._reduced(batch)
+            kept = self._reduced(batch, self._value_range if value_range is None else value_range)
         except InputError as error:
             where = f"Batch {len(self)} of {self._name} (counted from 0) cannot be used."
             raise InputError(f"{where} {error}") from error
@@ -76,10 +76,10 @@ class Collector:
         whole = joined(self._batches, self._name, replace(first, output=output, notes=notes))
         return whole.noted(doubt * self._could_be_channels)
 
-    def _reduced(self, batch: Batch) -> Any:
+    def _reduced(self, batch: Batch, value_range: ValueRange) -> Any:
         values = batch.values
         if batch.has_images and not (self._chain and _has_three_axes(batch)):
-            return self._features_of(ImageArray(values, self._name, self._value_range))
+            return self._features_of(ImageArray(values, self._name, value_range))
         if is_array(values) and not values.dtype.names:
             as_samples(values.reshape(len(values), -1), "It", keep_float32=True)
         return values

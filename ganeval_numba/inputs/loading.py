@@ -184,6 +184,14 @@ def load_samples(
     return samples
 
 
+def _lists_files(data: Any) -> bool:
+    def is_file(item: Any) -> bool:
+        # Unlike Path.is_file, it does not raise on a long text.
+        return isinstance(item, str | os.PathLike) and os.path.isfile(item)  # noqa: PTH113
+
+    return isinstance(data, list | tuple) and bool(data) and all(map(is_file, data))
+
+
 def _revised(samples: Samples, options: TableOptions) -> Samples:
     """Apply ``ignore``, ``columns`` and ``types`` to a set that has been read without them."""
     revising = options.ignore or options.columns or options.types
@@ -209,6 +217,11 @@ class _Loader:
     @property
     def key(self) -> str | None:
         return None if self.batching.key is None else str(self.batching.key)
+
+    @property
+    def _has_own_extractor(self) -> bool:
+        """Whether the extractor is the caller's code, which may open the files it is told of."""
+        return self.extractor is not None and load_extractor(self.extractor).takes is None
 
     def from_path(self, source: PathLike) -> Samples:
         path = existing_path(source)
@@ -247,6 +260,12 @@ class _Loader:
             from ganeval_numba.inputs.tables.reading import read_frame  # pandas is slow to import
 
             return read_frame(data, name, self.table)
+        if _lists_files(data) and not self._has_own_extractor:
+            raise InputError(
+                f"{name} is a list of files, such as {data[0]}, whose names would be scored as "
+                "texts. Give the folder that holds the images, or the files' contents as a list. "
+                "If each file is a training run, use compare_methods."
+            )
         if is_texts(data):
             return self._extract(list(data), name)
         rows = end_to_end(data, name) if self.chain else data

@@ -213,6 +213,7 @@ class Evaluator:
         *,
         fake_labels: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
+        value_range: tuple[float, float] | None = None,
     ) -> None:
         """Add one batch of generated samples to those that :meth:`compute` will score.
 
@@ -228,13 +229,15 @@ class Evaluator:
             Always False, so that a call written for torchmetrics works or says what to do.
         fake_labels, probabilities
             As for :meth:`score`, for the rows of this batch.
+        value_range
+            The values of black and white in this batch, if they differ from the real images'.
         """
         if real is not False:
             raise InputError(
                 "update takes only generated samples. The real ones are given once, as in "
                 "Evaluator(real_loader), and labels as update(batch, fake_labels=labels)."
             )
-        self._collected.add(self._intake.read_batch(batch, fake_labels, probabilities))
+        self._collected.add(self._intake.read_batch(batch, fake_labels, probabilities), value_range)
 
     def compute(self) -> Scorecard:
         """Score all the batches since the last :meth:`reset`, as :meth:`score` would. They stay."""

@@ -59,6 +59,14 @@ class MethodComparison(Comparison):
     @property
     def cautions(self) -> list[str]:
         """Sentences on the methods that have too few runs."""
+        return self._on_few_runs(f" Train each at least {ENOUGH_RUNS} times.")
+
+    @property
+    def caveats(self) -> list[str]:
+        """The cautions without their advice to the author, for a caption."""
+        return self._on_few_runs("")
+
+    def _on_few_runs(self, advice: str) -> list[str]:
         counts = {method: len(cards) for method, cards in self.runs.items()}
         single = [method for method, count in counts.items() if count == 1]
         few = {method: count for method, count in counts.items() if 1 < count < ENOUGH_RUNS}
@@ -74,7 +82,7 @@ class MethodComparison(Comparison):
             sentences.append(
                 f"There are too few runs of {listed(list(few), len(few))} to find any but large "
                 f"differences. With {fewest} runs, a difference must exceed {gap:,.1f} standard "
-                f"deviations of that method's runs. Train each at least {ENOUGH_RUNS} times."
+                f"deviations of that method's runs.{advice}"
             )
         return sentences
 

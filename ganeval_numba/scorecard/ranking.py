@@ -122,6 +122,11 @@ class Comparison:
         return []
 
     @property
+    def caveats(self) -> list[str]:
+        """The cautions without their advice to the author, for a caption."""
+        return self.cautions
+
+    @property
     def faults(self) -> dict[str, list[str]]:
         """For each model, the faults that were found, in brief."""
         return {model: briefs(card.diagnosis) for model, card in self.cards.items()}

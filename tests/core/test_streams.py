@@ -277,3 +277,27 @@ def test_batches_of_points_in_the_unit_square_are_rows_with_a_note():
 @pytest.mark.parametrize("source", [memoryview(ROWS), [tuple(map(np.array, row)) for row in ROWS]])
 def test_a_buffer_and_rows_of_scalar_arrays_are_rows(source):
     np.testing.assert_array_equal(load_samples(source).features, ROWS)
+
+
+@pytest.mark.parametrize("container", [list, tuple])
+@pytest.mark.parametrize("n", [9, 10])
+def test_a_sampling_function_may_list_its_images_however_short_the_last_batch(n, container):
+    images = iter(GREY)
+    samples = load_samples(lambda k: container(itertools.islice(images, k)), n=n, batch_size=8)
+
+    np.testing.assert_array_equal(samples.features, load_samples(GREY[:n]).features)
+
+
+def test_the_names_of_files_are_scored_as_texts_only_by_the_callers_own_code(tmp_path):
+    files = [tmp_path / f"{shade}.png" for shade in range(3)]
+    for shade, file in enumerate(files):
+        Image.new("L", (8, 8), shade).save(file)
+    names = list(map(str, files))
+
+    def opened(batch):
+        return [np.asarray(Image.open(name))[0] for name in batch]
+
+    for source in (files, names, iter(names)):
+        with pytest.raises(ge.InputError, match="is a list of files"):
+            load_samples(source)
+    assert load_samples(names, extractor=opened).features[:, 0].tolist() == [0, 1, 2]

@@ -163,3 +163,16 @@ def test_files_without_samples_are_refused(tmp_path, content, message):
     torch.save(content, tmp_path / "fake.pt")
     with pytest.raises(ge.InputError, match=message):
         load_samples(tmp_path / "fake.pt")
+
+
+def test_labels_are_refused_beside_any_sampler_that_shuffles():
+    data, rows, labels = torch.utils.data, torch.randn(20, 2), np.arange(20) % 2
+    for options in (
+        {"sampler": data.DistributedSampler(rows, 1, 0)},
+        {"batch_sampler": data.BatchSampler(data.RandomSampler(rows), 8, False)},
+    ):
+        with pytest.raises(ge.InputError, match="shuffles its samples"):
+            ge.Evaluator(data.DataLoader(rows, **options), real_labels=labels)
+    in_order = data.DataLoader(rows, 8, sampler=data.DistributedSampler(rows, 1, 0, shuffle=False))
+    card = ge.evaluate(in_order, rows, real_labels=labels, metrics="fid", intervals=False)
+    np.testing.assert_array_equal(card.samples["real"].labels, labels)

@@ -130,14 +130,18 @@ def test_rescaled_features_leave_the_statistics_behind():
     assert score(scale="standard", intervals=True)["fid"] == expected
 
 
-def test_a_saved_evaluator_keeps_the_statistics():
-    ge.Evaluator("ref.npz", metrics="fid", extractor="inception").save("real.npz")
-    assert ge.Evaluator.load("real.npz").score("samples.npz")["fid"].value == pytest.approx(
-        PUBLISHED
-    )
-
-
 def test_saved_statistics_give_the_same_fid_as_the_batch():
     ge.inputs.write_statistics(load_samples("ref.npz", extractor="inception"), "saved.npz")
     assert load_samples("saved.npz").rows is None
     assert ge.fid(load_samples("saved.npz"), colours(FAKE)).value == pytest.approx(PUBLISHED)
+
+
+def test_a_saved_evaluator_keeps_the_statistics():
+    evaluator = ge.Evaluator("ref.npz", metrics="fid", extractor="inception")
+    evaluator.save("real.npz")
+    card = ge.Evaluator.load("real.npz").score("samples.npz")
+
+    assert card["fid"].value == pytest.approx(PUBLISHED)
+    assert card == evaluator.score("samples.npz")
+    as_samples = ge.evaluate("real.npz", "samples.npz", metrics="fid", extractor="inception")
+    assert as_samples["fid"].value == pytest.approx(PUBLISHED)

@@ -107,6 +107,8 @@ def test_too_few_runs_are_named_in_every_form(result):
     for form in (str(result), result._repr_html_(), result.to_latex(), result.to_markdown()):
         assert "only one run of lone" in form
         assert "too few runs of far" in form
+    assert "Train each" in " ".join(str(result).split())
+    assert "Train each" not in result.to_latex() + result.to_markdown()
     assert "means over 5 runs of good, 3 runs of far and 1 run of lone" in result.protocol
 
 
@@ -254,3 +256,11 @@ def test_the_command_refuses_what_it_cannot_group(command, line, message):
     run = command(line)
     assert run.exit_code == 2
     assert message in run.stderr
+
+
+@pytest.mark.slow
+def test_several_processes_give_the_result_of_one():
+    methods = {"first": RUNS[:2], "second": RUNS[2:4]}
+    one, two = (ge.compare_methods(REAL, methods, metrics="fid,recall", jobs=n) for n in (1, 2))
+
+    assert two.to_dict() == one.to_dict()

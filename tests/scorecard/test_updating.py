@@ -107,3 +107,12 @@ def test_single_colour_images_are_not_silently_read_as_grey_batches():
         evaluator.update(image)
 
     assert any("image[None]" in note for note in evaluator.compute().notes)
+
+
+def test_generated_batches_may_have_a_range_of_their_own():
+    real, fake = np.random.default_rng(0).random((2, 30, 1, 4, 4))
+    evaluator = ge.Evaluator(real, metrics="fid", intervals=False, extractor="pixels:2")
+    for batch in np.split(2 * fake - 1, 3):
+        evaluator.update(batch, value_range=(-1, 1))
+
+    assert evaluator.compute() == evaluator.score(fake)

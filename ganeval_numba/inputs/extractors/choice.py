@@ -17,7 +17,11 @@ from ganeval_numba.inputs.extractors.hugging_face import hugging_face_extractor,
 from ganeval_numba.inputs.extractors.inception import inception_extractor
 from ganeval_numba.inputs.extractors.model_files import names_a_model
 from ganeval_numba.inputs.extractors.protocols import DINOV2_SMALL, PROTOCOLS
-from ganeval_numba.inputs.extractors.torch_module import module_extractor
+from ganeval_numba.inputs.extractors.torch_module import (
+    explaining_tensors,
+    is_module_class,
+    module_extractor,
+)
 from ganeval_numba.inputs.images.pictures import Pixels, resize
 
 ExtractorLike: TypeAlias = PathLike | Extractor | Callable[[Any], Any]
@@ -65,6 +69,11 @@ def load_extractor(
         For a module, 3 for RGB or 1 for grey. The default is 3, unless its first convolution
         takes one channel.
     """
+    if is_module_class(extractor):
+        raise InputError(
+            f"The extractor is the class {extractor.__name__}. Build the module, load its "
+            "weights, and pass that."
+        )
     if is_module(extractor):
         return module_extractor(extractor, name, input_range, channels)
     if input_range is not None or channels is not None:
@@ -114,7 +123,9 @@ def _function_extractor(function: Callable[[Any], Any], name: str | None) -> Ext
 
     def forward(batch: list[Any]) -> Iterator[Extracted]:
         for stack in [batch] if isinstance(batch[0], str) else stacks_of_one_size(batch):
-            yield as_extracted(function(stack), len(stack), label)
+            with explaining_tensors(label):
+                output = function(stack)
+            yield as_extracted(output, len(stack), label)
 
     # Nothing reveals what a function computes, so only a name given on purpose is trusted to cache.
     return Extractor(label, f"function:{label}", None, forward, _cacheable=name is not None)

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any
+from traceback import walk_tb
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from ganeval_numba.core.checks import as_choice
+from ganeval_numba.core.drawing import is_module
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.image_checks import ValueRange, as_value_range
 from ganeval_numba.inputs.extractors.extracted import Extracted, as_extracted
@@ -39,6 +41,29 @@ def module_extractor(
         _cacheable=name is not None,
         _verify=borrowed.verify,
     )
+
+
+def is_module_class(candidate: Any) -> TypeGuard[type]:
+    """Whether ``candidate`` is the class of a PyTorch module, and not a module."""
+    torch = sys.modules.get("torch")
+    return bool(torch and isinstance(candidate, type) and issubclass(candidate, torch.nn.Module))
+
+
+@contextmanager
+def explaining_tensors(label: str) -> Iterator[None]:
+    """Explain the failure of a function that hands its NumPy array on to PyTorch."""
+    try:
+        yield
+    except (TypeError, AttributeError) as error:
+        callers = (frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__))
+        is_pytorch = "Tensor" in str(error) or any(map(is_module, callers))
+        if not is_pytorch or "ndarray" not in str(error):
+            raise
+        raise InputError(
+            f"The extractor {label} wants a tensor, but a function or a method gets NumPy bytes of "
+            "shape (n, height, width, 3). Only a PyTorch module gets tensors, so pass the module "
+            "itself, or a small module whose forward makes this call."
+        ) from error
 
 
 class _Borrowed:
@@ -112,7 +137,8 @@ class _Borrowed:
             )
             raise InputError(
                 f"The module {self.label} failed on {what}: {first_line(error)} Set channels in "
-                "load_extractor, or wrap it in a module that prepares its input."
+                "load_extractor, or wrap it in a module that prepares its input. If it takes "
+                "NumPy bytes, pass module.forward."
             ) from error
         is_several = isinstance(output, tuple) or (
             isinstance(output, list) and any(map(self._torch.is_tensor, output))

@@ -150,3 +150,25 @@ def test_a_module_may_give_probabilities_or_take_texts():
 def test_an_unsuitable_module_is_refused(module, options, message):
     with pytest.raises(ge.InputError, match=message):
         load_extractor(module, **options)(IMAGES)
+
+
+def test_what_only_resembles_a_module_is_told_what_to_pass():
+    module = network()
+    for function in (module.forward, lambda batch: module(batch), lambda batch: torch.relu(batch)):
+        with pytest.raises(ge.InputError, match=r"wants a tensor.*pass the module itself"):
+            load_samples(IMAGES, extractor=function)
+    with pytest.raises(ge.InputError, match=r"is the class Flatten. Build the module"):
+        load_extractor(nn.Flatten)
+    with pytest.raises(AttributeError, match="maen"):
+        load_samples(IMAGES, extractor=lambda batch: batch.maen())
+
+
+def test_a_module_that_takes_bytes_is_told_how_to_get_them():
+    class Colours(nn.Module):
+        def forward(self, batch):
+            return torch.from_numpy(batch).double().mean((1, 2))
+
+    with pytest.raises(ge.InputError, match=r"pass module\.forward"):
+        load_samples(IMAGES, extractor=Colours())
+    features = load_samples(IMAGES, extractor=Colours().forward).features
+    np.testing.assert_allclose(features, IMAGES.mean(axis=(1, 2)), rtol=1e-6)

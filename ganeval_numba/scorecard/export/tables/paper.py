@@ -38,7 +38,7 @@ def of_comparison(
     shown = comparison.renamed(models)
     table = layouts.comparison_table(shown, labels, rows)
     floor = [_FLOOR] * any(shown.ranking(name)[0].score.floor is not None for name in labels)
-    return replace(table, legend=[shown.protocol, *table.legend, *floor, *shown.cautions])
+    return replace(table, legend=[shown.protocol, *table.legend, *floor, *shown.caveats])
 
 
 def _checked(names: Mapping[str, str] | None, known: Iterable[str]) -> dict[str, str]:
