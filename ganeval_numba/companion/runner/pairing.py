@@ -36,11 +36,12 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
     """Bring every pair in ``folder`` into agreement, and yield the files written.
 
     The project's notebooks keep the outputs of their default run, as far as they still apply, and
-    lose any others. A user's own keep theirs, and are not touched unless their two sides differ.
+    any others move to a copy in the folder ``.synced``. A user's own keep theirs, and are not
+    touched unless their two sides differ.
 
     Where both sides have changed, ``keep`` says which wins: ``"py"`` or ``"ipynb"``. Without it
     such pairs are left alone, and named in an error once the others are done. A side that loses
-    is first copied to the folder ``.synced``.
+    is first copied to ``.synced`` too.
     """
     as_choice(keep, "keep", (None, "py", "ipynb"))
     projects, conflicts = committed_results(), []
@@ -52,6 +53,7 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
         sides = {path: _read(path) for path in (source, twin) if path.exists()}
         record = folder / _AGREED_FOLDER / stem
         winner, *losers = sides
+        loser = None
         if len({_fingerprint(notebook) for notebook in sides.values()}) > 1:
             newer = _newer_side(source, twin, sides, record)
             if newer is None and keep is None:
@@ -59,7 +61,7 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
                 continue
             winner = newer or source.with_suffix(f".{keep}")
             (loser,) = set(sides) - {winner}
-            write_text(record.with_name(loser.name), loser.read_text("utf-8"))
+            _set_aside(loser)
         elif is_own and losers:
             write_text(record, _fingerprint(sides[winner]))
             continue
@@ -67,6 +69,8 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
             wanted = _with_own_outputs(source, twin, sides, winner)
         else:
             _keep_copy(twin)
+            if twin in sides and twin != loser and stored_outputs.has_other_outputs(sides[twin]):
+                yield _set_aside(twin)
             clean = _without_outputs(sides[winner])
             wanted = {twin: stored_outputs.with_outputs(clean, _default_outputs(twin, clean))}
             wanted |= {} if winner == source else {source: clean}
@@ -101,13 +105,14 @@ def store_outputs(source: Path, executed_copy: Path) -> list[Path]:
     old = sides.get(twin, clean)
     if source.stem not in committed_results() and stored_outputs.has_other_outputs(old):
         raise InputError(f"{twin.name} keeps your own outputs. This run's are in {executed_copy}.")
-    if _fingerprint(old) != _fingerprint(clean):
-        if _newer_side(source, twin, sides, record) != source:
-            raise InputError(
-                f"{twin.name} keeps its outputs, since it has edits that {source.name} lacks. Run "
-                "`invoke sync --executed`."
-            )
-        write_text(record.with_name(twin.name), twin.read_text("utf-8"))
+    differs = _fingerprint(old) != _fingerprint(clean)
+    if differs and _newer_side(source, twin, sides, record) != source:
+        raise InputError(
+            f"{twin.name} keeps its outputs, since it has edits that {source.name} lacks. Run "
+            "`invoke sync --executed`."
+        )
+    if differs or stored_outputs.has_other_outputs(old):
+        _set_aside(twin)
     written = list(_write_pair(source, twin, {twin: stored_outputs.with_outputs(clean, outputs)}))
     write_text(record, _fingerprint(clean))
     _keep_copy(twin)
@@ -148,6 +153,13 @@ def _default_outputs(twin: Path, notebook: NotebookNode) -> list[stored_outputs.
         if stored_outputs.covers(best, notebook):
             break
     return best
+
+
+def _set_aside(path: Path) -> Path:
+    """Copy a file whose content is about to be replaced, and return the copy."""
+    copy = path.parent / _AGREED_FOLDER / path.name
+    write_text(copy, path.read_text("utf-8"))
+    return copy
 
 
 def _keep_copy(twin: Path) -> None:

@@ -151,6 +151,25 @@ def test_other_outputs_do_not_pass_and_a_sync_restores_the_default_runs(pair):
     assert pair.shown() == ["first", "second"]
 
 
+@pytest.mark.parametrize("edited", [[], ["twin"], ["twin", "source"]])
+def test_a_sync_sets_the_outputs_of_ones_own_run_aside(pair, edited):
+    for side in edited:
+        pair.edit("seed = 0", "seed = 1", side)
+    pair.edit('"second"', '"hours of work"', "twin")
+    own_run, copy = pair.twin.read_bytes(), pair.folder / ".synced" / pair.twin.name
+
+    assert copy in pair.sync()
+    assert pair.sync() == []
+    assert copy.read_bytes() == own_run
+
+
+def test_a_default_run_sets_the_outputs_of_ones_own_run_aside(pair):
+    pair.edit('"second"', '"hours of work"', "twin")
+    pair.store()
+
+    assert "hours of work" in (pair.folder / ".synced" / pair.twin.name).read_text()
+
+
 @pytest.mark.parametrize("run", [{"seed": 3}, {"status": "failed"}])
 def test_only_a_finished_default_run_is_stored(pair, run):
     with pytest.raises(InputError, match="not a finished default run"):
