@@ -8,7 +8,7 @@ from ganeval_numba.core.checks import FloatArray, IntArray, as_array, as_numbers
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.matching import match_sets
 from ganeval_numba.core.samples import Samples, is_frame
-from ganeval_numba.core.serial import independent_stride, is_serial
+from ganeval_numba.core.serial import independent_stride, is_serial, moves_are_serial
 from ganeval_numba.core.streams import gathered, is_stream
 
 # No fewer rows than this are kept.
@@ -45,6 +45,17 @@ def end_to_end(draws: Any, name: str) -> Any:
 def looks_like_a_chain(samples: Samples) -> bool:
     """Whether rows depend on those before them, in a way that sorting does not explain."""
     return samples.statistics is None and is_serial(_as_numbers(samples), is_declared=False)
+
+
+def order_notes(fake: Samples | FloatArray) -> tuple[str, ...]:
+    """Warn a direct call of a chain that was not declared. Repeats have a note of their own."""
+    if not moves_are_serial(_as_numbers(fake) if isinstance(fake, Samples) else fake):
+        return ()
+    return (
+        "Each generated row resembles the one before it, as in a Markov chain. This result assumes "
+        "independent rows, so it can accuse a correct sampler. If these rows are a chain, thin it, "
+        "as chain=True does.",
+    )
 
 
 def chain_rows(samples: Samples, *, min_rows: int = 0) -> tuple[IntArray, tuple[str, ...]]:

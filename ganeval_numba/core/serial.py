@@ -18,6 +18,8 @@ _DECLARED_LEVEL, _UNDECLARED_LEVEL = 1e-3, 1e-5
 _FEWEST_ROWS = 30
 # Dependence is sought in the first rows and measured in more, in the columns that show it most.
 _SOUGHT_ROWS, _MEASURED_ROWS, _COLUMNS = 5000, 200_000, 16
+# A direct call may be one of thousands, so it looks at fewer.
+_GLANCED_ROWS = 1000
 # A chain's autocorrelation has begun to fall by this lag, and that of sorted classes has not.
 _LATER = 4
 # Classes have this many rows on average, or more. So few runs may have equal means by chance.
@@ -49,6 +51,12 @@ def is_serial(values: FloatArray, *, is_declared: bool) -> bool:
         and not _is_cyclic(scores)
         and not _is_in_runs(scores, _LEFT_BY_CUTS if is_declared else limit, limit)
     )
+
+
+def moves_are_serial(values: FloatArray) -> bool:
+    """Say whether the first rows still look like a chain's once immediate repeats are left out."""
+    values = values[:_GLANCED_ROWS]
+    return is_serial(values[np.append(True, ~_repeats(values, 1))], is_declared=False)
 
 
 def independent_stride(values: FloatArray) -> int:

@@ -97,9 +97,23 @@ def test_a_sorted_table_loses_nothing_and_a_chain_of_mixed_rows_is_thinned():
     assert card(table(autoregressive(R(0))), True).samples["fake"].rows < 150
 
 
-@pytest.mark.parametrize(
-    "function", [ge.mmd_test, ge.two_sample_test, ge.reverse_kl, ge.forward_kl, ge.js_divergence]
-)
+DIRECT_CALLS = [ge.mmd_test, ge.metrics.energy_test, ge.two_sample_test]
+DIRECT_CALLS += [ge.reverse_kl, ge.forward_kl, ge.js_divergence]
+
+
+@pytest.mark.parametrize("function", DIRECT_CALLS)
+def test_a_direct_call_notes_an_undeclared_chain_but_not_sorted_or_repeated_rows(function):
+    options = {"permutations": 9} if "test" in function.__name__ else {"method": "knn"}
+
+    def is_noted(fake):
+        return "resembles the one before" in str(function(REAL, fake, **options))
+
+    assert is_noted(autoregressive(R(0), 500))
+    assert not is_noted(in_classes(R(0), 500, 2, 5, 3))
+    assert not is_noted(R(0).normal(size=(250, 2)).repeat(2, axis=0))
+
+
+@pytest.mark.parametrize("function", DIRECT_CALLS)
 def test_a_direct_call_takes_several_chains(function):
     chains = autoregressive(R(0), rho=0.8).reshape(4, 1000, 2)
     options = {} if "test" in function.__name__ else {"method": "knn"}

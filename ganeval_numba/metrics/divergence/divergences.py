@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.chains import chain_rows, end_to_end
+from ganeval_numba.core.chains import chain_rows, end_to_end, order_notes
 from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_choice, as_rng, as_sample_pair
 from ganeval_numba.core.concurrency import one_thread
 from ganeval_numba.core.errors import InputError
@@ -167,12 +167,14 @@ def estimate_divergences(
     for side in (first, second):
         if side.statistics is not None:
             raise InputError(f"{side.name} holds only statistics. Give the samples themselves.")
-    if not chain:
-        return _divergences(*_inputs(Side(first), Side(second)), method, rng, memory={})
-    kept, notes = chain_rows(second, min_rows=MIN_ROWS)
-    found = _divergences(*_inputs(Side(first), Side(second.take_rows(kept))), method, rng, {})
-    row_shares = np.full(second.rows or 0, np.nan)
-    row_shares[kept] = found.reverse_kl.row_shares
+    if chain:
+        kept, notes = chain_rows(second, min_rows=MIN_ROWS)
+        found = _divergences(*_inputs(Side(first), Side(second.take_rows(kept))), method, rng, {})
+        row_shares = np.full(second.rows or 0, np.nan)
+        row_shares[kept] = found.reverse_kl.row_shares
+    else:
+        found = _divergences(*_inputs(Side(first), Side(second)), method, rng, memory={})
+        notes, row_shares = order_notes(second), found.reverse_kl.row_shares
     return Divergences(
         replace(found.reverse_kl, row_shares=row_shares).noted(*notes),
         found.forward_kl.noted(*notes),

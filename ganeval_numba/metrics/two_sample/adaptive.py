@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.chains import independent_draws
+from ganeval_numba.core.chains import independent_draws, order_notes
 from ganeval_numba.core.checks import Seed, as_rng
 from ganeval_numba.core.results import HypothesisTest
 from ganeval_numba.metrics.declaration import Metric
@@ -67,6 +67,7 @@ def two_sample_test(
     """
     real, fake, notes = independent_draws(real, fake, chain)
     pooled, n, m = pool(real, fake, permutations)
+    notes = notes or order_notes(pooled.points[n:])
     generator = as_rng(rng)
     for_bandwidths = as_rng(int(generator.integers(2**62)))  # whatever the permutations draw
     labels = relabellings(n, m, permutations, generator)

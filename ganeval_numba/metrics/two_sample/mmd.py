@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.chains import independent_draws
+from ganeval_numba.core.chains import independent_draws, order_notes
 from ganeval_numba.core.checks import FloatArray, Seed, as_positive, as_rng, as_sample_pair
 from ganeval_numba.core.errors import InputError
 from ganeval_numba.core.progress import progress_bar
@@ -101,6 +101,7 @@ def mmd_test(
     """
     real, fake, notes = independent_draws(real, fake, chain)
     pooled, n, m = pool(real, fake, permutations)
+    notes = notes or order_notes(pooled.points[n:])
     generator = as_rng(rng)
     if bandwidth is None:
         width = _median_distance(pooled, generator)
@@ -133,6 +134,7 @@ def energy_test(
     fake: ArrayLike,
     *,
     permutations: int = 999,
+    chain: bool = False,
     rng: Seed = 0,
     progress: bool = False,
 ) -> EnergyTest:
@@ -147,13 +149,15 @@ def energy_test(
     ----------
     Székely and Rizzo (2004), Testing for equal distributions in high dimension.
     """
+    real, fake, notes = independent_draws(real, fake, chain)
     pooled, n, m = pool(real, fake, permutations)
+    notes = notes or order_notes(pooled.points[n:])
     sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
     distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
     pvalue = permutation_pvalue(distances, sums.tolerance)
     distance = max(float(distances[0]), 0.0)
     return EnergyTest(
-        distance * n * m / (n + m), pvalue, repeat_notes(pooled, n), distance=distance
+        distance * n * m / (n + m), pvalue, notes + repeat_notes(pooled, n), distance=distance
     )
 
 
