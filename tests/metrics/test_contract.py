@@ -122,7 +122,7 @@ def test_the_engine_names_no_metric():
     for path in engine:
         nodes = ast.walk(ast.parse(path.read_text("utf-8")))
         strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
-        assert path.name == "monitor.py" or not strings & names, path
+        assert path.name == "divergence_monitor.py" or not strings & names, path
 
 
 def scaled_inputs(scale):
