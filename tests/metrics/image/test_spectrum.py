@@ -34,7 +34,7 @@ def test_a_wave_and_a_checkerboard_peak_at_their_own_frequencies():
         spectrum = power_spectrum([image], value_range=(-1, 1))
         peak = spectrum.frequencies[spectrum.decibels.argmax()]
         assert peak == pytest.approx(frequency, abs=0.5 / 32)
-        assert "count as -60 dB" in str(spectrum)
+        assert "lie below -60 dB and count as that much" in str(spectrum)
 
 
 def test_colour_is_weighted_by_luma_and_alpha_is_ignored():
