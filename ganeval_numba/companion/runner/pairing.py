@@ -197,8 +197,11 @@ def _write_pair(source: Path, twin: Path, wanted: dict[Path, NotebookNode]) -> I
 def _read(path: Path) -> NotebookNode:
     try:
         return jupytext.read(path, fmt=_FORMATS[path.suffix])
-    except ValueError as error:
-        raise InputError(f"Cannot read {path} as a notebook: {error}") from error
+    except (ValueError, AttributeError) as error:  # the latter is for JSON of another kind
+        raise InputError(
+            f"Cannot read {path} as a notebook ({error}). If a merge or a crash has damaged it, "
+            "move it away and run the command again."
+        ) from error
 
 
 def _fingerprint(notebook: NotebookNode) -> str:

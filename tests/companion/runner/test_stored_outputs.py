@@ -163,6 +163,18 @@ def test_a_sync_sets_the_outputs_of_ones_own_run_aside(pair, edited):
     assert copy.read_bytes() == own_run
 
 
+@pytest.mark.parametrize("damaged", ["", "{}", "<<<<<<< HEAD\n{}"])
+def test_a_damaged_twin_is_refused_with_a_remedy_that_works(pair, damaged):
+    pair.twin.write_text(damaged)
+    with pytest.raises(InputError, match="move it away"):
+        pair.sync()
+
+    pair.twin.unlink()
+    pair.sync()
+
+    assert pair.shown() == ["first", "second"]
+
+
 def test_a_default_run_sets_the_outputs_of_ones_own_run_aside(pair):
     pair.edit('"second"', '"hours of work"', "twin")
     pair.store()
