@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from difflib import get_close_matches
+from inspect import signature
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -15,7 +17,7 @@ from ganeval_numba.core.samples import Samples
 from ganeval_numba.core.storage import PathLike
 from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.inputs.extractors.choice import ExtractorLike
-from ganeval_numba.inputs.loading import Source
+from ganeval_numba.inputs.loading import Source, load_samples
 from ganeval_numba.metrics.catalogue import MetricChoices, select
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Side
@@ -113,6 +115,7 @@ class Evaluator:
         progress: bool = False,
         **reading: Any,
     ) -> None:
+        _check_option_names(reading)
         metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # it is read twice
         is_default = isinstance(metrics, str | None) and metrics in (None, "default")
         chosen = tuple(select(metrics))
@@ -376,3 +379,12 @@ def _seed_of(rng: Seed) -> int:
 def _portable(samples: Samples) -> Samples:
     """Leave out what only a page needs: a picture is read from this machine's disk."""
     return replace(samples, picture=None, row_names=None, with_texts=None)
+
+
+def _check_option_names(reading: Iterable[str]) -> None:
+    """Refuse a mistyped option here, or Python would blame ``load_samples`` for it."""
+    known = [*signature(Evaluator).parameters, *signature(load_samples).parameters]
+    for name in reading:
+        if name not in known:
+            hint = "".join(f" Did you mean {each!r}?" for each in get_close_matches(name, known, 1))
+            raise TypeError(f"There is no option {name!r}.{hint}")

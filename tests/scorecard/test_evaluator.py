@@ -316,3 +316,8 @@ def test_files_and_reordered_columns_score_as_the_arrays_do(tmp_path):
     expected = ge.evaluate(*PAIR).scores
     assert ge.evaluate(tmp_path / "real.npy", FAKE.tolist()).scores == expected
     assert ge.evaluate(real, fake.iloc[:, ::-1]).scores.items() > expected.items()
+
+
+def test_a_mistyped_option_is_named_with_the_likely_one():
+    with pytest.raises(TypeError, match=r"no option 'metric'\. Did you mean 'metrics'\?"):
+        ge.evaluate(REAL, FAKE, metric="fid")
