@@ -21,7 +21,7 @@
 # Metropolis-Hastings GAN (MH-GAN; Turner et al., 2019). Like the report, both rest on the fact that
 # the ideal discriminator's logit compares the real density $p_r$ with the generator's, $p_g$:
 #
-# $$\ell(x) = \ln p_r(x) - \ln p_g(x),$$
+# $$\ell(x) = \ln p_r(x) - \ln p_g(x).$$
 #
 # Both papers test it on a grid of 25 narrow Gaussians, or *modes*, where a continuous generator
 # must leave a web of stray samples between the modes. We repeat that test with smaller networks.

@@ -14,9 +14,9 @@
 #
 # **Answer.** We show people real and generated images, and count their mistakes, find how long a
 # look they need, or let them choose between two. This notebook writes all three studies as pages
-# for a browser, and scores the answers. With 30 simulated observers, all three rank our generators
-# alike. The best causes about 30 % of wrong answers and the worst 7 %, where a perfect one would
-# cause 50 %.
+# for a browser, and scores the answers. With 30 simulated observers, all three put our generators
+# in the same order. The observers are wrong about 30 % of the time with the best and 7 % with the
+# worst, where a perfect generator would leave them guessing, at 50 %.
 #
 # **No person took part in the default run.** Its answers come from simulated observers. To score
 # real ones, take a study, save your answers, and set `answers_path`.
