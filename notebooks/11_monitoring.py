@@ -13,7 +13,7 @@
 # work?
 #
 # **Answer.** It does, if the estimate sees real rows and is not read alone. On four saved models
-# whose exact reverse KL is 3 to 6 nats, our monitor is off by less than 1 nat on average, and the
+# whose exact reverse KL is 3 to 6 nats, our monitor is off by about half a nat on average, and the
 # GAN's own discriminator by more than 3. But a generator that has lost a whole cluster of the data
 # can have the lower reverse KL, so the monitor also counts the clusters that are covered.
 #
@@ -81,8 +81,9 @@ notebook.figure(monitor_plot(panels), "curves")
 # This generator has an exact density, so we can mark the monitor. For each run we take the
 # checkpoint that was kept and the last one, and set the exact reverse KL beside four estimates:
 #
-# - **Monitor** is the reading during training, which uses a quick estimator.
-# - **Afresh** is the slower default of `ge.reverse_kl`.
+# - **Monitor** is the reading that was taken during training.
+# - **Afresh** is `ge.reverse_kl` on new samples. Choosing the best of many readings can flatter a
+#   checkpoint, and this estimate is free of that.
 # - **Own D** is what the GAN's discriminator implies, which is minus its mean logit on generated
 #   samples. The report's proposal would rest on this.
 # - **Own D, calibrated** is the same, after its logits have been corrected on held-out rows.
@@ -133,9 +134,9 @@ notebook.say(
 )
 
 # %% [markdown]
-# A few samples far from the data can add a nat to the exact value, and no estimate from samples can
-# tell how unlikely they are: that is when an estimate calls itself a lower bound. The discriminator
-# misses much more, because it measures only the differences that it has learnt.
+# The monitor is furthest off where it warned of a lower bound. A few samples far from the data can
+# add a nat to the exact value, and no estimate from samples can tell how unlikely they are. The
+# discriminator misses much more, because it measures only the differences that it has learnt.
 #
 # ## Reverse KL alone does not detect collapse
 #
