@@ -47,4 +47,4 @@ def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
     finished = papermill(tmp_path, "-p", "sead", "3")
 
     assert finished.returncode != 0
-    assert "There is no parameter 'sead'. Valid parameters: seed=0" in finished.stderr
+    assert "There is no parameter 'sead'. Valid parameters: data='', " in finished.stderr
