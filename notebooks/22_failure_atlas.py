@@ -13,10 +13,10 @@
 # enough?
 #
 # **Answer.** No one metric is enough. We plant nine faults in each of two data sets, and FID
-# reliably detects fewer than half of those 18 at moderate strength. Some metrics even reward a
-# fault: precision prefers a model that has collapsed. The scorecard's default metrics together
-# detect all 18, and with 400 rows its diagnosis names the right fault over 95 % of the time,
-# although its rules were designed on faults like these.
+# reliably detects 8 of those 18 at moderate strength. The best single metrics, the reverse KL among
+# them, detect 15. Some metrics even reward a fault: precision prefers a model that has collapsed.
+# The scorecard's default metrics together detect all 18, and with 400 rows its diagnosis names the
+# right fault about 97 % of the time, although its rules were designed on faults like these.
 #
 # A trained GAN has several faults at once, and nobody knows how large they are. So we build models
 # with one known fault, from real digits and from a mixture of Gaussians, and count how often each
@@ -115,7 +115,8 @@ notebook.figure(sample_grid(pictures, columns=20, title="Moderate faults"), "fau
 # *rewards* the fault.
 #
 # In the figure, blue means that a fault is detected and orange that it is rewarded. The scorecard's
-# default metrics are in bold.
+# default metrics are in bold. The slow metrics, including the divergences, get fewer cases than the
+# others, so their power is measured more roughly.
 
 # %%
 general = [metric for metric in catalogue().values() if metric.group != "table"]
