@@ -15,7 +15,8 @@
 # **Answer.** All five classic tests here keep their false alarms to about 5 % or fewer, but each is
 # blind to some fault. With 100 rows in each set, the MMD test finds wrong cluster weights about
 # 85 % of the time and thin streaks hardly ever, while the nearest-neighbour test does the opposite.
-# A test that tries many scales at once, `ge.two_sample_test`, finds much that MMD misses.
+# A test that tries many scales at once, `ge.two_sample_test`, rejects about 80 % of the time on
+# seven published hard cases, where MMD manages about 20 %.
 #
 # A *two-sample test* compares two sets of rows and gives a p-value. It *rejects* the claim that
 # they share one distribution if $p$ is at most a chosen *level* $\alpha$. If they do share one, a
@@ -166,7 +167,8 @@ power = simulate(faults, power_repeats, "power", "Power")
 # Biggs, Schrab and Gretton (2023) compare such tests in seven settings that are hard for the median
 # width. Some have four distant modes, of which one has another spread, and the others add small
 # bumps to a uniform distribution. The table gives our power beside the best that they publish, for
-# 500 rows in each set and a level of 0.05.
+# 500 rows in each set and a level of 0.05. Each of our rates rests on only a few dozen runs, so a
+# small lead over the published one may be chance.
 
 # %%
 kernel_tests = {
