@@ -13,9 +13,8 @@
 # repeated?
 #
 # **Answer.** It can. With 200 rows of 64 features, a perfect model has a mean FID of about 11
-# instead of
-# 0. This *bias* differs between models, so with 200 or 400 rows FID prefers the worse of our two.
-#    Two other scores, FID∞ and KID, rank them rightly on average at every size.
+# instead of 0. This *bias* differs between models, so with 200 or 400 rows FID prefers the worse of
+# our two. Two other scores, FID∞ and KID, rank them rightly on average at every size.
 #
 # The *Fréchet Inception distance* (FID) is the most widely used score for generated images. It fits
 # one Gaussian to the real rows, with mean $\mu_r$ and covariance $\Sigma_r$, and another to the

@@ -22,7 +22,7 @@
 # they share one distribution if $p$ is at most a chosen *level* $\alpha$. If they do share one, a
 # rejection is a *false alarm*, or type I error, and a valid test has
 #
-# $$P(p \le \alpha) \le \alpha,$$
+# $$P(p \le \alpha) \le \alpha.$$
 #
 # If the distributions differ, the chance of a rejection is the test's *power*. We measure both by
 # simulation, on the report's two Gaussians.

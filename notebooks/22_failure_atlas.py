@@ -24,8 +24,8 @@
 # in the same way. [Notebook 14](14_metric_tour.ipynb) introduces the main metrics, and the
 # [list of metrics](../docs/metrics.md) defines them all.
 #
-# At its default size this is the slowest notebook. Setting `slow_repeats` and `slowest_repeats` to
-# 0 leaves out the metrics that take most of it.
+# At its default size this is the slowest notebook, at about twenty minutes on two cores. Setting
+# `slow_repeats` and `slowest_repeats` to 0 leaves out the slowest metrics.
 
 # %% tags=["parameters"]
 data = ["digits", "mixture"]  # also "mnist" (28 × 28 pixels; needs the mnist extra)
