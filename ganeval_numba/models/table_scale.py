@@ -94,7 +94,10 @@ def _linear_relations(rows: FloatArray) -> tuple[IntArray, IntArray, FloatArray]
         if not exact.any():
             return everything, everything[:0], np.empty((len(everything) + 1, 0))
     free, derived = everything[~exact], everything[exact]
-    fitted = np.linalg.lstsq(triangle[:, np.r_[0, free + 1]], triangle[:, derived + 1])[0]
+    # With columns of equal length, an outlier in one costs the others' slopes no digits.
+    causes = triangle[:, np.r_[0, free + 1]]
+    lengths = np.linalg.norm(causes, axis=0)
+    fitted = np.linalg.lstsq(causes / lengths, triangle[:, derived + 1])[0] / lengths[:, np.newaxis]
     slopes = fitted[1:] / spread[free, np.newaxis] * spread[derived]
     intercepts = centre[derived] + fitted[0] * spread[derived] - centre[free] @ slopes
     return free, derived, np.vstack([intercepts, slopes])

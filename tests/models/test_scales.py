@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -24,6 +24,7 @@ LAWS = {
     st.sampled_from([30, 200, 5000]),
     st.sampled_from([1e-200, -1.0, 1.0, 1e100]),
 )
+@example(["rare flag", "rare flag", "normal", "sentinel"], 30, 1e-200)
 def test_codes_are_white_and_decode_to_the_rows(laws, size, unit):
     rng = np.random.default_rng(0)
     rows = unit * np.column_stack([LAWS[law](rng, size) for law in laws])
