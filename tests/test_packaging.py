@@ -12,9 +12,9 @@ ROOT = Path(__file__).parents[1]
 
 def test_conda_gets_the_same_requirements_as_pip():
     pip = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    conda = yaml.safe_load((ROOT / "environment.yml").read_bytes())["dependencies"]
+    *conda, rest = yaml.safe_load((ROOT / "environment.yml").read_bytes())["dependencies"]
 
-    assert set(pip) <= {re.sub("-base", "", each) for each in conda if isinstance(each, str)}
+    assert set(pip) <= {re.sub("-base", "", each) for each in [*conda, *rest["pip"]]}
 
 
 def test_the_wheel_holds_every_notebook_source_and_data_file_but_no_twin():

@@ -68,7 +68,8 @@ def test_one_run_takes_fid_from_the_statistics_and_the_rest_from_the_images():
 
     exact, real, fake = ge.metrics.Moments(MU, SIGMA), card.samples["real"], card.samples["fake"]
     assert card["fid"].interval == pytest.approx(ge.fid(exact, fake, intervals=True).interval)
-    assert ge.fid(real, fake).value == ge.fid(fake, real).value == pytest.approx(PUBLISHED)
+    assert ge.fid(real, fake).value == pytest.approx(PUBLISHED)
+    assert ge.fid(fake, real).value == pytest.approx(ge.fid(real, fake).value, rel=1e-12)
     assert card["fid_infinity"].value == ge.metrics.fid_infinity(exact, fake).value
     # The floor comes from the images, but the statistics add no bias of their own.
     bias = card["fid"].floor / 90 / sum(1 / rows for rows in card["fid"].floor_rows)

@@ -100,7 +100,7 @@ def test_rouge_keeps_accents_stems_english_and_says_when_it_finds_no_word(text_e
 @pytest.mark.parametrize(
     "text", ["Tiếng Việt rất đẹp và dễ học", "がぎぐげごをだいがくでべんきょうする"]
 )
-def test_bleu_says_when_equal_letters_are_encoded_in_two_ways(text):
+def test_bleu_says_when_equal_letters_are_encoded_in_two_ways(text_extra, text):
     apart = unicodedata.normalize("NFD", text)
     for mixed in (bleu([text], [apart]), self_bleu([text, apart])):
         assert mixed.value < 100
