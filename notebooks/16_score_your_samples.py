@@ -172,8 +172,8 @@ else:
 # %% [markdown]
 # ## Where do the sets differ?
 #
-# We draw both sets in two dimensions. Such a view cannot show that the sets agree, but they often
-# show how they differ.
+# We draw both sets in two dimensions. Such a view cannot show that the sets agree, but it often
+# shows how they differ.
 
 # %%
 if real.features is None or fake.features is None:
