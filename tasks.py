@@ -10,8 +10,8 @@ from invoke.context import Context
 from invoke.exceptions import Exit
 from invoke.tasks import task
 
+from ganeval_numba.base.errors import GanevalError
 from ganeval_numba.cli.main import ganeval
-from ganeval_numba.core.errors import GanevalError
 
 ROOT = Path(__file__).parent
 
@@ -121,7 +121,7 @@ def test(_: Context, slow: bool = False, coverage: bool = False) -> None:
 @task
 def docs(_: Context) -> None:
     """Build the book into build/book/. Needs the 'docs' extra."""
-    from ganeval_numba.core.extras import require
+    from ganeval_numba.base.extras import require
 
     try:
         require("myst_nb", "docs")
@@ -161,8 +161,8 @@ def bench(_: Context, name: list[str], large: bool = False) -> None:
 @task(help={"cache": "Also delete the cached models and features."})
 def clean(_: Context, cache: bool = False) -> None:
     """Delete executed notebooks, builds and tool caches. Figures stay."""
-    from ganeval_numba.core.staging import remove_abandoned
-    from ganeval_numba.core.storage import cache_directory
+    from ganeval_numba.base.staging import remove_abandoned
+    from ganeval_numba.base.storage import cache_directory
 
     remove_abandoned(ROOT / "figures")
     patterns = ["build", "dist", "docs/api", ".*_cache", ".hypothesis"]

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import softmax
 
 import ganeval_numba as ge
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.catalogue import catalogue
 
 ROWS, CLASSES, LATENTS, REPEATS = 400, 4, 16, 100

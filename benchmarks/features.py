@@ -11,8 +11,8 @@ from PIL import Image
 from skimage import data
 from timing import best_time, report_overhead, report_speedup
 
+from ganeval_numba.data.extractors.weights import CPU_PASS_SIZE
 from ganeval_numba.inputs import load_extractor, load_samples
-from ganeval_numba.inputs.extractors.weights import CPU_PASS_SIZE
 
 MODEL = "facebook/dinov2-small"
 IMAGES = 64

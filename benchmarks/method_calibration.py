@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import stdtr
 
 import ganeval_numba as ge
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.metrics import Metric
 from ganeval_numba.scorecard.differences import Entry, differences, mean_of_runs
 from ganeval_numba.scorecard.spread import Spread

@@ -9,9 +9,9 @@ import numpy as np
 
 from ganeval_numba.companion.experiments.atlas import seconds_taken
 from ganeval_numba.companion.experiments.atlas_cases import MAX_ROWS, NO_FAULT, load_source
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.diagnosis.reading import diagnose
 from ganeval_numba.metrics.catalogue import catalogue
-from ganeval_numba.scorecard.diagnosis.reading import diagnose
 
 REPEATS = 3
 

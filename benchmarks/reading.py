@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.base.intervals import share_estimate
 from ganeval_numba.companion.experiments import atlas, table_atlas
 from ganeval_numba.companion.experiments.atlas_cases import FAULTS, MAX_ROWS, NO_FAULT, load_source
-from ganeval_numba.core.intervals import share_estimate
-from ganeval_numba.inputs.loading import load_samples
-from ganeval_numba.scorecard.diagnosis.reading import diagnose
+from ganeval_numba.data.loading import load_samples
+from ganeval_numba.diagnosis.reading import diagnose
 
 ROWS = 1000
 TUNED_ON = {

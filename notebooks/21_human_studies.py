@@ -35,8 +35,8 @@ import numpy as np
 from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
+from ganeval_numba.base.storage import cache_directory
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.core.storage import cache_directory
 from ganeval_numba.inputs import read_study_answers
 from ganeval_numba.metrics import (
     Staircase,

@@ -48,16 +48,16 @@ import numpy as np
 import pandas as pd
 
 import ganeval_numba as ge
+from ganeval_numba.base.intervals import share_estimate
 from ganeval_numba.companion.experiments import atlas, table_atlas
 from ganeval_numba.companion.experiments.atlas_cases import FAULTS, NO_FAULT, STRENGTHS, load_source
 from ganeval_numba.companion.figures.atlas import power_map, rows_map
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.core.intervals import share_estimate
 from ganeval_numba.datasets.penguins import load_penguins
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant
+from ganeval_numba.diagnosis.chance import LEVEL
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.plots import sample_grid
-from ganeval_numba.scorecard.diagnosis.chance import LEVEL
 
 notebook = Notebook("22_failure_atlas", globals())
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import ganeval_numba as ge
+from ganeval_numba.base.errors import MissingExtraError
 from ganeval_numba.companion.runner.catalogue import notebook_names
-from ganeval_numba.core.errors import MissingExtraError
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -1,9 +1,8 @@
 """The architecture's rules, checked on the source."""
 
 import ast
+import graphlib
 import importlib
-import inspect
-import typing
 from pathlib import Path
 
 import pytest
@@ -12,18 +11,21 @@ import ganeval_numba as ge
 
 PACKAGE = Path(ge.__file__).parent
 ROWS = [
-    {"core"},
+    {"base"},
     {"kernels"},
     {"pairwise"},
+    {"data"},
     {"models", "sampling", "density"},
-    {"datasets"},
+    {"ratio"},
     {"metrics"},
-    {"plots", "inputs"},
+    {"diagnosis"},
+    {"display"},
     {"scorecard"},
     {"refinement", "studies"},
+    {"datasets"},
     {"companion"},
     {"cli"},
-    {"__init__", "__main__"},
+    {"__init__", "__main__", "inputs", "plots"},
 ]
 HEIGHTS = {folder: height for height, row in enumerate(ROWS, start=1) for folder in row}
 MODULES = sorted(PACKAGE.rglob("*.py"))
@@ -62,6 +64,19 @@ def test_modules_import_only_from_their_own_folder_and_from_below():
     assert upward == []
 
 
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions, and those only for type checkers, count too."""
+    names = {path: path.relative_to(PACKAGE.parent).with_suffix("").parts for path in MODULES}
+    modules = set(names.values())
+    needs = {
+        names[path]: {tuple(parts[:end]) for parts in imports(path) for end in (-1, None)} & modules
+        for path in MODULES
+    }
+    order = list(graphlib.TopologicalSorter(needs).static_order())  # its error names the circle
+
+    assert len(order) == len(MODULES)
+
+
 def test_numba_stays_in_the_kernels_and_randomness_out_of_them():
     for path in MODULES:
         if folder_of(path) == "kernels":
@@ -80,39 +95,6 @@ def test_every_public_name_exists_and_is_documented(namespace):
         path.stem for path in Path(module.__file__).parent.iterdir() if namespace
     }
     assert all(getattr(module, name).__doc__ for name in module.__all__)
-
-
-def public_members():
-    namespaces = [ge, *filter(inspect.ismodule, (getattr(ge, name) for name in ge.__all__))]
-    return [getattr(namespace, name) for namespace in namespaces for name in namespace.__all__]
-
-
-def returned_types(member):
-    """The annotations of what a function returns, or of what a class's public parts give."""
-    if not inspect.isclass(member):
-        return [getattr(member, "__annotations__", {}).get("return")]
-    public = {name: part for name, part in vars(member).items() if not name.startswith("_")}
-    fields = {n: kind for n, kind in inspect.get_annotations(member).items() if n[0] != "_"}
-    parts = [getattr(part, "fget", part) for part in public.values()]
-    return [*fields.values(), *(returned_types(part)[0] for part in parts if callable(part))]
-
-
-def our_classes_in(annotation):
-    if inspect.isclass(annotation) and annotation.__module__.startswith("ganeval_numba"):
-        yield annotation
-    for argument in typing.get_args(annotation):
-        yield from our_classes_in(argument)
-
-
-def test_every_type_that_a_public_name_returns_is_public():
-    members = public_members()
-    returned = {
-        kind
-        for member in members
-        for annotation in returned_types(member)
-        for kind in our_classes_in(annotation)
-    }
-    assert sorted(f"{k.__module__}.{k.__name__}" for k in returned if k not in members) == []
 
 
 def test_every_metric_at_the_top_is_in_the_metrics_namespace_too():

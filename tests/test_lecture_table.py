@@ -1,4 +1,4 @@
-"""docs/lecture.md promises that each method exists, and that its notebook runs it."""
+"""docs/metrics.md promises that each method exists, and that its notebook runs it."""
 
 import ast
 import re
@@ -12,7 +12,7 @@ import ganeval_numba
 from ganeval_numba.metrics.catalogue import select
 
 DOCS = Path(__file__).parents[1] / "docs"
-LINES = (DOCS / "lecture.md").read_text("utf-8").splitlines()
+LINES = (DOCS / "metrics.md").read_text("utf-8").splitlines()
 ROWS = [line.split("|")[2:5] for line in LINES if line.startswith("|")][2:]
 
 

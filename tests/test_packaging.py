@@ -31,7 +31,7 @@ def test_the_wheel_holds_every_notebook_source_and_data_file_but_no_twin():
 
     sources = {f"ganeval_numba/notebooks/{path.name}" for path in ROOT.glob("notebooks/*.py")}
     assert {path for path in shipped if "/notebooks/" in path} == sources
-    assert {"ganeval_numba/plots/style.mplstyle", "ganeval_numba/__init__.pyi"} <= shipped
+    assert {"ganeval_numba/display/plots/style.mplstyle", "ganeval_numba/__init__.pyi"} <= shipped
     assert "ganeval_numba/companion/committed_results.json" in shipped
 
 

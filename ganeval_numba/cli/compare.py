@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.cli.options import (
     SOURCE,
     load_inputs,
@@ -13,7 +14,6 @@ from ganeval_numba.cli.options import (
     scoring_options,
     with_options,
 )
-from ganeval_numba.core.errors import InputError
 
 _OPTIONS = [
     scoring_options,

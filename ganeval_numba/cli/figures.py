@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ganeval_numba.core.errors import GanevalError, InputError, MissingExtraError
+from ganeval_numba.base.errors import GanevalError, InputError, MissingExtraError
 
 if TYPE_CHECKING:
     from ganeval_numba.companion.runner.plan import Job

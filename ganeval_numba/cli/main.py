@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from ganeval_numba.base.errors import GanevalError, InputError, MissingExtraError
+from ganeval_numba.base.version import __version__
 from ganeval_numba.cli.compare import compare, compare_methods
 from ganeval_numba.cli.figures import figures
 from ganeval_numba.cli.metrics import metrics
@@ -14,8 +16,6 @@ from ganeval_numba.cli.refine import refine
 from ganeval_numba.cli.score import score
 from ganeval_numba.cli.stats import stats
 from ganeval_numba.cli.sweep import sweep
-from ganeval_numba.core.errors import GanevalError, InputError, MissingExtraError
-from ganeval_numba.core.version import __version__
 
 
 class _Commands(click.Group):

@@ -10,7 +10,7 @@ from ganeval_numba.metrics.catalogue import select
 from ganeval_numba.metrics.declaration import GROUPS
 
 if TYPE_CHECKING:
-    from ganeval_numba.core.samples import Samples
+    from ganeval_numba.data.samples import Samples
     from ganeval_numba.scorecard.card import Scorecard
     from ganeval_numba.scorecard.ranking import Comparison
 
@@ -150,8 +150,8 @@ def load_inputs(
     **options: Any,
 ) -> dict[str | None, "Samples"]:
     """Load each path once, after the first, which is real. None stands for an option left out."""
-    from ganeval_numba.inputs.extractors.choice import load_extractor
-    from ganeval_numba.inputs.loading import load_samples
+    from ganeval_numba.data.extractors.choice import load_extractor
+    from ganeval_numba.data.loading import load_samples
 
     shared = None if extractor is None else load_extractor(extractor)
     loaded: dict[str | None, Samples] = {}
@@ -184,7 +184,7 @@ def present(
 
 def _html_path(path: str | None) -> str | None:
     if path is not None:
-        from ganeval_numba.core.storage import check_html_path
+        from ganeval_numba.base.storage import check_html_path
 
         check_html_path(path)  # before any file is read
     return path

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.cli.options import SOURCE, table_options
-from ganeval_numba.core.errors import InputError
 
 
 @click.command()
@@ -59,7 +59,7 @@ def refine(
     FAKE is resampled by it, and the reverse KL before and after is measured on real rows that it
     never saw. The rows that are kept have all of FAKE's columns and cells.
     """
-    from ganeval_numba.core.storage import check_writable, to_json
+    from ganeval_numba.base.storage import check_writable, to_json
     from ganeval_numba.refinement import pipeline
     from ganeval_numba.refinement.originals import check_output
 
@@ -83,7 +83,7 @@ def refine(
         result.save(out)
         click.echo(f"Wrote {len(result.indices):,} rows to {click.format_filename(out)}", err=True)
     if figure is not None:
-        from ganeval_numba.plots.style import save_figure
+        from ganeval_numba.display.plots.style import save_figure
 
         save_figure(result.figure(), figure)
         click.echo(f"Wrote {click.format_filename(figure)}", err=True)

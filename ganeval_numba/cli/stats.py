@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.cli.options import SOURCE, load_inputs, reading_options
-from ganeval_numba.core.errors import InputError
 
 
 @click.command()
@@ -26,7 +26,7 @@ def stats(source: str, out: Path, force: bool, **reading: Any) -> None:
     INPUT is in any form that 'ganeval score' reads. The file can take its place there, and
     pytorch-fid can read it. It also records the row count and the extractor.
     """
-    from ganeval_numba.inputs.statistics import check_statistics_path, write_statistics
+    from ganeval_numba.data.statistics import check_statistics_path, write_statistics
 
     check_statistics_path(out)
     if out.exists() and out.samefile(source):

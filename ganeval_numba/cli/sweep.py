@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ganeval_numba.core.errors import GanevalError
+from ganeval_numba.base.errors import GanevalError
 
 
 @click.command()

@@ -10,6 +10,8 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.base.storage import atomic_path
 from ganeval_numba.companion.runner.destination import open_destination
 from ganeval_numba.companion.runner.parameters import (
     OUTPUT_PARAMETERS,
@@ -20,9 +22,7 @@ from ganeval_numba.companion.runner.parameters import (
     recordable,
 )
 from ganeval_numba.companion.runner.results_file import package_versions
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.core.storage import atomic_path
-from ganeval_numba.plots.style import figure_bytes, save_figure
+from ganeval_numba.display.plots.style import figure_bytes, save_figure
 
 if TYPE_CHECKING:
     from ganeval_numba.companion.experiments.experiment import Experiment

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import sklearn.datasets
 
-from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_choice, as_count, as_rng
-from ganeval_numba.core.extras import require
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_choice, as_count, as_rng
+from ganeval_numba.base.extras import require
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from collections.abc import Collection
 import numpy as np
 from scipy import ndimage
 
-from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_count, as_number, as_rng
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_number, as_rng
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.datasets.digits import Digits
 
 

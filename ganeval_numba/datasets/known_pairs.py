@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from scipy.stats import multivariate_t, ortho_group
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
 from ganeval_numba.models.mixture import GaussianMixture
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_positive, as_samples
+from ganeval_numba.base.checks import FloatArray, Seed, as_positive, as_samples
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.models.mlp import MLP
 

@@ -5,8 +5,8 @@ import skimage.data
 from scipy import ndimage
 from skimage.util import view_as_blocks
 
-from ganeval_numba.core.checks import FloatArray, as_choice, as_count
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, as_choice, as_count
+from ganeval_numba.base.errors import InputError
 
 _PHOTOGRAPH_SIDE = 512
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 
 #: The rows a side, the level and the number of runs behind the published power.
 ROWS, LEVEL, RUNS = 500, 0.05, 200

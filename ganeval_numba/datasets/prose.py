@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ganeval_numba.core.checks import Seed, as_count, as_rng
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import Seed, as_count, as_rng
+from ganeval_numba.base.errors import InputError
 
 _MODULES = (
     "integrate", "interpolate", "linalg", "ndimage", "optimize", "signal", "sparse.csgraph",

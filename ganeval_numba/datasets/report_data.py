@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.models.mixture import GaussianMixture
 
 _MEANS = ((0.2, 0.8), (0.8, 0.2))

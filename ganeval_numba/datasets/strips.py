@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_count, as_rng
-from ganeval_numba.core.concurrency import ignoring
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_rng
+from ganeval_numba.base.concurrency import ignoring
 from ganeval_numba.datasets.digits import Digits
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_count, as_number, as_rng
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_number, as_rng
+from ganeval_numba.base.errors import InputError
 
 
 def independent_columns(table: pd.DataFrame, n: int, *, rng: Seed = 0) -> pd.DataFrame:

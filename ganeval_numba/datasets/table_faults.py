@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import BoolArray, Seed, as_choice, as_number, as_rng
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import BoolArray, Seed, as_choice, as_number, as_rng
+from ganeval_numba.base.errors import InputError
 
 #: The category that ``"invented category"`` adds.
 INVENTED = "(invented)"

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, softmax
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
 from ganeval_numba.datasets.known_pairs import KnownPair
 from ganeval_numba.models.mixture import GaussianMixture
 

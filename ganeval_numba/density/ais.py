@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_samples
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_rng, as_samples
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate, ShowsAsText
 from ganeval_numba.density.annealing import Annealer, Pass, geometric_schedule
 from ganeval_numba.density.decoder import Decoder, NoisyDecoder
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.density.decoder import NoisyDecoder
 
 _INFORMATION_ROWS = 256

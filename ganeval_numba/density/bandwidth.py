@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.errors import GanevalWarning, InputError
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.density.kernel_sums import KernelSum
 
 RULES = ("scott", "silverman", "cv")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.special import ndtr, ndtri, stdtrit
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 
 _FREEDOMS = (4.0, 2.0, 1.0)
 _STEPS_PER_PIECE = 4

@@ -5,8 +5,8 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, as_number, as_positive
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, as_number, as_positive
+from ganeval_numba.base.errors import InputError
 
 
 class DecoderPasses(Protocol):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_choice,
@@ -12,8 +12,8 @@ from ganeval_numba.core.checks import (
     as_samples,
     as_weights,
 )
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import in_order_of, outline
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.matching import in_order_of, outline
 from ganeval_numba.density.bandwidth import RULES, bandwidth_factor, covariance_roots
 from ganeval_numba.density.kernel_sums import KernelSum
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.blocks import block_order, measure_blocks
 from ganeval_numba.kernels.kde import (
     CENTRE_BLOCK,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.density.student_mixture import StudentMixture
 from ganeval_numba.kernels.student_mixture import weighted_moments
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 
 _STARTS, _CLIMB, _MOST_ROUNDS = 24, 8, 12
 _KNOTS = np.linspace(-2.4, 2.4, 9)  # in standard deviations

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import digamma
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.kernels.student_mixture import squared_mahalanobis
 
 # Above this, a squared distance would overflow single precision.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 

@@ -8,7 +8,7 @@ The sums on a grid share the exponential and the inner products, and so this fil
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel, subroutine
 from ganeval_numba.kernels.threads import in_threads
 

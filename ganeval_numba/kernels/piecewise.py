@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
+from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.kernels.jit import kernel
 from ganeval_numba.kernels.threads import in_threads
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 # So many records, of a few dozen columns, stay in the cache while every query passes over them.

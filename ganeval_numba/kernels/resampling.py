@@ -4,7 +4,7 @@ A proposal is accepted with probability ``min(1, exp(log ratio − reference))``
 ``slack = −log u``, a standard exponential, so no kernel needs ``exp`` and no logit can overflow.
 """
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.blas import dgemm
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 _BLOCK = 256

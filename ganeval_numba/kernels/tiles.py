@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel, subroutine
 
 

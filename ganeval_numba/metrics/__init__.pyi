@@ -1,9 +1,4 @@
-from ganeval_numba.core.moments import Moments as Moments
-from ganeval_numba.inputs.images.scores import mse as mse
-from ganeval_numba.inputs.images.scores import power_spectrum as power_spectrum
-from ganeval_numba.inputs.images.scores import psnr as psnr
-from ganeval_numba.inputs.images.scores import spectral_distance as spectral_distance
-from ganeval_numba.inputs.images.scores import ssim as ssim
+from ganeval_numba.data.moments import Moments as Moments
 from ganeval_numba.metrics.conditional.class_scores import (
     ClassInceptionScores as ClassInceptionScores,
 )
@@ -50,6 +45,11 @@ from ganeval_numba.metrics.divergence.logit_divergences import (
 )
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences as ReportDivergences
 from ganeval_numba.metrics.divergence.report_metric import report_divergences as report_divergences
+from ganeval_numba.metrics.image.from_files import mse as mse
+from ganeval_numba.metrics.image.from_files import power_spectrum as power_spectrum
+from ganeval_numba.metrics.image.from_files import psnr as psnr
+from ganeval_numba.metrics.image.from_files import spectral_distance as spectral_distance
+from ganeval_numba.metrics.image.from_files import ssim as ssim
 from ganeval_numba.metrics.image.inception_score import inception_score as inception_score
 from ganeval_numba.metrics.image.segmentation import FCNScore as FCNScore
 from ganeval_numba.metrics.image.segmentation import fcn_score as fcn_score

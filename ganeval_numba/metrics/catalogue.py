@@ -13,7 +13,7 @@ from math import inf, log
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.metrics.declaration import GROUPS, Metric
 
 _Choice: TypeAlias = str | Callable[..., Any]

@@ -6,7 +6,7 @@ from importlib import import_module
 from math import inf
 from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 
 Group: TypeAlias = Literal["table", "overall", "quality", "diversity", "generalisation"]
 Direction: TypeAlias = Literal["lower", "higher", "match"]

@@ -1,7 +1,7 @@
 """Whether a score was computed on the features and statistics with which it is published."""
 
-from ganeval_numba.core.matching import is_extractor
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data.matching import is_extractor
+from ganeval_numba.data.samples import Samples
 
 
 def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.moments import Moments, growing_moments
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.moments import Moments, growing_moments
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles, survey
 from ganeval_numba.pairwise.tiles import PointSet

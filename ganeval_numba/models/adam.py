@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 
 
 class Adam:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.models.adam import Adam
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.gan import GAN

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import owens_t
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.kernels.piecewise import piecewise_log_density
 from ganeval_numba.models.mlp import MLP
 

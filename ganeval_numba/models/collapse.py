@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.errors import GanevalWarning
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.errors import GanevalWarning
 from ganeval_numba.models.gan import GAN
 
 _ROWS = 500

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 
 # A bend must make the column this much more normal, in nats per row. Bending without need would
 # curve the straight relations between columns.

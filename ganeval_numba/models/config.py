@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ganeval_numba.core.checks import as_choice, as_count, as_number, as_positive
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import as_choice, as_count, as_number, as_positive
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.models.activations import ACTIVATIONS
 from ganeval_numba.models.initialisations import INITIALISATIONS
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
-from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
+from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.models.adversarial import AdversarialGradients, batches, optimiser
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.losses import checked_loss, discriminator_loss

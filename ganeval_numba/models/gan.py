@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_count,
@@ -17,8 +17,8 @@ from ganeval_numba.core.checks import (
     as_samples,
     check_same_columns,
 )
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import PathLike, read_arrays, write_arrays
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import PathLike, read_arrays, write_arrays
 from ganeval_numba.models.affine_pieces import AffinePieces
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.held_out import HeldOutFit

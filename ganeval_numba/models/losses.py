@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.errors import DivergenceError
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.errors import DivergenceError
 
 # A cross-entropy this large takes logits of the same size: nothing is being learnt any more.
 _LARGEST_LOSS = 1e12

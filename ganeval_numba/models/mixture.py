@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 from scipy.special import logsumexp
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_count,
@@ -14,7 +14,7 @@ from ganeval_numba.core.checks import (
     as_samples,
     as_weights,
 )
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 
 
 class GaussianMixture:

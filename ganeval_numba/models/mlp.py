@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_choice,
@@ -17,7 +17,7 @@ from ganeval_numba.core.checks import (
     as_samples,
     as_vector,
 )
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.models.activations import ACTIVATIONS
 from ganeval_numba.models.initialisations import INITIALISATIONS
 

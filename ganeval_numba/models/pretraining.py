@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.errors import GanevalWarning
-from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.errors import GanevalWarning
+from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.models.adversarial import optimiser
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.losses import checked_loss, histogram_loss

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.models.column_scale import ColumnScale, typical_spread
 
 # A relation is exact if it holds to this fraction of a column's spread, as float32 can manage.

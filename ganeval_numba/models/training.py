@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import Seed, as_labels, as_rng, as_samples
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.base.checks import Seed, as_labels, as_rng, as_samples
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.models.adversarial import AdversarialGradients, batches, optimiser
 from ganeval_numba.models.collapse import warn_if_collapsed
 from ganeval_numba.models.config import GANConfig

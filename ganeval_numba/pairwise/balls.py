@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, IntArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.tiles import BallSide, count_in_balls, flag_scratch, pair_distances
 from ganeval_numba.pairwise.tiles import Block, PointSet, Tile
 

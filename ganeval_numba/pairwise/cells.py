@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.concurrency import ignoring, one_thread
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.concurrency import ignoring, one_thread
 from ganeval_numba.pairwise.neighbours import nearest
 
 #: More rows than this for each cell barely move the centres, so they are not used in the fit.

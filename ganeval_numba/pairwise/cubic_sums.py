@@ -8,7 +8,7 @@ features, the formulas below use A = c·c + 1, a = c·u, b = c·v and p = u·v.
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.kernels.tiles import add_cubic_sums, centred_cubic, norms_and_offsets
 from ganeval_numba.pairwise.tiles import PointSet, Tile
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 from scipy.spatial.distance import cdist
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
-from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.pairwise.tiles import PointSet
 
 _DIRECT_FEATURES = 16

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from ganeval_numba.core.checks import FloatArray, IntArray, as_count, as_sample_pair, as_samples
+from ganeval_numba.base.checks import FloatArray, IntArray, as_count, as_sample_pair, as_samples
 from ganeval_numba.kernels import tiles as kernels
 from ganeval_numba.pairwise.tiles import PointSet, Tile, sweep
 

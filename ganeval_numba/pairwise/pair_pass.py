@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.pairwise.cubic_sums import CubicSums
 from ganeval_numba.pairwise.neighbours import NeighbourSearch
 from ganeval_numba.pairwise.tiles import PointSet, Tile, sweep

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray, as_count
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray, as_count
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.pairwise.tiles import PointSet
 
 MAX_PERMUTATIONS = 100_000

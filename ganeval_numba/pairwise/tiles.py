@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.spatial import KDTree
 
-from ganeval_numba.core.checks import FloatArray, IntArray, check_squares
-from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.base.checks import FloatArray, IntArray, check_squares
+from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.kernels.duplicates import fingerprints, mark_changes
 from ganeval_numba.kernels.tiles import centre_rows, norms_and_offsets
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.density.mixture_growth import grow_mixtures
 from ganeval_numba.metrics.divergence.estimator.classifier import train_network
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, independent_columns

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS
 from ganeval_numba.refinement.candidates import CANDIDATES, Lesson
 from ganeval_numba.refinement.coding import Coded

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import stdtrit
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.refinement.coding import Coded
 from ganeval_numba.refinement.selection import LOWEST_ACCEPTANCE
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import ks_2samp
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.plots.style import BLUE, ORANGE, plain_text, styled
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.display.plots.style import BLUE, ORANGE, plain_text, styled
 from ganeval_numba.refinement.coding import as_floats, as_words, is_category
 
 _SETS = (("Real", "0.72"), ("Generated", ORANGE), ("Refined", BLUE))

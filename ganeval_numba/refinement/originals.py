@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ganeval_numba.core.checks import IntArray, as_array
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.samples import Samples, is_frame
-from ganeval_numba.core.storage import PathLike, atomic_path, check_writable, write_text
-from ganeval_numba.core.tables.cells import NUMBER
-from ganeval_numba.core.tables.columns import TableOptions
-from ganeval_numba.inputs.arrays import StoredArray, choose_key, list_keys
-from ganeval_numba.inputs.tables.delimited import read_delimited
-from ganeval_numba.inputs.tables.reading import read_sheet
-from ganeval_numba.inputs.text import stream_lines
+from ganeval_numba.base.checks import IntArray, as_array
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import PathLike, atomic_path, check_writable, write_text
+from ganeval_numba.data.arrays import StoredArray, choose_key, list_keys
+from ganeval_numba.data.samples import Samples, is_frame
+from ganeval_numba.data.tables.cells import NUMBER
+from ganeval_numba.data.tables.columns import TableOptions
+from ganeval_numba.data.tables.delimited import read_delimited
+from ganeval_numba.data.tables.reading import read_sheet
+from ganeval_numba.data.text import stream_lines
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".parquet", ".npy")
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)

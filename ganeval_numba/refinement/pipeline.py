@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_choice, as_count, as_rng
-from ganeval_numba.core.concurrency import ignoring, one_thread
-from ganeval_numba.core.errors import GanevalWarning
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_choice, as_count, as_rng
+from ganeval_numba.base.concurrency import ignoring, one_thread
+from ganeval_numba.base.errors import GanevalWarning
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.divergence.divergences import reverse_kl
 from ganeval_numba.metrics.divergence.estimator.rows import MAX_ROWS
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences, report_divergences

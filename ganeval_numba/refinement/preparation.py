@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import make_comparable
-from ganeval_numba.core.samples import Samples
-from ganeval_numba.core.tables.columns import numbers_the_rows
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.matching import make_comparable
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.tables.columns import numbers_the_rows
 from ganeval_numba.metrics.divergence.estimator.pipeline import MAX_FEATURES, MIN_ROWS
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, MAX_ROWS
 from ganeval_numba.refinement.coding import MOST_LEVELS, Coding

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import pandas as pd
 from numpy.typing import NDArray
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.errors import GanevalWarning
-from ganeval_numba.core.results import Estimate, ShowsAsText
-from ganeval_numba.core.storage import PathLike
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.errors import GanevalWarning
+from ganeval_numba.base.results import Estimate, ShowsAsText
+from ganeval_numba.base.storage import PathLike
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences
 from ganeval_numba.refinement.originals import Originals
 

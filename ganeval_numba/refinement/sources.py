@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.batches import BatchOptions
-from ganeval_numba.core.checks import FloatArray, as_vector, check_functions
-from ganeval_numba.core.concurrency import fork_safe
-from ganeval_numba.core.drawing import is_module, repeats
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import make_comparable
-from ganeval_numba.core.samples import Samples
-from ganeval_numba.core.storage import existing_path
-from ganeval_numba.core.streams import gathered
-from ganeval_numba.inputs.images.sets import holds_images
-from ganeval_numba.inputs.loading import load_samples
-from ganeval_numba.inputs.tensor_files import TENSOR_SUFFIXES, read_tensors
+from ganeval_numba.base.checks import FloatArray, as_vector, check_functions
+from ganeval_numba.base.concurrency import fork_safe
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import existing_path
+from ganeval_numba.data.batches import BatchOptions
+from ganeval_numba.data.drawing import is_module, repeats
+from ganeval_numba.data.images.sets import holds_images
+from ganeval_numba.data.loading import load_samples
+from ganeval_numba.data.matching import make_comparable
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.streams import gathered
+from ganeval_numba.data.tensor_files import TENSOR_SUFFIXES, read_tensors
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.refinement.originals import Originals, keep_originals
 from ganeval_numba.sampling.proposals import as_batch, is_tensor

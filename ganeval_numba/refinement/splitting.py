@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import BoolArray, IntArray
+from ganeval_numba.base.checks import BoolArray, IntArray
 
 # Half the real rows are held out until that is this many, and a third from three times as many.
 _ENOUGH_HELD_OUT = 1000

@@ -14,9 +14,9 @@ from scipy.special import expit, logit, ndtr
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from ganeval_numba.core.checks import FloatArray, as_choice, as_count, as_numbers, as_vector
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import HypothesisTest, ShowsAsText
+from ganeval_numba.base.checks import FloatArray, as_choice, as_count, as_numbers, as_vector
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import HypothesisTest, ShowsAsText
 
 CalibrationMethod: TypeAlias = Literal["logistic", "isotonic"]
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_number, as_positive, as_rng
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_number, as_positive, as_rng
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import ShowsAsText
 from ganeval_numba.kernels.streamed_samplers import rejection_scores
 from ganeval_numba.sampling.proposals import LogitFunction, Proposals, SampleFunction
 

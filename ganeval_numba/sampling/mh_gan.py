@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray, Seed, as_count, as_rng
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray, Seed, as_count, as_rng
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import ShowsAsText
 from ganeval_numba.kernels.streamed_samplers import advance_chains
 from ganeval_numba.sampling.proposals import (
     LogitFunction,

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.core.checks import FloatArray, as_array, as_vector
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, as_array, as_vector
+from ganeval_numba.base.errors import InputError
 
 #: ``sample(n, rng)`` returns n independent samples along the first axis, of any shape and type.
 SampleFunction: TypeAlias = Callable[[int, np.random.Generator], Any]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     BoolArray,
     FloatArray,
     IntArray,
@@ -15,7 +15,7 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_vector,
 )
-from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.base.results import ShowsAsText
 from ganeval_numba.kernels.resampling import filter_proposals, run_chain
 
 RULES = ("printed", "released", "exact")

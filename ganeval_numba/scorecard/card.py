@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any
 
-from ganeval_numba.core import storage
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import MethodNote, Score, Status
-from ganeval_numba.core.version import __version__
+from ganeval_numba.base import storage
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import MethodNote, Score, Status
+from ganeval_numba.base.version import __version__
+from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.scorecard.diagnosis.finding import Finding
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.export.protocol import protocol
 from ganeval_numba.scorecard.export.tables import jupyter, paper
@@ -25,7 +25,7 @@ from ganeval_numba.scorecard.notes import key_to, reading_of, select_notes, sent
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ganeval_numba.core.samples import Samples
+    from ganeval_numba.data.samples import Samples
 
 SCHEMA = 2
 

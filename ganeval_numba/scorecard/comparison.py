@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.differences import Entry, differences, mean_of_runs

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.intervals import deviation
-from ganeval_numba.core.results import STATUSES, Score
+from ganeval_numba.base.intervals import deviation
+from ganeval_numba.base.results import STATUSES, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.ranking import Difference, shortfall
 from ganeval_numba.scorecard.run_spread import RunSpread, difference_arms

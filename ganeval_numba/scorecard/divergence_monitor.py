@@ -8,7 +8,7 @@ import pandas as pd
 import sklearn.mixture
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_choice,
@@ -17,9 +17,9 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_samples,
 )
-from ganeval_numba.core.concurrency import one_thread
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.inputs.loading import load_samples
+from ganeval_numba.base.concurrency import one_thread
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.loading import load_samples
 from ganeval_numba.metrics.catalogue import select
 from ganeval_numba.metrics.divergence.estimator.pipeline import METHODS, MIN_ROWS
 from ganeval_numba.metrics.support.modes import mode_coverage

@@ -5,10 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import Seed
-from ganeval_numba.core.moments import Moments
-from ganeval_numba.inputs.extractors.choice import ExtractorLike
-from ganeval_numba.inputs.loading import Source
+from ganeval_numba.base.checks import Seed
+from ganeval_numba.data.extractors.choice import ExtractorLike
+from ganeval_numba.data.loading import Source
+from ganeval_numba.data.moments import Moments
 from ganeval_numba.metrics.catalogue import MetricChoices
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.evaluator import Evaluator

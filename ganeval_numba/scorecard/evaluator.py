@@ -9,15 +9,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import Seed, as_count, as_number, as_rng
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.moments import Moments
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.samples import Samples
-from ganeval_numba.core.storage import PathLike
-from ganeval_numba.core.workers import run_tasks
-from ganeval_numba.inputs.extractors.choice import ExtractorLike
-from ganeval_numba.inputs.loading import Source, load_samples
+from ganeval_numba.base.checks import Seed, as_count, as_number, as_rng
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.storage import PathLike
+from ganeval_numba.base.workers import run_tasks
+from ganeval_numba.data.extractors.choice import ExtractorLike
+from ganeval_numba.data.loading import Source, load_samples
+from ganeval_numba.data.moments import Moments
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.catalogue import MetricChoices, select
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Side

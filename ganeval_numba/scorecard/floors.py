@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.results import MethodNote, Score
+from ganeval_numba.base.results import MethodNote, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Shortcut, Side, Trial
 from ganeval_numba.scorecard.running import run

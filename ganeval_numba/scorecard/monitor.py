@@ -7,10 +7,10 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from ganeval_numba.core.checks import as_choice, as_count
-from ganeval_numba.core.errors import GanevalWarning, InputError
-from ganeval_numba.core.results import STATUSES
-from ganeval_numba.inputs.loading import Source
+from ganeval_numba.base.checks import as_choice, as_count
+from ganeval_numba.base.errors import GanevalWarning, InputError
+from ganeval_numba.base.results import STATUSES
+from ganeval_numba.data.loading import Source
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.evaluator import Evaluator
 

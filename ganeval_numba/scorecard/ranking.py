@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from ganeval_numba.core import storage
-from ganeval_numba.core.checks import as_choice
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Score, Status
-from ganeval_numba.core.version import __version__
+from ganeval_numba.base import storage
+from ganeval_numba.base.checks import as_choice
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Score, Status
+from ganeval_numba.base.version import __version__
+from ganeval_numba.diagnosis.finding import briefs
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate
-from ganeval_numba.scorecard.diagnosis.finding import briefs
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.export.protocol import protocol
 from ganeval_numba.scorecard.export.tables import jupyter, paper

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Score
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Score
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.trial import PARTS, InfluencedEstimate, Plan, Purpose, Side, Trial
 from ganeval_numba.scorecard import spread as spreads
 from ganeval_numba.scorecard.floors import Floors

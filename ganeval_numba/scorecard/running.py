@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ganeval_numba.core.errors import GanevalError, InputError
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate, HypothesisTest, MethodNote, Score
+from ganeval_numba.base.errors import GanevalError, InputError
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate, HypothesisTest, MethodNote, Score
 from ganeval_numba.metrics.declaration import NEEDS, Metric
 from ganeval_numba.metrics.trial import Shortcut, Trial
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ganeval_numba.core.batches import BatchOptions, is_array
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.image_checks import CHANNELS
-from ganeval_numba.core.moments import Moments
-from ganeval_numba.core.samples import Samples, is_frame
-from ganeval_numba.core.streams import is_stream, lists_batches
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.batches import BatchOptions, is_array
+from ganeval_numba.data.image_checks import CHANNELS
+from ganeval_numba.data.moments import Moments
+from ganeval_numba.data.samples import Samples, is_frame
+from ganeval_numba.data.streams import is_stream, lists_batches
 from ganeval_numba.scorecard.entrants import by_name, for_each
 
 _EXAMPLE = "{'ours': [run1, run2, ...], 'baseline': [...]}"

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.samples import Samples, is_frame
-from ganeval_numba.core.storage import PathLike, check_writable, existing_path
-from ganeval_numba.inputs.extractors.choice import load_extractor
-from ganeval_numba.inputs.extractors.extraction import Extractor
-from ganeval_numba.inputs.stored_samples import read_sets, write_sets
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import PathLike, check_writable, existing_path
+from ganeval_numba.data.extractors.choice import load_extractor
+from ganeval_numba.data.extractors.extraction import Extractor
+from ganeval_numba.data.samples import Samples, is_frame
+from ganeval_numba.data.stored_samples import read_sets, write_sets
 from ganeval_numba.metrics.trial import Plan
 from ganeval_numba.scorecard.intake import Intake, ReadSets
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import stdtrit
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import PARTS
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Side
 from ganeval_numba.scorecard.entrants import thinned

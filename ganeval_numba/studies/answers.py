@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from ganeval_numba.core.errors import GanevalWarning, InputError
-from ganeval_numba.core.storage import PathLike
-from ganeval_numba.core.tables.cells import Cells
-from ganeval_numba.core.tables.columns import TableOptions
-from ganeval_numba.inputs.tables.delimited import read_delimited
-from ganeval_numba.inputs.text import stream_lines
+from ganeval_numba.base.errors import GanevalWarning, InputError
+from ganeval_numba.base.storage import PathLike
+from ganeval_numba.data.tables.cells import Cells
+from ganeval_numba.data.tables.columns import TableOptions
+from ganeval_numba.data.tables.delimited import read_delimited
+from ganeval_numba.data.text import stream_lines
 from ganeval_numba.studies.tables import (
     NAME_COLUMNS,
     NUMBER_COLUMNS,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ganeval_numba.core.checks import BoolArray, IntArray, as_choice, as_count
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import BoolArray, IntArray, as_choice, as_count
+from ganeval_numba.base.errors import InputError
 
 #: Each mode's default (trials per block, blocks); the first two are those of Zhou et al. (2019).
 MODES = {"untimed": (100, 1), "timed": (150, 3), "pairwise": (60, 1)}

@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.plots.style import BLUE, plain_text, styled
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.display.plots.style import BLUE, plain_text, styled
 from ganeval_numba.studies.results import StudyScores
 from ganeval_numba.studies.tables import as_answers, is_summary
 

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_number, as_rng
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_number, as_rng
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.studies.design import (
     REAL,
     Staircase,

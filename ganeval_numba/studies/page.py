@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_choice, as_count, as_rng
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.image_checks import ImageBatch, ValueRange, as_images
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.storage import PathLike, check_html_path, write_text
+from ganeval_numba.base.checks import FloatArray, Seed, as_choice, as_count, as_rng
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.storage import PathLike, check_html_path, write_text
+from ganeval_numba.data.image_checks import ImageBatch, ValueRange, as_images
 from ganeval_numba.studies.design import (
     REAL,
     UNNAMED,

@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, log_expit
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.errors import InputError
 
 MAX_SOURCES = 1000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.studies.design import REAL, UNNAMED, plain_name
 from ganeval_numba.studies.tables import is_summary
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate, ShowsAsText
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from ganeval_numba.core.checks import as_choice
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import mean_estimate
+from ganeval_numba.base.checks import as_choice
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.studies.paired_strengths import fit_strengths
 from ganeval_numba.studies.pooling import PERSON, provenance, without_early_stops
 from ganeval_numba.studies.results import ModelScore, StudyScores

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.studies.design import MODES, UNNAMED, plain_name, refuse_lookalikes
 
 FORMAT_VERSION = 2

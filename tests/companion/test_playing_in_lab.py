@@ -8,10 +8,10 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.runner.arithmetic import pinned_environment
 from ganeval_numba.companion.runner.pairing import content, sync
 from ganeval_numba.companion.runner.stored_outputs import is_current
-from ganeval_numba.core.errors import InputError
 
 pytestmark = pytest.mark.slow
 

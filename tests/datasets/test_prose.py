@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.datasets.prose import markov_sentences, scipy_articles
 
 TRAINING = ["The cat sat on the mat.", "A dog sat by the door."]

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.catalogue import select
 from ganeval_numba.metrics.trial import Plan, Side
 

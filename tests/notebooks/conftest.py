@@ -1,7 +1,7 @@
 import pytest
 
+from ganeval_numba.base.errors import MissingExtraError
 from ganeval_numba.companion.runner.regeneration import assign_overrides, regenerate
-from ganeval_numba.core.errors import MissingExtraError
 
 
 @pytest.fixture

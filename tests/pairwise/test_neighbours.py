@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.pairwise.neighbours import nearest, nearest_others
 
 

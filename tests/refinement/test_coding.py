@@ -4,7 +4,7 @@ import pytest
 from scipy.special import rel_entr
 
 import ganeval_numba as ge
-from ganeval_numba.plots.style import figure_bytes
+from ganeval_numba.display.plots.style import figure_bytes
 
 EVEN, UNEVEN = np.full(3, 1 / 3), np.array([0.7, 0.2, 0.1])
 

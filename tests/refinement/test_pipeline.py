@@ -8,7 +8,7 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.datasets.known_pairs import known_pairs
-from ganeval_numba.plots.style import figure_bytes
+from ganeval_numba.display.plots.style import figure_bytes
 from ganeval_numba.refinement.splitting import hold_out
 
 TRUTH, WIDE = ge.GaussianMixture([1], [0], 1.0), ge.GaussianMixture([1], [0], 4.0)

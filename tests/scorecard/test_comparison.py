@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import ganeval_numba as ge
-from ganeval_numba.core import moments
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data import moments
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.pairwise import pair_pass
 from ganeval_numba.scorecard import evaluator as module
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ganeval_numba.core.results import Score
+from ganeval_numba.base.results import Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.differences import Entry, differences
 from ganeval_numba.scorecard.spread import Spread

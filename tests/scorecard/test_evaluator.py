@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 import ganeval_numba as ge
 from ganeval_numba import metrics as plain
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.catalogue import catalogue, select
 from ganeval_numba.metrics.distance import frechet
 from ganeval_numba.metrics.two_sample import mmd

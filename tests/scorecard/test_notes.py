@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 import ganeval_numba as ge
+from ganeval_numba.base.results import MethodNote
 from ganeval_numba.cli.main import ganeval
-from ganeval_numba.core.results import MethodNote
 from ganeval_numba.metrics.divergence.estimator.pipeline import rows_needed
 from ganeval_numba.scorecard.notes import select_notes, sentences_of
 

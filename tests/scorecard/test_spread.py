@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.scorecard import spread
 from ganeval_numba.scorecard.spread import PARTS, SHUFFLES, Spread
 

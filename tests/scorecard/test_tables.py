@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ganeval_numba as ge
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.data.samples import Samples
 
 
 def numbers(seed, rows=200):

@@ -1,6 +1,6 @@
 import pytest
 
-from ganeval_numba.core.errors import GanevalWarning, InputError
+from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.inputs import read_study_answers
 from ganeval_numba.metrics import hype_infinity, response_times
 from ganeval_numba.studies.observers import simulate_study

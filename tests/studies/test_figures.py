@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.display.plots.style import figure_bytes
 from ganeval_numba.metrics import hype_infinity
-from ganeval_numba.plots.style import figure_bytes
 from ganeval_numba.studies.figures import staircase_plot, study_plot
 from ganeval_numba.studies.observers import simulate_study
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.metrics import bradley_terry, hype_infinity, hype_time
 from ganeval_numba.studies.design import Staircase
 from ganeval_numba.studies.observers import GATHERING_MS, simulate_study

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.inputs import read_study_answers
 from ganeval_numba.metrics import bradley_terry, hype_infinity, hype_time, response_times
 from ganeval_numba.studies.observers import simulate_study

@@ -9,6 +9,8 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.workers import run_tasks
 from ganeval_numba.companion.experiments.atlas_cases import (
     FAULTS,
     NO_FAULT,
@@ -16,13 +18,11 @@ from ganeval_numba.companion.experiments.atlas_cases import (
     Case,
     Source,
 )
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.samples import Samples
-from ganeval_numba.core.workers import run_tasks
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.diagnosis.reading import diagnose
 from ganeval_numba.metrics.catalogue import catalogue, select
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Plan, Side, Trial
-from ganeval_numba.scorecard.diagnosis.reading import diagnose
 from ganeval_numba.scorecard.running import run
 
 #: The false-alarm rate at which power is measured, and the power that counts as detection.

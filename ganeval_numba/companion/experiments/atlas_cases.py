@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ganeval_numba.core.checks import FloatArray, as_choice, as_count
+from ganeval_numba.base.checks import FloatArray, as_choice, as_count
 from ganeval_numba.datasets import faults
 from ganeval_numba.datasets.digits import Digits, load_digits
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_rng
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng
 from ganeval_numba.datasets.digits import Digits
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.gan import GAN

@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from ganeval_numba.base.checks import BoolArray, FloatArray, as_count
+from ganeval_numba.base.concurrency import ignoring
+from ganeval_numba.base.errors import GanevalWarning, InputError
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.companion.experiments import report_checks
 from ganeval_numba.companion.experiments.ladder import correction_ladder
 from ganeval_numba.companion.experiments.model_cache import cached_model
 from ganeval_numba.companion.experiments.own_table import find_columns, hold_out, read_table
 from ganeval_numba.companion.experiments.trained import converged_gan
-from ganeval_numba.core.checks import BoolArray, FloatArray, as_count
-from ganeval_numba.core.concurrency import ignoring
-from ganeval_numba.core.errors import GanevalWarning, InputError
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.data.loading import Source
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
-from ganeval_numba.inputs.loading import Source
+from ganeval_numba.display.plots.view import View
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
-from ganeval_numba.plots.view import View
 
 #: The parameters that concern only the report's experiment, with the notebooks' defaults.
 REPORT_ONLY: dict[str, Any] = {

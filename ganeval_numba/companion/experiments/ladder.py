@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logsumexp
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
 from ganeval_numba.density.kde import GaussianKDE
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture

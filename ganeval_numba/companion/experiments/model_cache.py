@@ -13,10 +13,10 @@ import scipy
 from filelock import FileLock, Timeout
 
 from ganeval_numba import models
+from ganeval_numba.base.concurrency import one_thread
+from ganeval_numba.base.errors import GanevalWarning, InputError
+from ganeval_numba.base.storage import cache_directory
 from ganeval_numba.companion.runner.arithmetic import fingerprint
-from ganeval_numba.core.concurrency import one_thread
-from ganeval_numba.core.errors import GanevalWarning, InputError
-from ganeval_numba.core.storage import cache_directory
 
 
 class _Storable(Protocol):

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import PathLike
-from ganeval_numba.inputs.loading import Source, load_samples
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import PathLike
+from ganeval_numba.data.loading import Source, load_samples
 from ganeval_numba.metrics.divergence.estimator.pipeline import MAX_FEATURES, MIN_ROWS
 
 _ROWS_PER_COLUMN = 3  # what reverse_kl needs on each side

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from scipy.stats import binomtest
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_number, as_rng
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.results import Estimate, HypothesisTest
+from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_number, as_rng
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.results import Estimate, HypothesisTest
 
 DrawPair = Callable[[np.random.Generator], tuple[FloatArray, FloatArray]]
 

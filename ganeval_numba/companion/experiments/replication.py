@@ -9,6 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact
 
+from ganeval_numba.base.checks import as_count
+from ganeval_numba.base.errors import DivergenceError, InputError
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.workers import run_tasks
 from ganeval_numba.companion.experiments.convergence import convergence
 from ganeval_numba.companion.experiments.report_checks import (
     rejected_near_modes,
@@ -16,11 +21,6 @@ from ganeval_numba.companion.experiments.report_checks import (
     two_state_share,
 )
 from ganeval_numba.companion.experiments.trained import converged_gan, trained_gan
-from ganeval_numba.core.checks import as_count
-from ganeval_numba.core.errors import DivergenceError, InputError
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.workers import run_tasks
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.density.kde import GaussianKDE
 from ganeval_numba.metrics.divergence.report_metric import report_divergences

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.sampling.resampling import Draws, metropolis_hastings
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_expit, log_softmax
 
-from ganeval_numba.core.checks import FloatArray, as_choice, as_count, as_samples
+from ganeval_numba.base.checks import FloatArray, as_choice, as_count, as_samples
 from ganeval_numba.models.mixture import GaussianMixture
 
 DIVERGENCES = ("forward_kl", "reverse_kl", "js_divergence")

@@ -5,9 +5,9 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
+from ganeval_numba.data.loading import load_samples
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant, suitable_columns
-from ganeval_numba.inputs.loading import load_samples
-from ganeval_numba.scorecard.diagnosis.reading import diagnose
+from ganeval_numba.diagnosis.reading import diagnose
 
 
 def split(

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
-from ganeval_numba.metrics.tabular.coding import Column, code_tables
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
+from ganeval_numba.data.table import Column, code_tables
 from ganeval_numba.models.fitting.recipe import fit_gan
 
 

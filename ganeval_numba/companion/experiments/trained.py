@@ -7,11 +7,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from ganeval_numba.base.checks import as_count, as_labels, as_samples
+from ganeval_numba.base.concurrency import ignoring
+from ganeval_numba.base.errors import DivergenceError, InputError
 from ganeval_numba.companion.experiments.convergence import CONVERGENCE_RULE, convergence
 from ganeval_numba.companion.experiments.model_cache import cached_model, is_being_trained
-from ganeval_numba.core.checks import as_count, as_labels, as_samples
-from ganeval_numba.core.concurrency import ignoring
-from ganeval_numba.core.errors import DivergenceError, InputError
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.models.collapse import CollapseWarning
 from ganeval_numba.models.config import GANConfig

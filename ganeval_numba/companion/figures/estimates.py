@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.plots.style import BLUE, plain_text, styled
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.display.plots.style import BLUE, plain_text, styled
 
 _COLUMNS = 3
 

@@ -4,7 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ganeval_numba.plots.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, plain_text, styled
+from ganeval_numba.display.plots.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    plain_text,
+    styled,
+)
 
 _TITLES = {"reverse_kl": "Reverse KL", "forward_kl": "Forward KL", "js_divergence": "JS divergence"}
 _LOOKS = {

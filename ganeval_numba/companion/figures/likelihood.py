@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter, SymmetricalLogLocator
 
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.plots.style import GREY, plain_text, styled
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.display.plots.style import GREY, plain_text, styled
 
 
 @styled

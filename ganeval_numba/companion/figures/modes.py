@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.display.plots.style import BLUE, GREY, RED, plain_text, styled
 from ganeval_numba.metrics.support.modes import mode_coverage
 from ganeval_numba.models.mixture import GaussianMixture
-from ganeval_numba.plots.style import BLUE, GREY, RED, plain_text, styled
 
 _PANEL_INCHES = 3.2
 

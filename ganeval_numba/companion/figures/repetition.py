@@ -6,9 +6,9 @@ from itertools import cycle
 import numpy as np
 from matplotlib.figure import Figure
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.plots.style import GREY, plain_text, styled
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.display.plots.style import GREY, plain_text, styled
 
 _MARKERS = "os^Dv"
 

@@ -7,8 +7,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from ganeval_numba.core.intervals import share_estimate
-from ganeval_numba.plots.style import BLUE, GREY, ORANGE, RED, styled
+from ganeval_numba.base.intervals import share_estimate
+from ganeval_numba.display.plots.style import BLUE, GREY, ORANGE, RED, styled
 
 
 @styled

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.display.plots.style import BLUE, GREY, RED, styled
 from ganeval_numba.models.mixture import GaussianMixture
-from ganeval_numba.plots.style import BLUE, GREY, RED, styled
 
 
 @styled

@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from ganeval_numba.plots.style import plain_text, styled
+from ganeval_numba.display.plots.style import plain_text, styled
 
 
 @styled

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from ganeval_numba.plots.style import BLUE, RED, plain_text, styled
+from ganeval_numba.display.plots.style import BLUE, RED, plain_text, styled
 from ganeval_numba.scorecard.card import Scorecard
 
 

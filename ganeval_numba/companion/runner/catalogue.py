@@ -7,8 +7,8 @@ from pathlib import Path
 import jupytext
 from nbformat import NotebookNode
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.runner.committed import committed_results
-from ganeval_numba.core.errors import InputError
 
 #: Notebooks up to this number reproduce the report.
 LAST_OF_REPORT = 7

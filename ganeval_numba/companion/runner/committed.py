@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ganeval_numba.base.storage import write_text
 from ganeval_numba.companion.runner.arithmetic import departures
 from ganeval_numba.companion.runner.results_file import FILE_NAME, package_versions, plain
-from ganeval_numba.core.storage import write_text
 
 _PACKAGE = Path(__file__).parents[2]
 _IN_WHEEL = _PACKAGE / "companion" / "committed_results.json"

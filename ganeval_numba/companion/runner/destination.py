@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ganeval_numba.base.staging import staging_folder
 from ganeval_numba.companion.runner.committed import (
     changed_parameters,
     committed_results,
@@ -15,7 +16,6 @@ from ganeval_numba.companion.runner.committed import (
 from ganeval_numba.companion.runner.completion import Completion
 from ganeval_numba.companion.runner.publishing import UNDER_RUNNER, check_destination, publish
 from ganeval_numba.companion.runner.results_file import agree, plain, write_results
-from ganeval_numba.core.staging import staging_folder
 
 
 class Destination:

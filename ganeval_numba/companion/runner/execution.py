@@ -8,10 +8,10 @@ import nbformat
 import papermill
 from nbformat import NotebookNode
 
+from ganeval_numba.base.errors import GanevalError, InputError, MissingExtraError
+from ganeval_numba.base.storage import write_text
 from ganeval_numba.companion.runner.catalogue import read_notebook
 from ganeval_numba.companion.runner.kernel import Kernel
-from ganeval_numba.core.errors import GanevalError, InputError, MissingExtraError
-from ganeval_numba.core.storage import write_text
 
 
 class NotebookError(GanevalError):

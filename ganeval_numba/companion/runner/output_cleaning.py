@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_output
 from PIL import Image
 
-from ganeval_numba.core.storage import cache_directory
+from ganeval_numba.base.storage import cache_directory
 
 _KEPT_TYPES = ("image/png", "text/markdown", "text/html", "text/latex", "text/plain")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")

@@ -16,11 +16,11 @@ import nbformat
 from jupytext.combine import combine_inputs_with_outputs
 from nbformat import NotebookNode
 
+from ganeval_numba.base.checks import as_choice
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import write_text
 from ganeval_numba.companion.runner import stored_outputs
 from ganeval_numba.companion.runner.committed import committed_results, last_commit
-from ganeval_numba.core.checks import as_choice
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import write_text
 
 _KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 _FORMATS = {".py": "py:percent", ".ipynb": "ipynb"}

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import PathLike
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import PathLike
 
 #: Every notebook declares these, and the runner sets them.
 OUTPUT_PARAMETERS = ("output_dir", "pdf")

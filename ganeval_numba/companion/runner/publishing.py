@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import atomic_path, check_writable
 from ganeval_numba.companion.runner.committed import keep_committed_results
 from ganeval_numba.companion.runner.results_file import FILE_NAME, read_results, update_results
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import atomic_path, check_writable
 
 #: Set in the environment of the runner's kernels, whose ``output_dir`` is a staging folder.
 UNDER_RUNNER = "GANEVAL_UNDER_RUNNER"

@@ -5,6 +5,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.staging import staging_folder
 from ganeval_numba.companion.runner.catalogue import read_notebook
 from ganeval_numba.companion.runner.execution import NotebookError, execute
 from ganeval_numba.companion.runner.kernel import Kernel, running_kernel
@@ -17,8 +19,6 @@ from ganeval_numba.companion.runner.parameters import (
 )
 from ganeval_numba.companion.runner.publishing import check_destination, publish
 from ganeval_numba.companion.runner.results_file import read_results
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.staging import staging_folder
 
 
 def assign_overrides(names: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, Any]:

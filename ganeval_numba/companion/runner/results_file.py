@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import read_json, to_json, write_text
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import read_json, to_json, write_text
 
 FILE_NAME = "results.json"
 SCHEMA = 1

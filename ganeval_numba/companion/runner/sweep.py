@@ -7,15 +7,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ganeval_numba.base.errors import GanevalError, InputError
+from ganeval_numba.base.staging import staging_folder
+from ganeval_numba.base.storage import atomic_path
+from ganeval_numba.base.workers import run_tasks
 from ganeval_numba.companion.runner.execution import NotebookInterruptedError, execute
 from ganeval_numba.companion.runner.kernel import running_kernel
 from ganeval_numba.companion.runner.regeneration import staged_entry
 from ganeval_numba.companion.runner.results_file import FILE_NAME, read_results, update_results
 from ganeval_numba.companion.runner.sweep_plan import Run
-from ganeval_numba.core.errors import GanevalError, InputError
-from ganeval_numba.core.staging import staging_folder
-from ganeval_numba.core.storage import atomic_path
-from ganeval_numba.core.workers import run_tasks
 
 ERROR_FILE = "error.txt"
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import PathLike
 from ganeval_numba.companion.runner.catalogue import read_notebook, resolve
 from ganeval_numba.companion.runner.parameters import (
     check_overrides,
@@ -14,8 +16,6 @@ from ganeval_numba.companion.runner.parameters import (
     read_yaml,
 )
 from ganeval_numba.companion.runner.regeneration import assign_overrides, settable_parameters
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import PathLike
 
 MAX_RUNS = 10_000
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from ganeval_numba.base.errors import GanevalWarning
+from ganeval_numba.base.storage import write_csv
 from ganeval_numba.companion.figures.sweep import sweep_figure
 from ganeval_numba.companion.runner.results_file import read_results
 from ganeval_numba.companion.runner.sweep import ERROR_FILE, is_finished, run_folder
 from ganeval_numba.companion.runner.sweep_plan import SweepPlan
-from ganeval_numba.core.errors import GanevalWarning
-from ganeval_numba.core.storage import write_csv
-from ganeval_numba.plots.style import save_figure
+from ganeval_numba.display.plots.style import save_figure
 
 _DEFAULT_PANELS = 6
 

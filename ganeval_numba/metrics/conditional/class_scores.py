@@ -12,11 +12,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, as_count, as_labels, check_squares
-from ganeval_numba.core.concurrency import fork_safe, ignoring
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import mean_estimate, share_estimate
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.checks import BoolArray, FloatArray, as_count, as_labels, check_squares
+from ganeval_numba.base.concurrency import fork_safe, ignoring
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import mean_estimate, share_estimate
+from ganeval_numba.base.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.conditional.labelled import (
     LabelledSide,
     as_labelled_pair,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray, as_labels, as_sample_pair
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray, as_labels, as_sample_pair
+from ganeval_numba.base.errors import InputError
 
 _CLASSES_NAMED = 10
 

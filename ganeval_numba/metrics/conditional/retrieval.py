@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import IntArray, as_count
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.checks import IntArray, as_count
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.conditional.labelled import as_labelled_pair, name_classes
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Trial, shortcut_for

@@ -6,12 +6,12 @@ from math import inf
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, as_sample_pair, check_squares
-from ganeval_numba.core.intervals import interval_through_root
-from ganeval_numba.core.matching import match_sets
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.base.checks import FloatArray, as_sample_pair, check_squares
+from ganeval_numba.base.intervals import interval_through_root
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.matching import match_sets
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.protocols import protocol_notes
 from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for

@@ -10,14 +10,14 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_samples
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import interval_through_root
-from ganeval_numba.core.matching import match_sets
-from ganeval_numba.core.moments import Moments, centred_blocks, growing_moments
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_rng, as_samples
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import interval_through_root
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.matching import match_sets
+from ganeval_numba.data.moments import Moments, centred_blocks, growing_moments
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.protocols import whole_set_notes
 from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_count,
@@ -13,9 +13,9 @@ from ganeval_numba.core.checks import (
     as_sample_pair,
     check_squares,
 )
-from ganeval_numba.core.extras import require
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.extras import require
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
 
 MAX_LOOPS = 100

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.linalg import norm
 from scipy.special import stdtrit
 
-from ganeval_numba.core.checks import FloatArray, as_sample_pair
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, as_sample_pair
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 from ganeval_numba.pairwise.cubic_sums import CubicSums, about

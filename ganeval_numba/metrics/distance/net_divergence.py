@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_count,
@@ -14,9 +14,9 @@ from ganeval_numba.core.checks import (
     as_sample_pair,
     check_squares,
 )
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.models.activations import ACTIVATIONS
 from ganeval_numba.models.adam import Adam

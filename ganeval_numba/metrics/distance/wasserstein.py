@@ -5,10 +5,10 @@ from math import inf
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_number, as_rng, as_sample_pair
-from ganeval_numba.core.moments import centred_blocks
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_number, as_rng, as_sample_pair
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.moments import centred_blocks
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import PARTS, Trial, shortcut_for
 

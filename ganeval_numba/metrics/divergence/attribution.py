@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.results import Estimate
-from ganeval_numba.core.sentences import listed
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.base.sentences import listed
 
 #: Rows of each sample from which the columns' shares are worked out.
 ROWS_EXPLAINED = 1000

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.chains import chain_rows, end_to_end, order_notes
-from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_choice, as_rng, as_sample_pair
-from ganeval_numba.core.concurrency import one_thread
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import match_sets
-from ganeval_numba.core.results import Estimate, MethodNote, ShowsAsText
+from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_choice, as_rng, as_sample_pair
+from ganeval_numba.base.concurrency import one_thread
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate, MethodNote, ShowsAsText
+from ganeval_numba.data.chains import chain_rows, end_to_end, order_notes
+from ganeval_numba.data.matching import match_sets
+from ganeval_numba.data.table import code_tables, some_rows
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.divergence.attribution import ROWS_EXPLAINED, KLEstimate
 from ganeval_numba.metrics.divergence.estimator.pipeline import (
@@ -23,7 +24,6 @@ from ganeval_numba.metrics.divergence.estimator.pipeline import (
     rows_needed,
 )
 from ganeval_numba.metrics.divergence.estimator.rows import MAX_ROWS
-from ganeval_numba.metrics.tabular.coding import code_tables, some_rows
 from ganeval_numba.metrics.trial import Side, Trial, shortcut_for
 
 # Its floor is near 0 at any size, so a small one will do.

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from scipy.special import log_expit, logsumexp
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_choice,
@@ -24,10 +24,10 @@ from ganeval_numba.core.checks import (
     as_vector,
     check_squares,
 )
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.density.decoder import gaussian_log_likelihood
 from ganeval_numba.density.kde import GaussianKDE
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_expit, stdtrit
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_choice, as_rng
-from ganeval_numba.core.results import Estimate, HypothesisTest, ShowsAsText, Status
+from ganeval_numba.base.checks import FloatArray, Seed, as_choice, as_rng
+from ganeval_numba.base.results import Estimate, HypothesisTest, ShowsAsText, Status
 from ganeval_numba.sampling.calibration import (
     CalibrationMethod,
     as_logit_pair,

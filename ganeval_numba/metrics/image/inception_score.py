@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, softmax
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_count, as_rng, as_samples
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.results import Estimate, MethodNote
+from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_rng, as_samples
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.results import Estimate, MethodNote
 from ganeval_numba.metrics.declaration import Metric
 
 # Wide enough for probabilities saved in half precision, or printed to three decimals.

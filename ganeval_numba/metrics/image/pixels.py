@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from skimage.metrics import structural_similarity
 
-from ganeval_numba.core.checks import FloatArray, as_count, check_squares
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, as_count, check_squares
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
 
 #: One batch, or a list of images that may differ in size.
 Images: TypeAlias = ArrayLike | ImageBatch | list[ImageBatch]

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, sparse, stats
 
-from ganeval_numba.core.checks import FloatArray, as_number
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.checks import FloatArray, as_number
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate, ShowsAsText
+from ganeval_numba.data.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
 
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
 _FLOORED_SHARE_WORTH_A_NOTE = 0.05

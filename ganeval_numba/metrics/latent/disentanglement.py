@@ -16,7 +16,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.svm import LinearSVC
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     IntArray,
     Seed,
@@ -25,11 +25,11 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_samples,
 )
-from ganeval_numba.core.concurrency import fork_safe
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.concurrency import fork_safe
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate, ShowsAsText
 from ganeval_numba.metrics.conditional.labelled import check_classifier
 from ganeval_numba.metrics.latent.factors import (
     MAX_LEVELS,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ganeval_numba.core.checks import FloatArray, as_samples
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, as_samples
+from ganeval_numba.base.errors import InputError
 
 MIN_ROWS = 10
 MAX_LEVELS = 1000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_choice,
@@ -20,10 +20,10 @@ from ganeval_numba.core.checks import (
     check_functions,
     check_squares,
 )
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import deviation
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import deviation
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
 
 Distance = Callable[[Any, Any], ArrayLike]
 

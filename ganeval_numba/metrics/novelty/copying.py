@@ -10,19 +10,12 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from scipy.stats import binomtest
 
-from ganeval_numba.core.checks import (
-    FloatArray,
-    IntArray,
-    Seed,
-    as_count,
-    as_rng,
-    as_sample_pair,
-)
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import skewed_mean
-from ganeval_numba.core.matching import match_sets
-from ganeval_numba.core.moments import Moments, centred_blocks
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_rng, as_sample_pair
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import skewed_mean
+from ganeval_numba.base.results import Estimate, ShowsAsText
+from ganeval_numba.data.matching import match_sets
+from ganeval_numba.data.moments import Moments, centred_blocks
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 from ganeval_numba.pairwise.cells import cell_of, fit_cells

@@ -9,19 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from ganeval_numba.core.checks import (
-    FloatArray,
-    IntArray,
-    Seed,
-    as_rng,
-    as_samples,
-    check_squares,
-)
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import match_sets
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate, MethodNote
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng, as_samples, check_squares
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate, MethodNote
+from ganeval_numba.data.matching import match_sets
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.novelty.fld_mixture import Mixture, row_spans
 from ganeval_numba.metrics.protocols import protocol_notes

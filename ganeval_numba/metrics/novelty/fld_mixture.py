@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.models.adam import Adam
 
 # The fit stops short of its optimum, so the value depends on each of these, the authors' settings.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma, entr
 from sklearn.metrics.pairwise import euclidean_distances
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_choice,
@@ -18,10 +18,10 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_samples,
 )
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.matching import match_sets
-from ganeval_numba.core.moments import centred_blocks
-from ganeval_numba.core.results import Estimate, MethodNote
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate, MethodNote
+from ganeval_numba.data.matching import match_sets
+from ganeval_numba.data.moments import centred_blocks
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.support.grids import unrounded
 from ganeval_numba.pairwise.neighbours import nearest_others

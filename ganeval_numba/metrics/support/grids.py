@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.pairwise.tiles import PointSet
 
 # Only gaps of a few steps can be checked, since the step is itself known only roughly.

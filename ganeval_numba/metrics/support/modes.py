@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri, rel_entr
 
-from ganeval_numba.core.checks import IntArray, as_number, as_positive, as_samples
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import share_estimate
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.checks import IntArray, as_number, as_positive, as_samples
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import share_estimate
+from ganeval_numba.base.results import Estimate, ShowsAsText
 from ganeval_numba.models.mixture import GaussianMixture
 
 # The mass of a Gaussian in the plane beyond four standard deviations.

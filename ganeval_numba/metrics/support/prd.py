@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
     as_count,
@@ -13,8 +13,8 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_sample_pair,
 )
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import ShowsAsText
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.cells import ROWS_PER_CELL, cell_counts, fit_cells
 

@@ -10,8 +10,8 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, as_choice, as_count, as_sample_pair
-from ganeval_numba.core.results import ShowsAsText
+from ganeval_numba.base.checks import BoolArray, FloatArray, as_choice, as_count, as_sample_pair
+from ganeval_numba.base.results import ShowsAsText
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 from ganeval_numba.pairwise.balls import BallCounter, Balls, Ties

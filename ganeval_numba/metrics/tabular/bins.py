@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import gammaln
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.metrics.tabular.coding import Column
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.data.table import Column
 
 
 def bin_column(column: Column, cells: FloatArray, *, bins: int, levels: int) -> IntArray:

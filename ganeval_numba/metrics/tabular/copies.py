@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import beta, binom, hypergeom
 
-from ganeval_numba.core.checks import Seed, as_count, as_rng
-from ganeval_numba.core.intervals import share_estimate
-from ganeval_numba.core.results import MethodNote, Score, Status
+from ganeval_numba.base.checks import Seed, as_count, as_rng
+from ganeval_numba.base.intervals import share_estimate
+from ganeval_numba.base.results import MethodNote, Score, Status
+from ganeval_numba.data.table import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.tabular.coding import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.originals import (
     Matches,
     Originals,

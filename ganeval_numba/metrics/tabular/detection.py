@@ -10,12 +10,12 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, Seed, as_rng
-from ganeval_numba.core.concurrency import one_thread
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import MethodNote, Score
+from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_rng
+from ganeval_numba.base.concurrency import one_thread
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import MethodNote, Score
+from ganeval_numba.data.table import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.tabular.coding import Table, read_tables, some_rows, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.data.table import Table
 from ganeval_numba.metrics.tabular.bins import common_levels
-from ganeval_numba.metrics.tabular.coding import Table
 
 
 def tree_inputs(first: Table, second: Table, *, levels: int) -> FloatArray:

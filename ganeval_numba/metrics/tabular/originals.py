@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.sentences import listed
-from ganeval_numba.core.tables.columns import numbers_the_rows
-from ganeval_numba.metrics.tabular.coding import Table
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.sentences import listed
+from ganeval_numba.data.table import Table
+from ganeval_numba.data.tables.columns import numbers_the_rows
 from ganeval_numba.metrics.tabular.records import gower_cells, nearest
 
 # An honest model can only repeat the levels that it saw, and a rare one would single out its row.

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.table import Table, code_tables
 from ganeval_numba.kernels.records import nearest_records
 from ganeval_numba.kernels.threads import in_threads
 from ganeval_numba.metrics.novelty.copying import NearestRows
-from ganeval_numba.metrics.tabular.coding import Table, code_tables
 
 # A gap is a place far from every value: at distance 0 from another gap, and 1 from the rest.
 _GAP = 1e300

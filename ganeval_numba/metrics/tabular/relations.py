@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from ganeval_numba.core.checks import FloatArray, IntArray, as_count
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Score
+from ganeval_numba.base.checks import FloatArray, IntArray, as_count
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Score
+from ganeval_numba.data.table import Table, read_tables, tables_of
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.tabular.coding import Table, read_tables, tables_of
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 BINS, LEVELS = 5, 20

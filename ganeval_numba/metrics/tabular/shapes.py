@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, IntArray, Seed, as_rng
-from ganeval_numba.core.results import Score
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng
+from ganeval_numba.base.results import Score
+from ganeval_numba.data.table import Column, Table, read_tables, tables_of
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.tabular.coding import Column, Table, read_tables, tables_of
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 # The floor of a column of numbers is simulated, on so many steps of its distribution function.

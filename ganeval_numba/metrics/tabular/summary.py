@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import as_rng
-from ganeval_numba.metrics.tabular.coding import code_tables
+from ganeval_numba.base.checks import as_rng
+from ganeval_numba.data.table import code_tables
 from ganeval_numba.metrics.tabular.relations import MAX_COLUMNS, PairRelations, relations_of
 from ganeval_numba.metrics.tabular.shapes import shapes_of
 

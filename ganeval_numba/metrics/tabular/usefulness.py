@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import stdtrit
 from sklearn.ensemble import ExtraTreesRegressor
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import MethodNote, Score
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import MethodNote, Score
+from ganeval_numba.data.table import Table, place_of_target, read_tables, tables_of
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.bins import common_levels
-from ganeval_numba.metrics.tabular.coding import Table, place_of_target, read_tables, tables_of
 from ganeval_numba.metrics.tabular.learning import tree_inputs
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Set, Sized
 from typing import Any, TypeAlias
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 
 References: TypeAlias = Iterable[str | Iterable[str]]
 

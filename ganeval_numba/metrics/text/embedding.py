@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.checks import (
-    as_array,
-    as_sample_pair,
-    as_samples,
-    check_functions,
-)
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import as_array, as_sample_pair, as_samples, check_functions
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.text.checks import (
     as_texts,
     check_paired,

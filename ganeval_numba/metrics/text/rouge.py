@@ -7,15 +7,12 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from ganeval_numba.core.checks import (
-    as_choice,
-    check_functions,
-)
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.extras import require
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate, ShowsAsText, Status
+from ganeval_numba.base.checks import as_choice, check_functions
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.extras import require
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate, ShowsAsText, Status
 from ganeval_numba.metrics.text.checks import (
     References,
     as_references,

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ganeval_numba.core.checks import Seed, as_count, as_number, as_rng, check_functions
-from ganeval_numba.core.intervals import mean_estimate
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import Seed, as_count, as_number, as_rng, check_functions
+from ganeval_numba.base.intervals import mean_estimate
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.text.bleu import bleu
 from ganeval_numba.metrics.text.checks import (
     References,

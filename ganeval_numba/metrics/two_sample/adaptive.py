@@ -2,9 +2,9 @@
 
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.chains import independent_draws, order_notes
-from ganeval_numba.core.checks import Seed, as_rng
-from ganeval_numba.core.results import HypothesisTest
+from ganeval_numba.base.checks import Seed, as_rng
+from ganeval_numba.base.results import HypothesisTest
+from ganeval_numba.data.chains import independent_draws, order_notes
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.two_sample.mmd import pool
 from ganeval_numba.pairwise.kernel_ladder import climb

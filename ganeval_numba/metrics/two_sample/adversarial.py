@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from ganeval_numba.core.checks import BoolArray, as_number, as_vector, check_functions
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate, ShowsAsText
+from ganeval_numba.base.checks import BoolArray, as_number, as_vector, check_functions
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate, ShowsAsText
 
 Discriminator = Callable[[Any], ArrayLike]
 

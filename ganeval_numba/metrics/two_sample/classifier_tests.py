@@ -12,10 +12,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ganeval_numba.core.checks import Seed, as_rng, as_sample_pair
-from ganeval_numba.core.concurrency import fork_safe, ignoring
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import HypothesisTest
+from ganeval_numba.base.checks import Seed, as_rng, as_sample_pair
+from ganeval_numba.base.concurrency import fork_safe, ignoring
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import HypothesisTest
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.permutation import permutation_pvalue, relabellings, repeat_notes

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.core.chains import independent_draws, order_notes
-from ganeval_numba.core.checks import FloatArray, Seed, as_positive, as_rng, as_sample_pair
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.results import HypothesisTest
+from ganeval_numba.base.checks import FloatArray, Seed, as_positive, as_rng, as_sample_pair
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.results import HypothesisTest
+from ganeval_numba.data.chains import independent_draws, order_notes
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.kernel_ladder import positive_distances, squared_distances
 from ganeval_numba.pairwise.permutation import (

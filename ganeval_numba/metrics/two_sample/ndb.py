@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from ganeval_numba.core.checks import (
+from ganeval_numba.base.checks import (
     BoolArray,
     FloatArray,
     IntArray,
@@ -15,8 +15,8 @@ from ganeval_numba.core.checks import (
     as_rng,
     as_sample_pair,
 )
-from ganeval_numba.core.intervals import share_estimate
-from ganeval_numba.core.results import HypothesisTest, Score
+from ganeval_numba.base.intervals import share_estimate
+from ganeval_numba.base.results import HypothesisTest, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.trial import Trial, shortcut_for
 from ganeval_numba.pairwise.cells import cell_counts, fit_cells

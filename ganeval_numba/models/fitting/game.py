@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.models.adversarial import optimiser
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.losses import (

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
+from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.losses import discriminator_loss
 

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn import mixture
 from sklearn.exceptions import ConvergenceWarning
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.concurrency import ignoring
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.concurrency import ignoring
 from ganeval_numba.models.mixture import GaussianMixture
 
 _COMPONENTS = (1, 2, 3, 4, 6, 9, 14, 22, 34, 52)

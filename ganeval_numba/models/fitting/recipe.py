@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from ganeval_numba.core.checks import FloatArray, Seed, as_rng
-from ganeval_numba.core.concurrency import one_thread
-from ganeval_numba.core.errors import GanevalWarning
-from ganeval_numba.core.progress import progress_bar
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng
+from ganeval_numba.base.concurrency import one_thread
+from ganeval_numba.base.errors import GanevalWarning
+from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.models.config import GANConfig
 from ganeval_numba.models.discriminator import discriminator_steps
 from ganeval_numba.models.fitting.game import Game

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_complex_dtype, is_numeric_dtype
 
-from ganeval_numba.core.checks import FloatArray, as_array
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import FloatArray, as_array
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.models.gan import column_names
 
 FEWEST_ROWS = 30

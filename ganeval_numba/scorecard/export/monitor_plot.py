@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.plots.style import GREY, plain_text, styled
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.display.plots.style import GREY, plain_text, styled
 from ganeval_numba.scorecard.monitor import Monitor
 
 _TITLES = {

@@ -6,10 +6,10 @@ import jupytext
 import nbformat
 import pytest
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.runner.catalogue import notebook_folder, notebook_names, read_notebook
 from ganeval_numba.companion.runner.pairing import content, sync
 from ganeval_numba.companion.runner.parameters import OUTPUT_PARAMETERS, declared_parameters
-from ganeval_numba.core.errors import InputError
 
 
 @pytest.mark.parametrize("name", notebook_names())

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.runner.catalogue import resolve, select
 from ganeval_numba.companion.runner.parameters import (
     check_computed,
@@ -12,7 +13,6 @@ from ganeval_numba.companion.runner.parameters import (
     read_yaml,
 )
 from ganeval_numba.companion.runner.regeneration import assign_overrides
-from ganeval_numba.core.errors import InputError
 
 DEFAULTS = {"seed": 0, "rate": 0.5, "fast": True, "rule": "exact", "sizes": [1, 2]}
 

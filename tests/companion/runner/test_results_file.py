@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.runner.committed import committed_results
 from ganeval_numba.companion.runner.results_file import agree, read_results, rounded, update_results
-from ganeval_numba.core.errors import InputError
 
 
 def entry(value, seed=0, numpy="2.4"):

@@ -11,12 +11,12 @@ import pytest
 from nbformat.v4 import new_code_cell, new_output
 from PIL import Image
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.runner import plan
 from ganeval_numba.companion.runner.catalogue import notebook_folder, notebook_names
 from ganeval_numba.companion.runner.output_cleaning import clean_outputs
 from ganeval_numba.companion.runner.pairing import store_outputs, sync
 from ganeval_numba.companion.runner.stored_outputs import is_current
-from ganeval_numba.core.errors import InputError
 
 SOURCE = """\
 # %% tags=["parameters"]

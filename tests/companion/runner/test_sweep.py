@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.storage import write_text
 from ganeval_numba.cli.main import ganeval
 from ganeval_numba.companion.runner.results_file import update_results
 from ganeval_numba.companion.runner.sweep import ERROR_FILE, exclusive, run_folder
 from ganeval_numba.companion.runner.sweep_plan import read_plan
 from ganeval_numba.companion.runner.sweep_summary import gather, write_summary
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.storage import write_text
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ganeval_numba import InputError, fid
-from ganeval_numba.core.moments import Moments
+from ganeval_numba.data.moments import Moments
 from ganeval_numba.metrics import fid_infinity
 from ganeval_numba.metrics.distance import frechet
 

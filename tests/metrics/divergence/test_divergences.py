@@ -10,9 +10,9 @@ from scipy.special import i0, i1, rel_entr
 from scipy.stats import norm, ortho_group
 
 import ganeval_numba as ge
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.experiments.estimator_bench import mark, run_bench
 from ganeval_numba.companion.experiments.trained import trained_gan
-from ganeval_numba.core.errors import InputError
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
 from ganeval_numba.metrics.divergence.divergences import estimate_divergences
 from ganeval_numba.metrics.divergence.estimator import mixtures

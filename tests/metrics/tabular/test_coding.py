@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ganeval_numba import InputError
-from ganeval_numba.metrics.tabular.coding import code_tables
+from ganeval_numba.data.table import code_tables
 
 
 def test_what_holds_the_values_makes_no_difference(people):

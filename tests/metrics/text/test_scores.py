@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cosine
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.metrics import bleu, distinct_n, embedding_distance, rouge, self_bleu
 
 sacrebleu = pytest.importorskip("sacrebleu", reason="needs the text extra")

@@ -1,6 +1,6 @@
 import pytest
 
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.metrics.text.tasks import (
     answer_agreement,
     captioning_bleu,

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from ganeval_numba import InputError, report_mixture
+from ganeval_numba.display.plots.style import figure_bytes
 from ganeval_numba.metrics import DivergenceMonitor
-from ganeval_numba.plots.style import figure_bytes
 from ganeval_numba.scorecard.export.monitor_plot import monitor_plot
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
+from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.metrics.divergence.estimator.classifier import UNLEARNT, CrossFittedClassifier
 from ganeval_numba.metrics.divergence.estimator.mixtures import compare_fits, fit_both, mapped
 from ganeval_numba.metrics.divergence.estimator.readings import Reading, Terms

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.metrics.divergence.estimator.readings import Reading, Terms, js_terms
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, Side
 from ganeval_numba.models.adam import Adam

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import rel_entr
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.divergence.estimator.readings import LOG_2
 from ganeval_numba.metrics.divergence.estimator.rows import Side, independent_columns
 

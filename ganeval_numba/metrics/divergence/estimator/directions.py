@@ -9,7 +9,7 @@ import math
 import numpy as np
 import scipy.linalg
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
+from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.metrics.divergence.estimator.ties import as_codes
 from ganeval_numba.pairwise.tiles import PointSet
 

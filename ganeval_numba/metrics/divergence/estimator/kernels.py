@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.density.kde import GaussianKDE
 from ganeval_numba.metrics.divergence.estimator.readings import (
     Reading,

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.special import chdtri
 
-from ganeval_numba.core.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.density.column_maps import ColumnMaps, column_maps
 from ganeval_numba.density.mixture_growth import LARGEST, Scouted, grow_mixtures, scout
 from ganeval_numba.density.shears import Shears

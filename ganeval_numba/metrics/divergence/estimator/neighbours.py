@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import digamma
 from sklearn.neighbors import NearestNeighbors
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.metrics.divergence.estimator.readings import Reading, Terms
 from ganeval_numba.metrics.divergence.estimator.rows import Side
 

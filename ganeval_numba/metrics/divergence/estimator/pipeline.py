@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ganeval_numba.core.checks import BoolArray, FloatArray
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.divergence.estimator.auto import read_with_checked_mixtures
 from ganeval_numba.metrics.divergence.estimator.classifier import read_with_classifier
 from ganeval_numba.metrics.divergence.estimator.collapse import bounds_if_collapsed

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from ganeval_numba.core.checks import FloatArray
-from ganeval_numba.core.results import Estimate, MethodNote
+from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.results import Estimate, MethodNote
 from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, Side
 
 LOG_2 = math.log(2)

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.linalg import qr
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.core.results import MethodNote
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.results import MethodNote
 from ganeval_numba.metrics.divergence.estimator import ties
 
 FOLDS = 4

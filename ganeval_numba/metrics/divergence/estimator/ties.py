@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from ganeval_numba.core.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 
 # A value is a level of its column if it holds this share of all rows, and recurs in both samples.
 _LEVEL_SHARE, _LEVEL_ROWS = 0.005, 3

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from ganeval_numba.display.plots.tables import columns_plot, relations_plot
 from ganeval_numba.metrics.tabular.relations import pair_relations
-from ganeval_numba.plots.tables import columns_plot, relations_plot
 from ganeval_numba.scorecard.export.page import media
 from ganeval_numba.scorecard.export.page.evidence import Evidence
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import FloatArray, IntArray
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.novelty.copying import nearest_training_rows
 from ganeval_numba.metrics.support.prd import PRDCurve, prd
 from ganeval_numba.metrics.support.precision_recall import PRDC, prdc, realism

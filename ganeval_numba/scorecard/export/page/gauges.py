@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ganeval_numba.core.results import Score
+from ganeval_numba.base.results import Score
 from ganeval_numba.metrics.declaration import Metric
 
 

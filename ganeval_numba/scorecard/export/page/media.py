@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ganeval_numba.core.checks import IntArray
-from ganeval_numba.core.concurrency import ignoring
-from ganeval_numba.core.samples import Samples
-from ganeval_numba.core.storage import to_csv
-from ganeval_numba.inputs.images.pictures import Pixels
-from ganeval_numba.plots.style import figure_bytes
+from ganeval_numba.base.checks import IntArray
+from ganeval_numba.base.concurrency import ignoring
+from ganeval_numba.base.storage import to_csv
+from ganeval_numba.data.images.pictures import Pixels
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.display.plots.style import figure_bytes
 
 #: Columns shown of a row of features, and of a row of a table.
 MAX_COLUMNS, MAX_TABLE_COLUMNS = 8, 16

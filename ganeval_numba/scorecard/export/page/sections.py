@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.core.checks import IntArray
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.samples import Samples
+from ganeval_numba.base.checks import IntArray
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.display.plots.prd import prd_plot
+from ganeval_numba.display.plots.projection import projection_plot
 from ganeval_numba.metrics.support.prd import PRDCurve
 from ganeval_numba.metrics.tabular.copies import CopiedRows
-from ganeval_numba.plots.prd import prd_plot
-from ganeval_numba.plots.projection import projection_plot
 from ganeval_numba.scorecard.export.page import media
 from ganeval_numba.scorecard.export.page.classes import class_table
 from ganeval_numba.scorecard.export.page.columns import column_section, relation_section

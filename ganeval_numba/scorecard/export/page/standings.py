@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import fmean
 
-from ganeval_numba.scorecard.diagnosis.words import listed
+from ganeval_numba.diagnosis.words import listed
 from ganeval_numba.scorecard.ranking import Comparison
 
 _NAMES_LISTED = 5

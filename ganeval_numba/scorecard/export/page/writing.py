@@ -7,9 +7,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ganeval_numba.core.errors import InputError
-from ganeval_numba.core.progress import progress_bar
-from ganeval_numba.core.storage import PathLike, check_html_path, write_text
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.storage import PathLike, check_html_path, write_text
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.export import text_table
 from ganeval_numba.scorecard.export.names import without_shared_path

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-from ganeval_numba.core.results import Estimate
+from ganeval_numba.base.results import Estimate
 
 #: Significant digits where there is no interval to go by, and the most that an interval can ask.
 _PLAIN_DIGITS, _MOST_DIGITS = 4, 10

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ganeval_numba.core.results import Estimate, Score
+from ganeval_numba.base.results import Estimate, Score
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.export.tables import digits
 from ganeval_numba.scorecard.export.tables.model import Cell, Rows, Table

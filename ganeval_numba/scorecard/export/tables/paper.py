@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ganeval_numba.core.checks import as_choice
-from ganeval_numba.core.errors import InputError
+from ganeval_numba.base.checks import as_choice
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.scorecard.export.names import in_words, without_shared_path
 from ganeval_numba.scorecard.export.tables import layouts
 from ganeval_numba.scorecard.export.tables.model import MetricNames, Rows, Table

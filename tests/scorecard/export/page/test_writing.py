@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import ganeval_numba as ge
-from ganeval_numba.core.moments import Moments
+from ganeval_numba.data.moments import Moments
 
 REAL, FAKE, TRAIN = np.random.default_rng(0).normal(size=(3, 120, 2))
 MARKUP = '<img src="x" onerror="alert(1)">'

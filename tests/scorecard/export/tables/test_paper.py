@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 import ganeval_numba as ge
-from ganeval_numba.core.moments import Moments
+from ganeval_numba.data.moments import Moments
 from ganeval_numba.metrics import Metric
 from ganeval_numba.scorecard import thinning
 from ganeval_numba.scorecard.export.tables.latex import escaped

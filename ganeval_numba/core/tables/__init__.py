@@ -1,1 +1,0 @@
-"""From a DataFrame to samples. It lies here so that a metric called directly reads one too."""

@@ -1,0 +1,1 @@
+"""From any source to ``Samples``. Users know it as ``ge.inputs``."""

@@ -1,0 +1,290 @@
+"""Columns, pairs and whole rows under one test, and which of their findings explain the others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.base.results import MethodNote
+from ganeval_numba.data.table import Table
+from ganeval_numba.diagnosis import columns, words
+from ganeval_numba.diagnosis.census import Alarm, Oddity, most_suspect, take_census
+from ganeval_numba.diagnosis.chance import PermutationTest, labellings
+from ganeval_numba.diagnosis.column_signs import column_signs
+from ganeval_numba.diagnosis.columns import Suspect
+from ganeval_numba.diagnosis.copies import row_hashes
+from ganeval_numba.diagnosis.embedding import embed, ranked
+from ganeval_numba.diagnosis.finding import HEADLINES, Finding
+from ganeval_numba.diagnosis.pair_signs import MAX_PAIRS, pair_signs
+from ganeval_numba.diagnosis.pairs import Relation, by_column, wrong_relations
+from ganeval_numba.diagnosis.row_signs import kernel_sign, signs_of_mismatch
+from ganeval_numba.diagnosis.rows import MIN_ROWS, RowFaults, name_row_faults, weighed
+from ganeval_numba.pairwise.permutation import repeat_notes
+from ganeval_numba.pairwise.tiles import PointSet
+
+#: Rows a side in the permutation test. A random subset stands for a larger set.
+MAX_ROWS = 2000
+#: A wider array is taken for pixels or features. Only its most suspect columns are then counted.
+MAX_WIDTH, _SUSPECTS = 48, 12
+
+# The findings about columns, and about pairs, that are spelt out.
+_SPELT_OUT = 8
+# A fault in more of an array's columns than this, and in most of them, is one of whole rows.
+_FEW_COLUMNS = 4
+# Among many features, one that is nearer than this to being right cannot set whole rows apart.
+_GROSS = 0.2
+# Columns that have moved this far set whole rows apart, whatever the other columns show.
+_APART = 0.8
+# The faults of an array's column that say more than any fault of whole rows.
+_PLAIN = {"shifted", "scaled", "narrow", "wide", "constant", "out of range"}
+
+
+class Mismatch(NamedTuple):
+    """How the two sets differ. ``slight`` are those of the findings that copying may explain."""
+
+    findings: list[Finding]
+    slight: list[Finding]
+    remarks: list[str]
+    oddities: list[Oddity]
+    caveats: list[str]
+
+
+class _Look:
+    """Every sign in a pool of equally many real and generated rows, and the test of them all."""
+
+    def __init__(
+        self, pool: Table, is_fake: BoolArray, is_table: bool, generator: np.random.Generator
+    ) -> None:
+        self.pool, self.is_fake, self.is_table, self.generator = pool, is_fake, is_table, generator
+        self.labels = labels = labellings(2.0 * is_fake - 1, generator)
+        self.is_wide = not is_table and len(pool.columns) > MAX_WIDTH
+        self.columns = [] if self.is_wide else column_signs(pool, labels)
+        self.pairs = {} if self.is_wide else pair_signs(pool, labels)
+        self.points = embed(ranked(pool) if is_table else pool)
+        self.rows = signs_of_mismatch(self.points, labels, generator)
+        self.kernels = kernel_sign(self.points, labels, generator.spawn(1)[0])
+        grouped = [*self.columns, *self.pairs.values(), weighed(self.rows).values(), [self.kernels]]
+        self.test = PermutationTest(sign for group in grouped for sign in group)
+
+    def distance(self, place: int) -> float:
+        values, is_category = self.pool.cells[place], self.pool.columns[place].kind == "category"
+        sides = values[~self.is_fake], values[self.is_fake]
+        return columns.distance(*sides, is_category=is_category)
+
+    def row_faults(self) -> RowFaults:
+        found = name_row_faults(self.points, self.is_fake, self.rows, self.test, self.generator)
+        regions = [sign.region for sign in self.rows.values() if sign.region is not None]
+        are_apart = all(region.mean() > 0.1 for region in regions)
+        faults = {*(each.fault for each in found.findings[:1]), *found.side_effects}
+        is_in_doubt = are_apart or {"distorted", "narrow"} <= faults
+        if not (self.is_wide and found.findings and is_in_doubt):
+            return found
+        # A pixel that only the model ever touches sets the sets apart, whatever the fault is.
+        # That helps to find a fault, but it is named better on the real rows' scale.
+        points = embed(self.pool, self.pool.take_rows(np.flatnonzero(~self.is_fake)))
+        if np.all(2 * np.ptp(points, axis=0) >= np.ptp(self.points, axis=0)):
+            return found
+        again = self._second_look(points)
+        return again if again.findings else found
+
+    def row_faults_without(self, places: set[int]) -> list[Finding] | None:
+        """Return the faults of whole rows in the other columns, or None if there are no others."""
+        others = [place for place in range(len(self.pool.columns)) if place not in places]
+        if not others:
+            return None
+        rest = self.pool.take_columns(others)
+        return self._second_look(embed(ranked(rest) if self.is_table else rest)).findings
+
+    def _second_look(self, points: FloatArray) -> RowFaults:
+        signs = signs_of_mismatch(points, self.labels, self.generator)
+        return name_row_faults(points, self.is_fake, signs, self.test, self.generator)
+
+
+def find_mismatch(
+    real: Table, fake: Table, is_table: bool, generator: np.random.Generator
+) -> Mismatch:
+    """Find how the generated rows are distributed wrongly."""
+    rows = min(len(real), len(fake), MAX_ROWS)
+    sides = [table.take_rows(generator.permutation(len(table))[:rows]) for table in (real, fake)]
+    # Ties are broken by position, which must not give a row's set away.
+    order = generator.permutation(2 * rows)
+    pool = Table(real.columns, np.vstack([side.cells.T for side in sides])[order].T)
+    look = _Look(pool, order >= rows, is_table, generator)
+    caveats = list(repeat_notes(PointSet.of(look.points[np.argsort(order)]), rows))
+    places = most_suspect(real, fake, _SUSPECTS) if look.is_wide else range(len(real.columns))
+    counted, oddities = take_census(real, fake, places)
+    suspects, relations = _blame(look, columns.suspects(counted, look.columns, look.test))
+    suspects, relations, followers = _without_followers(look, suspects, relations)
+    blamed = {suspect.place for suspect in suspects}
+    suspects = columns.with_gaps_joined(suspects, real, fake)
+
+    of_columns = [suspect.finding(real, fake) for suspect in suspects[:_SPELT_OUT]]
+    of_pairs = by_column(pool, relations)
+    ranks = [each.strength for each in suspects[:_SPELT_OUT]]
+    ranks += [each.strength for each in of_pairs[:_SPELT_OUT]]
+    local = [*of_columns, *(relation.finding for relation in of_pairs[:_SPELT_OUT])]
+    local = [local[place] for place in np.argsort(np.negative(ranks), kind="stable")]
+    blamed |= {each.pair[0] for each in of_pairs}
+    findings, remarks = _with_row_faults(look, local, blamed, blamed | followers)
+    if not findings and look.test.shows(look.kernels):  # it names no fault, so it comes last
+        evidence = "A kernel test (two_sample_test) tells the two sets apart, but cannot say where."
+        findings = [Finding("different", evidence, look.test.pvalue(look.kernels))]
+
+    def named(places: list[int]) -> str:
+        return words.listed([words.name(pool.columns[place]) for place in dict.fromkeys(places)], 8)
+
+    if findings:
+        remarks += _about_repeats(*sides)
+    if set(local) & set(findings):
+        unsaid = [each.place for each in suspects[_SPELT_OUT:]]
+        if unsaid := unsaid + [each.pair[0] for each in of_pairs[_SPELT_OUT:]]:
+            remarks.append(f"There are faults in {named(unsaid)} too.")
+        if followers:
+            remarks.append(
+                f"There are differences in {named(sorted(followers))} too, which may follow from "
+                f"the fault in {named([suspects[0].place])}."
+            )
+    elif suspects and not look.is_wide:
+        remarks.append(f"It shows most in {named([each.place for each in suspects[:3]])}.")
+    if len(look.pairs) == MAX_PAIRS:
+        caveats.append(
+            f"Of all pairs of columns, only the {MAX_PAIRS} most closely related were checked."
+        )
+    if rows < max(len(real), len(fake)):
+        used = (
+            f"Single columns were checked on every row. Pairs of columns and whole rows were "
+            f"checked on {rows:,} rows of each set."
+        )
+        is_only_evened = rows == min(len(real), len(fake))
+        caveats.append(MethodNote(used) if is_only_evened else used)
+    gross = [
+        finding
+        for finding, suspect in zip(of_columns, suspects, strict=False)
+        if not suspect.is_slight(real, fake)
+    ]
+    gross += [each.finding for each in of_pairs if each.is_gross]
+    slight = [finding for finding in findings if finding not in gross]
+    return Mismatch(
+        findings, slight, remarks, [o for o in oddities if o.place not in blamed], caveats
+    )
+
+
+def _about_repeats(real: Table, fake: Table) -> list[str]:
+    """Point out a collapse onto a few rows, which shows as a fault in nearly every column."""
+    had, has = (len(np.unique(row_hashes(side))) for side in (real, fake))
+    if 2 * has > had:
+        return []
+    return [
+        f"The model repeats itself: only {has:,} of {len(fake):,} generated rows "
+        f"{'is' if has == 1 else 'are'} distinct, against {had:,} of as many real rows."
+    ]
+
+
+def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Relation]]:
+    """Return the faulty columns and relations, even a column whose fault shows only indirectly."""
+    pool, is_fake, test = look.pool, look.is_fake, look.test
+    faulty = {each.place: look.distance(each.place) for each in suspects}
+    relations = wrong_relations(pool, is_fake, look.pairs, test, faulty)
+    if any(suspect.strength for suspect in suspects) or relations:
+        return suspects, relations
+    indirect = [([place], own.offset) for place, own in enumerate(look.columns)]
+    indirect += [(list(pair), sign) for pair, own in look.pairs.items() for sign in own]
+    shown = [(places, test.pvalue(sign)) for places, sign in indirect if test.shows(sign)]
+    if not shown:
+        return suspects, []
+    places = sorted({place for places, _ in shown for place in places})
+    blamed = columns.likeliest(look.columns, places, min(pvalue for _, pvalue in shown))
+    return [blamed, *(each for each in suspects if each.place != blamed.place)], []
+
+
+def _without_followers(
+    look: _Look, suspects: list[Suspect], relations: list[Relation]
+) -> tuple[list[Suspect], list[Relation], set[int]]:
+    """Set aside the faults that vanish once the worst column of categories has equal shares.
+
+    A model that draws one species only gets every column wrong, for that one reason.
+    """
+    if not suspects or len(suspects) + len(relations) == 1:
+        return suspects, relations, set()
+    pool, is_fake = look.pool, look.is_fake
+    of_values = (each for each in suspects if not each.is_about_gaps)
+    first = next((each for each in of_values if pool.columns[each.place].kind == "category"), None)
+    if first is None:
+        return suspects, relations, set()
+    cause, kept = pool.cells[first.place], []
+    for level in np.intersect1d(cause[is_fake], cause[~is_fake]):
+        sides = [np.flatnonzero((cause == level) & side) for side in (is_fake, ~is_fake)]
+        kept += [row for side in sides for row in side[: min(map(len, sides))]]
+    if len(kept) < 2 * MIN_ROWS:
+        return suspects, relations, set()
+    rows = np.sort(kept)
+    again = _Look(pool.take_rows(rows), is_fake[rows], look.is_table, look.generator)
+    counted: dict[int, list[Alarm]] = {place: [] for place in range(len(pool.columns))}
+    still = {each.place for each in columns.suspects(counted, again.columns, again.test)}
+    still |= {each.place for each in suspects if any(a.aspect == "foreign" for a in each.alarms)}
+    if suspects[0].place in still - {first.place}:  # it does not account for the worst fault
+        return suspects, relations, set()
+    pairs = {pair for pair, own in again.pairs.items() if any(map(again.test.shows, own))}
+    left = [each for each in suspects if each.place in still or each.place == first.place]
+    left.sort(key=lambda each: each.place != first.place)
+    followers = {each.place for each in suspects} - {each.place for each in left}
+    return left, [each for each in relations if each.pair in pairs], followers
+
+
+def _with_row_faults(
+    look: _Look, local: list[Finding], blamed: set[int], explained: set[int]
+) -> tuple[list[Finding], list[str]]:
+    """Return the findings about columns, or those about whole rows, whichever say more."""
+    of_rows, side_effects = look.row_faults()
+    if look.is_table:
+        if local and of_rows:
+            of_rows = look.row_faults_without(explained) or []
+        return [*local, *map(_for_a_table, of_rows[:1])], []
+    is_widespread = look.is_wide and len(blamed) > _SUSPECTS / 2
+    if is_widespread and not of_rows:
+        names = words.listed([words.quoted(each.columns[0]) for each in local[:3]])
+        return [
+            Finding("different", f"Many features differ, most of all {names}.", local[0].pvalue)
+        ], []
+    if local and not is_widespread and (not of_rows or _says_more(look, local, of_rows[0], blamed)):
+        return local, []
+    weaker = "; ".join(HEADLINES[fault].lower() for fault in side_effects)
+    return of_rows, [
+        f"There are weaker signs of other faults, which may be side effects: {weaker}."
+    ] if weaker else []
+
+
+def _says_more(look: _Look, local: list[Finding], of_rows: Finding, blamed: set[int]) -> bool:
+    """Say whether an array's fault lies in single columns or pairs, rather than in its modes."""
+    first = local[0]
+    if len(first.columns) == 2:
+        is_alone = all(len(each.columns) == 2 for each in local)
+        return is_alone and first.fault != "changed relation" and of_rows.fault != "narrow"
+    if first.fault not in _PLAIN:
+        return False
+    if first.fault == "constant" and len(blamed) < len(look.pool.columns):
+        return True
+    is_all_over = len(blamed) > max(_FEW_COLUMNS, len(look.pool.columns) / 2)
+    if is_all_over and of_rows.fault in ("distorted", "narrow"):
+        return False
+    if first.fault == "out of range" and len(blamed) > 1 and of_rows.fault == "unrealistic":
+        return False
+    if look.is_wide and max(map(look.distance, blamed)) < _GROSS:
+        return False
+    is_moved = all(each.fault in ("shifted", "scaled") for each in local)
+    if is_moved and min(map(look.distance, blamed)) > _APART:
+        return True
+    elsewhere = look.row_faults_without(blamed)
+    if elsewhere is not None:
+        return not elsewhere
+    return is_moved and of_rows.fault not in ("distorted", "narrow")
+
+
+def _for_a_table(finding: Finding) -> Finding:
+    """Drop the names that only suit points in space."""
+    return finding if finding.fault in ("missing", "unrealistic") else _unnamed(finding)
+
+
+def _unnamed(finding: Finding) -> Finding:
+    evidence = "Whole rows differ in a way that no single column or pair of columns accounts for."
+    return Finding("different", evidence, finding.pvalue)

@@ -1,0 +1,149 @@
+"""What is wrong with a model, in plain words.
+
+A perfect model is accused with chance ``LEVEL`` at most; ``chance.py`` shares that out among the
+tests. Which fault is named carries no such promise, so ``benchmarks/reading.py`` measures it.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Score
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.table import Column, Table, code_tables
+from ganeval_numba.data.tables.columns import numbers_the_rows
+from ganeval_numba.diagnosis import words
+from ganeval_numba.diagnosis.classes import ClassFinding, scarce_classes
+from ganeval_numba.diagnosis.copies import find_copies
+from ganeval_numba.diagnosis.finding import Finding
+from ganeval_numba.diagnosis.mismatch import find_mismatch
+from ganeval_numba.diagnosis.rows import MIN_ROWS
+from ganeval_numba.diagnosis.scores import read_scores
+from ganeval_numba.metrics.declaration import Metric
+
+_STREAM = 100  # apart from the streams of the floors and intervals
+_ODDITIES_SHOWN = 3
+_OF_NOISE = ("distorted", "different")
+
+
+class Diagnosis(NamedTuple):
+    """The faults found, strongest first, and the sentences that a reader should see."""
+
+    findings: tuple[Finding, ...]
+    reading: list[str]
+
+
+def diagnose(
+    real: Samples,
+    fake: Samples,
+    train: Samples | None,
+    seed: int,
+    scores: Mapping[str, Score] | None = None,
+    metrics: Iterable[Metric] = (),
+) -> Diagnosis:
+    """Name the faults of ``fake``. The sets are already matched to one another.
+
+    ``scores``, with the ``metrics`` that declare them, are consulted before any all-clear.
+    """
+    if real.statistics is not None or fake.statistics is not None:
+        return not_diagnosed("It needs real and generated rows, not only their statistics.")
+    if min(real.rows or 0, fake.rows or 0) < MIN_ROWS:
+        return not_diagnosed(f"It needs at least {MIN_ROWS} rows in each set.")
+    sets = {"real": real, "fake": fake}
+    if train is not None and train.statistics is None:
+        sets["train"] = train
+    try:
+        return _read(as_tables(sets), real, fake, seed, scores or {}, metrics)
+    except InputError as error:
+        return not_diagnosed(str(error))
+
+
+def not_diagnosed(reason: str) -> Diagnosis:
+    """Return a diagnosis that says why there is none."""
+    return Diagnosis((), [f"No diagnosis was made. {reason}"])
+
+
+def _read(
+    tables: list[Table],
+    real: Samples,
+    fake: Samples,
+    seed: int,
+    scores: Mapping[str, Score],
+    metrics: Iterable[Metric],
+) -> Diagnosis:
+    real_table, fake_table, *train = tables
+    streams = np.random.default_rng([seed, _STREAM]).spawn(3)
+    mismatch = find_mismatch(real_table, fake_table, real.is_table, streams[0])
+    copying = find_copies(real_table, fake_table, train[0] if train else None, streams[1])
+    findings = mismatch.findings
+    if copying.findings:
+        gross = [finding for finding in findings if finding not in mismatch.slight]
+        # The noise that hides a copy is no fault of its own.
+        slight = [each for each in mismatch.slight if each.columns or each.fault not in _OF_NOISE]
+        findings = [*gross, *copying.findings, *slight]
+    remarks = [*_about_identifiers(real_table, findings), *mismatch.remarks]
+    if real.labels is not None:
+        scarce = scarce_classes(real_table, fake_table, real.labels, fake.labels, streams[2])
+        findings = _with_classes(findings, scarce)
+        if scarce and findings[0] is scarce.finding and any(each.columns for each in findings):
+            remarks.insert(0, "The faults in columns and relations may follow from those classes.")
+    doubts = list(copying.doubts)
+    if not findings:
+        findings, of_scores = read_scores(scores, metrics)
+        doubts += of_scores
+    for oddity in sorted(mismatch.oddities, key=lambda each: not each.is_glaring)[:_ODDITIES_SHOWN]:
+        text = words.sentence(f"{oddity.text}, and in no real row")
+        if oddity.is_glaring:
+            doubts.append(text)
+        elif not findings:
+            remarks.append(f"{text} So few may be chance.")
+    reading = [str(finding) for finding in findings]
+    if doubts:
+        reading.append(f"Possibly a fault, though chance is not ruled out. {' '.join(doubts)}")
+    if reading and fake.is_serial:
+        reading.append(
+            "The generated rows look like successive draws of a Markov chain, which can cause "
+            "this even if the sampler is right. Score them again with chain=True (--chain)."
+        )
+    opening = reading or [
+        "No fault was found. That does not prove that there is none: a small one needs more rows."
+    ]
+    return Diagnosis(tuple(findings), [*opening, *remarks, *copying.caveats, *mismatch.caveats])
+
+
+def as_tables(sets: Mapping[str, Samples]) -> list[Table]:
+    """Return matched sets, the real one first, in the form that the diagnosis reads."""
+    real = sets["real"]
+    if real.is_table:
+        return code_tables(min_rows=1, **{role: side.to_frame() for role, side in sets.items()})
+    names = real.column_names or [""] * real.width
+    columns = tuple(Column(name or str(place), "number") for place, name in enumerate(names))
+    return [Table(columns, np.asarray(side).T) for side in sets.values()]  # no copy
+
+
+def _about_identifiers(real: Table, findings: list[Finding]) -> list[str]:
+    blamed = {name for finding in findings for name in finding.columns}
+    return [
+        f"{words.name(column)} may only number the rows, and then a difference in it is no fault. "
+        "If so, leave it out with ignore (--ignore) and score again."
+        for column, cells in zip(real.columns, real.cells, strict=True)
+        if str(column.name) in blamed and column.kind == "number"
+        if numbers_the_rows(cells, may_count=True)
+    ]
+
+
+def _with_classes(findings: list[Finding], scarce: ClassFinding | None) -> list[Finding]:
+    """Put the classes in the place of unnamed modes. Distorted rows can be misclassified."""
+    if scarce is None:
+        return findings
+    rest = [each for each in findings if each.columns or each.fault not in ("missing", "different")]
+    if (
+        scarce.is_inferred
+        and rest
+        and rest[0] is findings[0]
+        and rest[0].fault in ("distorted", "shifted", "scaled")
+    ):
+        return [*rest, scarce.finding]
+    return [scarce.finding, *rest]

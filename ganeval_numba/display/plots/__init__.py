@@ -1,0 +1,1 @@
+"""Results as figures. Users know them as ``ge.plots``."""
