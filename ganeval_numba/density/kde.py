@@ -1,10 +1,14 @@
-"""Gaussian kernel density estimation."""
+"""Gaussian kernel density estimation: the sums, the choice of a bandwidth, and the estimate."""
+
+import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import minimize_scalar
 
 from ganeval_numba.base.checks import (
     FloatArray,
+    IntArray,
     Seed,
     as_choice,
     as_positive,
@@ -12,10 +16,177 @@ from ganeval_numba.base.checks import (
     as_samples,
     as_weights,
 )
-from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.data.matching import in_order_of, outline
-from ganeval_numba.density.bandwidth import RULES, bandwidth_factor, covariance_roots
-from ganeval_numba.density.kernel_sums import KernelSum
+from ganeval_numba.kernels.blocks import block_order, measure_blocks
+from ganeval_numba.kernels.kde import (
+    CENTRE_BLOCK,
+    QUERY_BLOCK,
+    SKIPPED_SHARE,
+    STEP,
+    grid_sums,
+    log2_kernel_sums,
+)
+
+# exp(−r² / 2) = 2 ** −(_TO_BASE_TWO * r)²
+_TO_BASE_TWO = np.sqrt(0.5 / np.log(2))
+# With fewer centres, a grid takes too little time to repay compiling a second kernel.
+_GRID_CENTRES = 50_000
+# On a grid, a kernel is followed until it has fallen by this many powers of two.
+_GRID_DEPTH = 60.0
+
+
+class _KernelSum:
+    """The function ``log Σ_j w_j exp(−‖x − c_j‖² / 2)``, for positive weights."""
+
+    def __init__(self, centres: FloatArray, weights: FloatArray) -> None:
+        order = block_order(centres, CENTRE_BLOCK)
+        self._centres = _in_blocks(centres, order, CENTRE_BLOCK)
+        block_weights = np.pad(weights[order], (0, -len(order) % CENTRE_BLOCK))
+        block_weights = block_weights.reshape(-1, CENTRE_BLOCK)
+        with np.errstate(divide="ignore"):  # the padding weighs nothing
+            self._log_weights = np.log2(block_weights)
+        self._log_masses = np.log2(block_weights.sum(axis=1))
+        self._box, self._lengths = measure_blocks(self._centres, self._log_weights)
+
+    def __call__(self, points: FloatArray) -> FloatArray:
+        """Evaluate at each row of ``points``."""
+        result = np.full(len(points), np.nan)
+        if points.shape[1] == 2 and self._log_weights.size >= _GRID_CENTRES:
+            self._fill_from_grid(points, result)
+        pending = np.isnan(result)
+        if pending.any():
+            result[pending] = self._by_tiles(points[pending])
+        return result
+
+    def _by_tiles(self, points: FloatArray) -> FloatArray:
+        order = block_order(points, QUERY_BLOCK)
+        blocks = _in_blocks(points, order, QUERY_BLOCK)
+        queries = np.ascontiguousarray(blocks.mT).reshape(len(blocks), -1)
+        log_sums = np.empty((len(blocks), QUERY_BLOCK))
+        centres = (self._centres, self._log_weights, *self._box, self._log_masses, *self._lengths)
+        log2_kernel_sums(queries, *centres, log_sums)
+        result = np.empty(len(points))
+        result[order] = np.log(2) * log_sums.ravel()[: len(points)]
+        return result
+
+    def _fill_from_grid(self, points: FloatArray, result: FloatArray) -> None:
+        """If the points fill most of a grid, in any order and spacing, write all but the tails."""
+        (xs, rows), (ys, columns) = (
+            np.unique(_TO_BASE_TWO * axis, return_inverse=True) for axis in points.T
+        )
+        if min(len(xs), len(ys)) < QUERY_BLOCK // 2 or len(xs) * len(ys) > 2 * len(points):
+            return
+        reach = np.sqrt(_GRID_DEPTH)
+        windows = [
+            edges
+            for lines, lows, highs in zip((xs, ys), *self._box, strict=True)
+            for edges in (
+                np.searchsorted(lines, lows - reach),
+                np.searchsorted(lines, highs + reach, side="right"),
+            )
+        ]
+        sums = grid_sums(xs, ys, self._centres, self._log_weights, np.array(windows))[rows, columns]
+        most_left_out = np.exp2(self._log_masses).sum() * 2**-_GRID_DEPTH
+        settled = SKIPPED_SHARE * sums > most_left_out
+        result[settled] = np.log(sums[settled])
+
+
+def _in_blocks(points: FloatArray, order: IntArray, block: int) -> FloatArray:
+    """Order, scale, and pad to whole blocks (with the last row) and steps of axes (with zeros)."""
+    padded = points.take(np.pad(order, (0, -len(order) % block), "edge"), axis=0)
+    padded *= _TO_BASE_TWO
+    axes = points.shape[1]
+    if missing := -axes % (STEP if axes > 2 else 2):
+        padded = np.pad(padded, ((0, 0), (0, missing)))
+    return np.ascontiguousarray(padded).reshape(-1, block, padded.shape[1])
+
+
+_RULES = ("scott", "silverman", "cv")
+
+# Variances, relative to the columns' own: what counts as none, and what is used in its place.
+_NO_SPREAD = 1e-12
+_MINIMUM = 1e-6
+
+_FOLDS = 5
+_HELD_OUT_PER_FOLD = 1000
+_SEARCH_RANGE = (1e-4, 10.0)  # multiples of Scott's factor
+
+
+def _covariance_roots(centred: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return ``R``, where ``R.T @ R`` is the samples' covariance, and its inverse.
+
+    Directions without spread get a minimum bandwidth and a warning. The minimum is set on the
+    correlation matrix, so the units of a column do not matter.
+    """
+    correction = 1 - weights @ weights  # Bessel's, for weighted samples
+    # Each column in a power of two near its size, so that no square overflows or vanishes.
+    units = np.ldexp(1.0, np.frexp(np.abs(centred).max(axis=0))[1] - 1)
+    centred = centred / units
+    covariance = (centred.T * weights) @ centred / (correction if correction > 0 else 1)
+    if not np.isfinite(covariance).all():
+        raise InputError("The variance of samples overflows. Rescale them.")
+    deviations = np.sqrt(np.diag(covariance))
+    scales = deviations * units
+    scales = np.where(scales > 0, scales, scales.max() or 1.0)
+    deviations = np.where(deviations > 0, deviations, 1.0)
+    variances, axes = np.linalg.eigh(covariance / np.outer(deviations, deviations))
+    if (flat := variances < _NO_SPREAD).any():
+        warnings.warn(
+            f"The samples have no spread in {flat.sum()} of {len(flat)} directions, so the "
+            f"kernel gets a minimum bandwidth there, {_MINIMUM**0.5:g} of its usual one, and the "
+            "density's height is arbitrary. Pass a numeric bandwidth to choose it yourself.",
+            GanevalWarning,
+            stacklevel=3,
+        )
+    spreads = np.sqrt(np.where(flat, _MINIMUM, variances))
+    return (axes * spreads).T * scales, axes / spreads / scales[:, np.newaxis]
+
+
+def _bandwidth_factor(
+    rule: str,
+    samples: FloatArray,
+    whitened: FloatArray,
+    weights: FloatArray,
+    rng: np.random.Generator,
+) -> float:
+    """Return the kernel's standard deviation for ``whitened``, the samples at unit covariance."""
+    features = whitened.shape[1]
+    scott = float(weights @ weights) ** (1 / (features + 4))
+    if rule == "scott":
+        return scott
+    if rule == "silverman":
+        return scott * (4 / (features + 2)) ** (1 / (features + 4))
+    # Copies of a row stay together: held out from its twin, a row would ask for zero width.
+    # The samples set the order, since rounding can mirror a whitened axis and so change the folds.
+    _, first, copies = np.unique(samples, axis=0, return_index=True, return_inverse=True)
+    merged = np.bincount(copies.ravel(), weights).astype(float)
+    return _cross_validated_factor(whitened[first], merged, scott, rng)
+
+
+def _cross_validated_factor(
+    rows: FloatArray, weights: FloatArray, scott: float, rng: np.random.Generator
+) -> float:
+    if len(rows) < _FOLDS:
+        raise InputError(
+            f"bandwidth='cv' needs at least {_FOLDS} distinct rows, and samples has {len(rows)}."
+        )
+    folds = np.array_split(rng.permutation(len(rows)), _FOLDS)
+    features = rows.shape[1]
+
+    def held_out_loss(log_factor: float) -> float:
+        scaled, loss = rows / np.exp(log_factor), 0.0
+        for fold in folds:
+            kept = np.delete(weights, fold)
+            log_sums = _KernelSum(np.delete(scaled, fold, axis=0), kept / kept.sum())
+            held_out = fold[:_HELD_OUT_PER_FOLD]
+            loss += weights[held_out] @ (features * log_factor - log_sums(scaled[held_out]))
+        return loss
+
+    bounds = np.log(scott * np.array(_SEARCH_RANGE))
+    best = minimize_scalar(held_out_loss, bounds=bounds, method="bounded", options={"xatol": 0.02})
+    # The final estimate has more rows than a fold's had, so it can afford a narrower kernel.
+    return float(np.exp(best.x)) * (1 - 1 / _FOLDS) ** (1 / (features + 4))
 
 
 class GaussianKDE:
@@ -66,14 +237,16 @@ class GaussianKDE:
         self._width = 1.0
         log_volume = 0.0
         if isinstance(bandwidth, str):
-            rule = as_choice(bandwidth, "bandwidth, unless a number,", RULES)
-            self._root, self._whitening = covariance_roots(rows - self._mean, shares)
-            self._width = bandwidth_factor(rule, rows, self._standardise(rows), shares, as_rng(rng))
+            rule = as_choice(bandwidth, "bandwidth, unless a number,", _RULES)
+            self._root, self._whitening = _covariance_roots(rows - self._mean, shares)
+            self._width = _bandwidth_factor(
+                rule, rows, self._standardise(rows), shares, as_rng(rng)
+            )
             log_volume = np.linalg.slogdet(self._root).logabsdet
         else:
             self._width = as_positive(bandwidth, "bandwidth")
         self._log_norm = log_volume + self._features * np.log(self._width * np.sqrt(2 * np.pi))
-        self._log_sums = KernelSum(self._standardise(rows), shares)
+        self._log_sums = _KernelSum(self._standardise(rows), shares)
 
     @property
     def covariance(self) -> FloatArray:

@@ -23,8 +23,8 @@ from ganeval_numba.metrics.distance.net_divergence import (
     neural_net_divergence as neural_net_divergence,
 )
 from ganeval_numba.metrics.distance.wasserstein import sliced_wasserstein as sliced_wasserstein
-from ganeval_numba.metrics.divergence.attribution import KLEstimate as KLEstimate
 from ganeval_numba.metrics.divergence.divergences import Divergences as Divergences
+from ganeval_numba.metrics.divergence.divergences import KLEstimate as KLEstimate
 from ganeval_numba.metrics.divergence.divergences import (
     estimate_divergences as estimate_divergences,
 )

@@ -10,9 +10,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.density.mixture_growth import grow_mixtures
-from ganeval_numba.metrics.divergence.estimator.classifier import train_network
-from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, independent_columns
+from ganeval_numba.density.student_mixture import grow_mixtures
+from ganeval_numba.ratio.classifier import train_network
+from ganeval_numba.ratio.rows import FOLDS, independent_columns
 from ganeval_numba.refinement.coding import Coded
 
 #: ``predict(rows, fold)`` gives the log ratios by the model that never saw that fold.

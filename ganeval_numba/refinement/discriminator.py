@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.metrics.divergence.estimator.rows import FOLDS
+from ganeval_numba.ratio.rows import FOLDS
 from ganeval_numba.refinement.candidates import CANDIDATES, Lesson
 from ganeval_numba.refinement.coding import Coded
 from ganeval_numba.sampling.calibration import CalibrationMethod, calibrate, logit_notes

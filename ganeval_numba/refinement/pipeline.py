@@ -13,8 +13,8 @@ from ganeval_numba.base.concurrency import ignoring, one_thread
 from ganeval_numba.base.errors import GanevalWarning
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.divergence.divergences import reverse_kl
-from ganeval_numba.metrics.divergence.estimator.rows import MAX_ROWS
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences, report_divergences
+from ganeval_numba.ratio.rows import MAX_ROWS
 from ganeval_numba.refinement.candidates import Lesson
 from ganeval_numba.refinement.coding import Coded
 from ganeval_numba.refinement.discriminator import (

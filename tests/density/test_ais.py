@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 
 from ganeval_numba import InputError
 from ganeval_numba.density import annealed_importance_sampling, bidirectional_monte_carlo
-from ganeval_numba.density.decoder import NoisyDecoder
+from ganeval_numba.density.ais import NoisyDecoder
 from ganeval_numba.models import MLP
 
 

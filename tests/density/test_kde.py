@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 from scipy.stats import gaussian_kde
 
 import ganeval_numba as ge
-from ganeval_numba.density import kernel_sums
+from ganeval_numba.density import kde as kde_module
 from ganeval_numba.kernels import threads
 
 
@@ -72,7 +72,7 @@ def test_uneven_shuffled_grids_agree_with_brute_force(seed, width, reach, weight
     points = rng.permutation(grid_of(*lines))[50:]
     weights = np.exp(weight_range * rng.uniform(-3, 0, len(samples)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kernel_sums, "_GRID_CENTRES", 0)
+        patch.setattr(kde_module, "_GRID_CENTRES", 0)
         found = ge.GaussianKDE(samples, width, weights=weights).logpdf(points)
     np.testing.assert_allclose(
         found, brute_force(samples, points, width, weights), rtol=1e-13, atol=1e-9

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import kstest, norm, ortho_group, t
 
-from ganeval_numba.density.column_maps import column_maps
-from ganeval_numba.density.shears import Shears
+from ganeval_numba.density.maps import Shears, column_maps
 
 RNG = np.random.default_rng(0)
 LATENT = RNG.normal(size=(4000, 4))

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import ganeval_numba as ge
 from ganeval_numba.base.results import MethodNote
 from ganeval_numba.cli.main import ganeval
-from ganeval_numba.metrics.divergence.estimator.pipeline import rows_needed
+from ganeval_numba.metrics.divergence.estimation import rows_needed
 from ganeval_numba.scorecard.notes import select_notes, sentences_of
 
 REAL, FAKE = np.random.default_rng(0).normal(size=(2, 60, 3))

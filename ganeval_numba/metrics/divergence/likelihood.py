@@ -28,7 +28,7 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.density.decoder import gaussian_log_likelihood
+from ganeval_numba.density.ais import gaussian_log_likelihood
 from ganeval_numba.density.kde import GaussianKDE
 
 Encoder: TypeAlias = Callable[[FloatArray], tuple[ArrayLike, ArrayLike]]

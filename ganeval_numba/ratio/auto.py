@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
-from ganeval_numba.metrics.divergence.estimator.classifier import UNLEARNT, CrossFittedClassifier
-from ganeval_numba.metrics.divergence.estimator.mixtures import compare_fits, fit_both, mapped
-from ganeval_numba.metrics.divergence.estimator.readings import Reading, Terms
-from ganeval_numba.metrics.divergence.estimator.rows import Side
+from ganeval_numba.ratio.classifier import UNLEARNT, CrossFittedClassifier
+from ganeval_numba.ratio.mixtures import compare_fits, fit_both, mapped
+from ganeval_numba.ratio.readings import Reading, Terms
+from ganeval_numba.ratio.rows import Side
 
 _PROMISING = 0.5  # standard errors by which a first classifier must lead for the rest to be trained
 #: Mixtures of so few components in so few features leave a classifier nothing to find.

@@ -5,19 +5,74 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.special import rel_entr
 
-from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.metrics.divergence.estimator.auto import read_with_checked_mixtures
-from ganeval_numba.metrics.divergence.estimator.classifier import read_with_classifier
-from ganeval_numba.metrics.divergence.estimator.collapse import bounds_if_collapsed
-from ganeval_numba.metrics.divergence.estimator.directions import as_numbers_only, project
-from ganeval_numba.metrics.divergence.estimator.kernels import read_with_kernels
-from ganeval_numba.metrics.divergence.estimator.mixtures import read_with_mixtures
-from ganeval_numba.metrics.divergence.estimator.neighbours import read_with_neighbours
-from ganeval_numba.metrics.divergence.estimator.readings import LOG_2, js_estimate, kl_estimate
-from ganeval_numba.metrics.divergence.estimator.rows import prepare
+from ganeval_numba.ratio.auto import read_with_checked_mixtures
+from ganeval_numba.ratio.classifier import read_with_classifier
+from ganeval_numba.ratio.directions import as_numbers_only, project
+from ganeval_numba.ratio.local import read_with_kernels, read_with_neighbours
+from ganeval_numba.ratio.mixtures import read_with_mixtures
+from ganeval_numba.ratio.readings import LOG_2, js_estimate, kl_estimate
+from ganeval_numba.ratio.rows import Side, independent_columns, prepare
+
+# With one row heavier than this, fewer than 50 rows' worth of information is left.
+_HEAVIEST_SHARE = 0.15
+_FEWEST_DISTINCT = 20
+
+
+def _bounds_if_collapsed(
+    real: Side, fake: Side, drawn: tuple[int, int]
+) -> tuple[Estimate, Estimate, Estimate] | None:
+    """Return the reverse KL, forward KL and JS divergence, or None if both samples are spread out.
+
+    The values are those of a coarser question, which can only lower a divergence: is a row in the
+    set to which one sample has collapsed, or not? ``drawn`` counts the real and the fake rows.
+    """
+    if not real.rows.shape[1] and real.codes.size:  # categories need no density
+        return None
+    if not real.rows.shape[1]:  # both samples are one and the same point
+        zero = Estimate(0, (0, 0))
+        return zero, zero, zero
+    for index, name, side in ((1, "generated", fake), (0, "real", real)):
+        if collapse := _collapse(side):
+            share, cause = collapse
+            inside = np.where(np.arange(2) == index, share, 0)
+            return _bounds(inside, np.array(drawn), f"the {name} set {cause}")
+    return None
+
+
+def _collapse(side: Side) -> tuple[float, str] | None:
+    """Return the share of a sample that lies in a set of no volume, and what that set is."""
+    distinct, features = side.rows.shape
+    if distinct < _FEWEST_DISTINCT:
+        return 1, f"has too few distinct rows ({distinct}) to estimate a density"
+    if (spanned := len(independent_columns(side.rows))) < features:
+        return 1, f"varies in only {spanned} of the {features} directions"
+    if (share := side.weights.max() / side.size) > _HEAVIEST_SHARE:
+        return share, f"repeats one row, which makes up {share:.0%} of it"
+    return None
+
+
+def _bounds(inside: FloatArray, drawn: IntArray, cause: str) -> tuple[Estimate, Estimate, Estimate]:
+    # No sample can confirm a share below one of its rows.
+    inside = np.clip(inside, 1 / drawn, 1 - 1 / drawn)
+    real, fake = np.column_stack([inside, 1 - inside])
+    middle = (real + fake) / 2
+    reverse, forward = rel_entr(fake, real).sum(), rel_entr(real, fake).sum()
+    js = (rel_entr(real, middle) + rel_entr(fake, middle)).sum() / 2
+    notes = (
+        f"Lower bound: {cause}. If more samples would look the same, the true value may be far "
+        "higher.",
+    )
+    return (
+        Estimate(reverse, (reverse, math.inf), notes, status="lower bound"),
+        Estimate(forward, (forward, math.inf), notes, status="lower bound"),
+        Estimate(js, (js, LOG_2), notes, status="lower bound"),
+    )
+
 
 METHODS = {
     "auto": read_with_checked_mixtures,
@@ -57,7 +112,7 @@ def estimate(
         )
     keep_codes = method in _READ_CATEGORIES
     real_side, fake_side, notes = prepare(real, fake, rng, categories, keep_codes=keep_codes)
-    if bounds := bounds_if_collapsed(real_side, fake_side, (len(real), len(fake))):
+    if bounds := _bounds_if_collapsed(real_side, fake_side, (len(real), len(fake))):
         evenly = np.full(len(real), -bounds[1].value), np.full(len(fake), bounds[0].value)
         return [bound.noted(*notes) for bound in bounds], evenly
     at_real, at_fake = METHODS[method](replace(real_side, memory=memory), fake_side, rng)

@@ -7,10 +7,10 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.metrics.divergence.estimator.readings import Reading, Terms, js_terms
-from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, Side
 from ganeval_numba.models.adam import Adam
 from ganeval_numba.models.mlp import MLP
+from ganeval_numba.ratio.readings import Reading, Terms, js_terms
+from ganeval_numba.ratio.rows import FOLDS, Side
 
 _HIDDEN = (48,)
 _BATCH = 128  # rows of each sample

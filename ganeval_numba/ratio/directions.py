@@ -10,8 +10,8 @@ import numpy as np
 import scipy.linalg
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
-from ganeval_numba.metrics.divergence.estimator.ties import as_codes
 from ganeval_numba.pairwise.tiles import PointSet
+from ganeval_numba.ratio.rows import as_codes
 
 _MOST_DIRECTIONS = 12
 # Wider samples are first cut to their main axes, and narrower ones can afford more folds.

@@ -16,17 +16,16 @@ import numpy as np
 from scipy.special import chdtri
 
 from ganeval_numba.base.checks import FloatArray
-from ganeval_numba.density.column_maps import ColumnMaps, column_maps
-from ganeval_numba.density.mixture_growth import LARGEST, Scouted, grow_mixtures, scout
-from ganeval_numba.density.shears import Shears
-from ganeval_numba.density.student_mixture import StudentMixture
-from ganeval_numba.metrics.divergence.estimator.readings import (
-    Reading,
-    Terms,
-    depth_below_edge,
-    js_terms,
+from ganeval_numba.density.maps import ColumnMaps, Shears, column_maps
+from ganeval_numba.density.student_mixture import (
+    LARGEST,
+    Scouted,
+    StudentMixture,
+    grow_mixtures,
+    scout,
 )
-from ganeval_numba.metrics.divergence.estimator.rows import Side
+from ganeval_numba.ratio.readings import Reading, Terms, depth_below_edge, js_terms
+from ganeval_numba.ratio.rows import Side
 
 _Map: TypeAlias = ColumnMaps | Shears
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ganeval_numba.metrics.divergence.estimator.rows import Side, prepare
+from ganeval_numba.ratio.rows import Side, prepare
 
 
 def test_repeats_become_weights_that_sum_to_the_effective_size():

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.results import Estimate, MethodNote
-from ganeval_numba.metrics.divergence.estimator.rows import FOLDS, Side
+from ganeval_numba.ratio.rows import FOLDS, Side
 
 LOG_2 = math.log(2)
 # How much the fitted tails may add to a value where the other sample has no rows, in nats.

@@ -3,11 +3,8 @@ import math
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ganeval_numba.metrics.divergence.estimator.neighbours import (
-    NEIGHBOURS,
-    read_with_neighbours,
-)
-from ganeval_numba.metrics.divergence.estimator.rows import Side
+from ganeval_numba.ratio.local import NEIGHBOURS, read_with_neighbours
+from ganeval_numba.ratio.rows import Side
 
 
 def side(rows):

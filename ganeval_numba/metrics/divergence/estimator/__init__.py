@@ -1,1 +1,0 @@
-"""How the divergences are estimated from two samples."""
