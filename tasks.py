@@ -121,7 +121,7 @@ def test(_: Context, slow: bool = False, coverage: bool = False) -> None:
 @task
 def docs(_: Context) -> None:
     """Build the book into build/book/. Needs the 'docs' extra."""
-    from ganeval_numba.base.extras import require
+    from ganeval_numba.base.errors import require
 
     try:
         require("myst_nb", "docs")
@@ -161,8 +161,7 @@ def bench(_: Context, name: list[str], large: bool = False) -> None:
 @task(help={"cache": "Also delete the cached models and features."})
 def clean(_: Context, cache: bool = False) -> None:
     """Delete executed notebooks, builds and tool caches. Figures stay."""
-    from ganeval_numba.base.staging import remove_abandoned
-    from ganeval_numba.base.storage import cache_directory
+    from ganeval_numba.base.storage import cache_directory, remove_abandoned
 
     remove_abandoned(ROOT / "figures")
     patterns = ["build", "dist", "docs/api", ".*_cache", ".hypothesis"]

@@ -9,10 +9,10 @@ from ganeval_numba.base.errors import GanevalError as GanevalError
 from ganeval_numba.base.errors import GanevalWarning as GanevalWarning
 from ganeval_numba.base.errors import InputError as InputError
 from ganeval_numba.base.errors import MissingExtraError as MissingExtraError
+from ganeval_numba.base.package import __version__ as __version__
 from ganeval_numba.base.results import Estimate as Estimate
 from ganeval_numba.base.results import HypothesisTest as HypothesisTest
 from ganeval_numba.base.results import Score as Score
-from ganeval_numba.base.version import __version__ as __version__
 from ganeval_numba.datasets.report_data import report_dataset as report_dataset
 from ganeval_numba.datasets.report_data import report_mixture as report_mixture
 from ganeval_numba.density.kde import GaussianKDE as GaussianKDE

@@ -32,7 +32,7 @@ output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
 # %%
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import require
 
 for module in ("sacrebleu", "rouge_score", "sentence_transformers"):
     require(module, "text")

@@ -28,7 +28,7 @@ output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
 # %%
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import require
 
 torch = require("torch", "vision")
 

@@ -1,4 +1,7 @@
-"""The errors and the warning that this package raises."""
+"""The errors and the warning that this package raises, also for an extra that is missing."""
+
+import importlib
+from types import ModuleType
 
 
 class GanevalError(Exception):
@@ -19,3 +22,14 @@ class MissingExtraError(GanevalError, ImportError):
 
 class GanevalWarning(UserWarning):
     """A result was computed, but with a caveat that the caller should read."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import ``module``, or explain that it comes with the package's ``extra``."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs {error.name}, which comes with the '{extra}' extra. "
+            f'In the project\'s folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,6 +1,6 @@
-"""Result types shared by every layer."""
+"""Result types shared by every layer, and the notes that go with them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Literal, Self, TypeAlias, get_args
@@ -154,3 +154,14 @@ class HypothesisTest(ShowsAsText):
 
 def _with_notes(headline: str, notes: tuple[str, ...]) -> str:
     return "\n".join([headline, *(f"Note: {note}" for note in notes)])
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """Return "a, b and c", with a count in the place of those past ``most``."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def all_quoted(names: Sequence[object]) -> str:
+    """Return "'a', 'b' and 'c'", leaving none out."""
+    return listed([repr(name) for name in names], len(names))

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import stat
 import tempfile
 import zipfile
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import platformdirs
+from filelock import FileLock
 from numpy.lib.npyio import NpzFile
 from numpy.typing import ArrayLike, NDArray
 
@@ -31,6 +33,8 @@ NUMPY_READ_ERRORS = (
     RuntimeError,  # a zip file's password or compression
     *(SyntaxError, TokenError, TypeError),  # a garbled npy header
 )
+
+_PREFIX, _LOCK_SUFFIX = ".staging-", ".ganeval"
 
 
 def cache_directory(kind: str) -> Path:
@@ -157,3 +161,45 @@ def _check_version(path: PathLike, found: int, newest: int) -> None:
             f"{path} has format version {found}, and this release reads up to {newest}. "
             "Upgrade ganeval_numba."
         )
+
+
+@contextmanager
+def staging_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Yield a new hidden folder in ``parent``, by default the system's temporary folder.
+
+    A lock beside the folder marks it as ours and in use. The lock dies with its process.
+    """
+    parent = (parent or Path(tempfile.gettempdir())).absolute()
+    folder = parent / f"{_PREFIX}{secrets.token_hex(4)}"
+    lock = _lock(folder)
+    try:
+        remove_abandoned(parent)
+        lock.acquire()
+        folder.mkdir(mode=0o700)
+    except OSError as error:
+        raise InputError(f"Cannot write to the folder {parent}: {error.strerror}.") from error
+    try:
+        yield folder
+    finally:
+        _remove(folder, lock)
+
+
+def remove_abandoned(parent: Path) -> None:
+    """Remove the staging folders in ``parent`` whose processes have ended."""
+    for folder in parent.glob(f"{_PREFIX}*"):
+        lock = _lock(folder)
+        with suppress(OSError):  # in use, or another user's
+            if Path(lock.lock_file).exists():
+                lock.acquire(blocking=False)
+                _remove(folder, lock)
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(f"{folder}{_LOCK_SUFFIX}", thread_local=False)
+
+
+def _remove(folder: Path, lock: FileLock) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    with suppress(OSError):
+        Path(lock.lock_file).unlink()

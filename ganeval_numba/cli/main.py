@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ganeval_numba.base.errors import GanevalError, InputError, MissingExtraError
-from ganeval_numba.base.version import __version__
+from ganeval_numba.base.package import __version__
 from ganeval_numba.cli.compare import compare, compare_methods
 from ganeval_numba.cli.figures import figures
 from ganeval_numba.cli.metrics import metrics

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ganeval_numba.base.sentences import all_quoted
+from ganeval_numba.base.results import all_quoted
 
 
 def parse_labels(texts: Sequence[str]) -> NDArray[Any]:

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.results import ShowsAsText
-from ganeval_numba.base.sentences import all_quoted
+from ganeval_numba.base.results import ShowsAsText, all_quoted
 from ganeval_numba.data.moments import Moments
 
 if TYPE_CHECKING:

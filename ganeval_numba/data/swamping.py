@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ganeval_numba.base.sentences import listed
+from ganeval_numba.base.results import listed
 from ganeval_numba.data.samples import Samples
 
 _SHARE = 0.99

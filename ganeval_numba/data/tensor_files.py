@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ganeval_numba.base.concurrency import ignoring
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.data.limits import MAX_VALUES, check_limit
 
 TENSOR_SUFFIXES = (".pt", ".pth")

@@ -6,7 +6,7 @@ import numpy as np
 import sklearn.datasets
 
 from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_choice, as_count, as_rng
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import require
 
 
 @dataclass(frozen=True, eq=False)

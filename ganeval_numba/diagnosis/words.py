@@ -4,7 +4,7 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from ganeval_numba.base.sentences import listed as listed
+from ganeval_numba.base.results import listed as listed
 from ganeval_numba.data.table import Column
 from ganeval_numba.scorecard.export.text_table import printable
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from ganeval_numba.base import storage
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.package import __version__
 from ganeval_numba.base.results import MethodNote, Score, Status
-from ganeval_numba.base.version import __version__
 from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.metrics.declaration import Metric

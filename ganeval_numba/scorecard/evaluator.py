@@ -10,10 +10,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ganeval_numba.base.checks import Seed, as_count, as_number, as_rng
+from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.storage import PathLike
-from ganeval_numba.base.workers import run_tasks
 from ganeval_numba.data.extractors.choice import ExtractorLike
 from ganeval_numba.data.loading import Source, load_samples
 from ganeval_numba.data.moments import Moments

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from ganeval_numba.base.results import MethodNote
-from ganeval_numba.base.sentences import listed
+from ganeval_numba.base.results import MethodNote, listed
 from ganeval_numba.scorecard.export import text_table
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 from ganeval_numba.base import storage
 from ganeval_numba.base.checks import as_choice
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.package import __version__
 from ganeval_numba.base.results import Score, Status
-from ganeval_numba.base.version import __version__
 from ganeval_numba.diagnosis.finding import briefs
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate

@@ -1,5 +1,6 @@
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -12,7 +13,9 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import ganeval_numba as ge
+from ganeval_numba.base import concurrency
 from ganeval_numba.base.concurrency import ignoring, one_thread
+from ganeval_numba.base.errors import InputError
 
 
 @pytest.mark.slow
@@ -71,3 +74,25 @@ def test_the_library_saves_and_restores_no_setting_of_the_whole_process():
         if unsafe.search(path.read_text("utf-8"))
     }
     assert users <= {"cli"}  # a command has its process to itself
+
+
+def test_local_processes_return_every_result_under_its_index():
+    def task(base, power):
+        return base**power, os.getpid()
+
+    results = dict(concurrency.run_tasks(task, [3, 1, 2], shared=10, jobs=2))
+
+    assert [results[index][0] for index in range(3)] == [1000, 10, 100]
+    assert os.getpid() not in {process for _, process in results.values()}
+
+
+@pytest.mark.slow
+def test_an_absent_scheduler_is_named(monkeypatch):
+    pytest.importorskip("distributed", reason="needs the cluster extra")
+    monkeypatch.setattr(concurrency, "_CONNECT_SECONDS", 1)
+    with socket.socket() as reserved:  # bound but not listening, so connections are refused
+        reserved.bind(("127.0.0.1", 0))
+        address = "tcp://{}:{}".format(*reserved.getsockname())
+
+        with pytest.raises(InputError, match=f"Cannot reach a Dask scheduler at {address}"):
+            list(concurrency.run_tasks(pow, [1], shared=2, scheduler=address))

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.base import storage
+from ganeval_numba.base.storage import staging_folder
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -50,3 +53,25 @@ def test_an_unwritable_path_is_found_without_leaving_a_trace(tmp_path):
         with pytest.raises(ge.InputError, match="Cannot write"):
             storage.check_writable(path)
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+DIES = """
+import os, pathlib, sys
+from ganeval_numba.base.storage import staging_folder
+with staging_folder(pathlib.Path(sys.argv[1])) as folder:
+    (folder / "half.png").touch()
+    os._exit(0)
+"""
+
+
+def test_only_the_folders_of_ended_runs_are_removed(tmp_path):
+    (tmp_path / ".staging-users_own").mkdir()
+    with staging_folder(tmp_path) as in_use:
+        subprocess.run([sys.executable, "-c", DIES, tmp_path], check=True)
+        assert len(list(tmp_path.glob("*/half.png"))) == 1
+
+        with staging_folder(tmp_path):
+            assert not list(tmp_path.glob("*/half.png"))
+            assert in_use.is_dir()
+
+    assert [path.name for path in tmp_path.iterdir()] == [".staging-users_own"]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.base.checks import FloatArray
-from ganeval_numba.base.workers import run_tasks
+from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.companion.experiments.atlas_cases import (
     FAULTS,
     NO_FAULT,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.base.checks import as_choice, as_count
-from ganeval_numba.base.workers import run_tasks
+from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.datasets.known_pairs import KnownPair
 from ganeval_numba.metrics.divergence.divergences import estimate_divergences
 from ganeval_numba.metrics.divergence.estimation import METHODS, MIN_ROWS

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.stats import fisher_exact
 
 from ganeval_numba.base.checks import as_count
+from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.base.errors import DivergenceError, InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.base.workers import run_tasks
 from ganeval_numba.companion.experiments.convergence import convergence
 from ganeval_numba.companion.experiments.report_checks import (
     rejected_near_modes,

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ganeval_numba.base.staging import staging_folder
+from ganeval_numba.base.storage import staging_folder
 from ganeval_numba.companion.runner.committed import (
     changed_parameters,
     committed_results,

@@ -12,12 +12,12 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
-from ganeval_numba.base.processes import terminate_tree
-from ganeval_numba.base.staging import staging_folder
+from ganeval_numba.base.concurrency import terminate_tree
+from ganeval_numba.base.storage import staging_folder
 from ganeval_numba.companion.runner.arithmetic import pinned_environment
 from ganeval_numba.companion.runner.publishing import UNDER_RUNNER
 
-_WATCH_OWNER = "__import__('ganeval_numba.base.processes').base.processes.exit_with({})"
+_WATCH_OWNER = "__import__('ganeval_numba.base.concurrency').base.concurrency.exit_with({})"
 _FORGET = "__import__('os').chdir({!r}); get_ipython().reset(new_session=True)"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.staging import staging_folder
+from ganeval_numba.base.storage import staging_folder
 from ganeval_numba.companion.runner.catalogue import read_notebook
 from ganeval_numba.companion.runner.execution import NotebookError, execute
 from ganeval_numba.companion.runner.kernel import Kernel, running_kernel

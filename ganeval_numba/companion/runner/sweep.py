@@ -7,10 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.base.errors import GanevalError, InputError
-from ganeval_numba.base.staging import staging_folder
-from ganeval_numba.base.storage import atomic_path
-from ganeval_numba.base.workers import run_tasks
+from ganeval_numba.base.storage import atomic_path, staging_folder
 from ganeval_numba.companion.runner.execution import NotebookInterruptedError, execute
 from ganeval_numba.companion.runner.kernel import running_kernel
 from ganeval_numba.companion.runner.regeneration import staged_entry

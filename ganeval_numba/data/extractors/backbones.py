@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.data.extractors.extracted import Extracted
 from ganeval_numba.data.extractors.model_files import ModelFiles
 from ganeval_numba.data.extractors.weights import Network, loading

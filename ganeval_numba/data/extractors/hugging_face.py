@@ -6,8 +6,7 @@ Weights are read as plain tensors only, and code that comes with a model is neve
 from collections.abc import Callable
 from functools import cache
 
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.data.extractors.backbones import Backbone, backbone_type, load_settings
 from ganeval_numba.data.extractors.extraction import Extractor
 from ganeval_numba.data.extractors.model_files import ModelFiles, names_a_model

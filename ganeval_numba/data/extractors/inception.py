@@ -9,8 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.base.storage import atomic_path
 from ganeval_numba.data.extractors.extracted import Extracted
 from ganeval_numba.data.extractors.extraction import Extractor, stacks_of_one_size

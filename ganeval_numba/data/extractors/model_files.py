@@ -6,8 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.data.extractors.weights import first_line
 
 # Configuration and vocabulary; sentence-transformers keeps later stages in 1_Name/.

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ganeval_numba.base.errors import GanevalWarning, InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import GanevalWarning, InputError, require
 from ganeval_numba.data.extractors.extracted import Extracted
 from ganeval_numba.data.extractors.model_files import ModelFiles
 from ganeval_numba.data.extractors.weights import loading, own_precision

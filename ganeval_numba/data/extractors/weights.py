@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from ganeval_numba.base.concurrency import exclusive
-from ganeval_numba.base.errors import InputError, MissingExtraError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, MissingExtraError, require
 from ganeval_numba.data.extractors.extracted import Extracted
 from ganeval_numba.data.images.pictures import Pixels
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.sentences import listed
+from ganeval_numba.base.results import listed
 from ganeval_numba.data.samples import Samples
 
 # The features that one category may take, and that all of them share if there are many.

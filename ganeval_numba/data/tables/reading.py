@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow.dataset
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.sentences import all_quoted
+from ganeval_numba.base.results import all_quoted
 from ganeval_numba.data.limits import MAX_SHEET_BYTES, MAX_VALUES, check_limit
 from ganeval_numba.data.samples import Numbered, Samples
 from ganeval_numba.data.tables.columns import TableOptions

@@ -13,7 +13,7 @@ from ganeval_numba.base.checks import (
     as_sample_pair,
     check_squares,
 )
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import require
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.declaration import Metric

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_choice, as_rng, as_sample_pair
 from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.results import Estimate, MethodNote, ShowsAsText
-from ganeval_numba.base.sentences import listed
+from ganeval_numba.base.results import Estimate, MethodNote, ShowsAsText, listed
 from ganeval_numba.data.chains import chain_rows, end_to_end, order_notes
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.table import code_tables, some_rows

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.base.checks import FloatArray, IntArray
-from ganeval_numba.base.sentences import listed
+from ganeval_numba.base.results import listed
 from ganeval_numba.data.table import Table
 from ganeval_numba.data.tables.columns import numbers_the_rows
 from ganeval_numba.metrics.tabular.records import gower_cells, nearest

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ganeval_numba.base.checks import Seed, as_choice, as_rng
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import require
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.text.checks import (
     References,

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ganeval_numba.base.checks import as_count
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.text.bleu import Scorer
 from ganeval_numba.metrics.text.checks import (

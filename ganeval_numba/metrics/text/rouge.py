@@ -8,8 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from ganeval_numba.base.checks import as_choice, check_functions
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.extras import require
+from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate, ShowsAsText, Status

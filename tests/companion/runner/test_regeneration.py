@@ -33,7 +33,7 @@ if ending == "error":
 if ending == "crash":
     os._exit(1)
 if ending == "extra":
-    from ganeval_numba.base.extras import require
+    from ganeval_numba.base.errors import require
     require("a_module_that_is_absent", "text")
 if ending == "never":
     (folder.parent / "waiting").touch()

@@ -1,14 +1,17 @@
-"""A namespace's public names, listed in its ``__init__.pyi`` and imported on first use.
+"""The package's version, and its public names, which are imported on first use.
 
-A stub may name any module of the package, so a name stays where users know it, whichever layer
-implements it.
+A namespace lists its names in its ``__init__.pyi``. A stub may name any module of the package, so
+a name stays where users know it, whichever layer implements it.
 """
 
 import ast
 from collections.abc import Callable
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+__version__ = version("ganeval-numba")
 
 
 def from_stub(
