@@ -6,7 +6,7 @@ from timing import best_time, report_speedup
 from torch.nn.functional import mse_loss, softplus
 
 import ganeval_numba as ge
-from ganeval_numba.models.pretraining import histogram_targets
+from ganeval_numba.models.training import histogram_targets
 
 
 def to_torch(network: ge.models.MLP, dtype: torch.dtype) -> torch.nn.Sequential:

@@ -26,9 +26,9 @@ from ganeval_numba.metrics.image.inception_score import inception_score as incep
 from ganeval_numba.metrics.support.precision_recall import prdc as prdc
 from ganeval_numba.metrics.two_sample.adaptive import two_sample_test as two_sample_test
 from ganeval_numba.metrics.two_sample.mmd import mmd_test as mmd_test
-from ganeval_numba.models.config import GANConfig as GANConfig
-from ganeval_numba.models.fitting.recipe import fit_gan as fit_gan
+from ganeval_numba.models.fitting import fit_gan as fit_gan
 from ganeval_numba.models.gan import GAN as GAN
+from ganeval_numba.models.gan import GANConfig as GANConfig
 from ganeval_numba.models.mixture import GaussianMixture as GaussianMixture
 from ganeval_numba.models.training import train_gan as train_gan
 from ganeval_numba.refinement.pipeline import refine as refine

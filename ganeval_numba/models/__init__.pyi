@@ -1,11 +1,7 @@
 from ganeval_numba.datasets.digits import Digits as Digits
 from ganeval_numba.datasets.digits import load_digits as load_digits
-from ganeval_numba.models.adam import Adam as Adam
-from ganeval_numba.models.collapse import CollapseWarning as CollapseWarning
-from ganeval_numba.models.column_scale import ColumnScale as ColumnScale
-from ganeval_numba.models.discriminator import refine_discriminator as refine_discriminator
-from ganeval_numba.models.gan import LossHistory as LossHistory
-from ganeval_numba.models.held_out import HeldOutFit as HeldOutFit
 from ganeval_numba.models.mlp import MLP as MLP
-from ganeval_numba.models.table_scale import TableScale as TableScale
+from ganeval_numba.models.mlp import Adam as Adam
+from ganeval_numba.models.training import CollapseWarning as CollapseWarning
 from ganeval_numba.models.training import TrainingStep as TrainingStep
+from ganeval_numba.models.training import refine_discriminator as refine_discriminator

@@ -1,7 +1,8 @@
-"""A generator and a discriminator, ready to use, save and load."""
+"""A generator and a discriminator: their settings, their use and their file."""
 
 import copy
 import json
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -11,8 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from ganeval_numba.base.checks import (
     FloatArray,
     Seed,
+    as_choice,
     as_count,
     as_labels,
+    as_number,
+    as_positive,
     as_rng,
     as_samples,
     check_same_columns,
@@ -20,11 +24,149 @@ from ganeval_numba.base.checks import (
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import PathLike, read_arrays, write_arrays
 from ganeval_numba.models.affine_pieces import AffinePieces
-from ganeval_numba.models.config import GANConfig
-from ganeval_numba.models.held_out import HeldOutFit
 from ganeval_numba.models.mixture import GaussianMixture
-from ganeval_numba.models.mlp import MLP
-from ganeval_numba.models.table_scale import TableScale
+from ganeval_numba.models.mlp import ACTIVATIONS, INITIALISATIONS, MLP
+from ganeval_numba.models.scales import TableScale
+
+MAX_STEPS = 100_000_000
+MAX_BATCH_SIZE = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class GANConfig:
+    """Architecture and training settings. The defaults are the report's.
+
+    Attributes
+    ----------
+    generator_hidden, discriminator_hidden
+        Units in each hidden layer.
+    activation, output_activation
+        Of both networks' hidden layers, and of G's output; see :class:`MLP`.
+    latent_dim, latent_mean, latent_std
+        The prior: independent normal coordinates.
+    initialisation, weight_scale
+        ``"truncated_normal"``, ``"normal"``, ``"uniform"`` or ``"xavier"``; see :meth:`MLP.random`.
+    learning_rate, beta1, beta2, epsilon
+        Adam's settings, with separate state for pre-training, D and G.
+    pretrain_steps, histogram_bins
+        Full-batch steps that fit D to a histogram of the data (Eq. 11), and its bins per axis.
+        Beyond two dimensions the bins are coarsened to at most ``histogram_bins**2`` cells.
+    steps, warmup_steps
+        Adversarial steps, and how many of the first of them update D alone.
+    batch_size, shuffle
+        Rows per step: taken in order and cycling, or with ``shuffle`` drawn at random.
+    """
+
+    generator_hidden: tuple[int, ...] = (30,)
+    discriminator_hidden: tuple[int, ...] = (30,)
+    activation: str = "relu"
+    output_activation: str = "identity"
+    latent_dim: int = 2
+    latent_mean: float = 0.5
+    latent_std: float = 0.1
+    initialisation: str = "truncated_normal"
+    weight_scale: float = 2.0
+    learning_rate: float = 1e-3
+    beta1: float = 0.9
+    beta2: float = 0.999
+    epsilon: float = 1e-8
+    pretrain_steps: int = 10_000
+    histogram_bins: int = 30
+    steps: int = 15_000
+    warmup_steps: int = 500
+    batch_size: int = 100
+    shuffle: bool = False
+
+    def __post_init__(self) -> None:
+        # Checked values are stored in plain types, so that equal settings give equal JSON.
+        checked: dict[str, Any] = {
+            "latent_dim": as_count(self.latent_dim, "latent_dim"),
+            "latent_mean": as_number(self.latent_mean, "latent_mean"),
+            "histogram_bins": as_count(
+                self.histogram_bins, "histogram_bins", minimum=2, maximum=1000
+            ),
+            "batch_size": as_count(self.batch_size, "batch_size", maximum=MAX_BATCH_SIZE),
+            "shuffle": bool(as_choice(self.shuffle, "shuffle", (False, True))),
+        }
+        for name in ("generator_hidden", "discriminator_hidden"):
+            widths = getattr(self, name)
+            if not isinstance(widths, tuple | list):
+                raise InputError(f"{name} must list the layers' widths, as (30,), not {widths!r}.")
+            checked[name] = tuple(as_count(width, f"Each of {name}") for width in widths)
+        for name in ("latent_std", "weight_scale", "learning_rate", "epsilon"):
+            checked[name] = as_positive(getattr(self, name), name)
+        for name in ("beta1", "beta2"):
+            checked[name] = as_number(getattr(self, name), name, minimum=0)
+            if checked[name] >= 1:
+                raise InputError(f"{name} must be below 1, not {checked[name]}.")
+        for name in ("pretrain_steps", "steps", "warmup_steps"):
+            checked[name] = as_count(getattr(self, name), name, minimum=0, maximum=MAX_STEPS)
+        as_choice(self.activation, "activation", ACTIVATIONS)
+        as_choice(self.output_activation, "output_activation", ACTIVATIONS)
+        as_choice(self.initialisation, "initialisation", INITIALISATIONS)
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+_POOR_ACCURACY = 0.65
+# D also finds fine detail, such as a liking for round numbers, in fits that serve well.
+_POOR_DISCRIMINATOR_ACCURACY = 0.75
+
+
+@dataclass(frozen=True)
+class HeldOutFit:
+    """The judgement of :func:`fit_gan` on its own result. An accuracy of 0.5 is perfect.
+
+    The same rows chose the kept state, so the figures are slightly optimistic.
+
+    Attributes
+    ----------
+    accuracy
+        Of nearest neighbours between the held-out rows and as many generated ones, on scaled and
+        whitened columns: the higher of one neighbour's and a vote of 15 (fewer in a small table).
+    discriminator_accuracy
+        Of the final D on the same task. It sees more than neighbours do among many columns.
+    rows
+        How many real rows were held out.
+    step
+        The training step whose generator was kept.
+    """
+
+    accuracy: float
+    discriminator_accuracy: float
+    rows: int
+    step: int
+
+    @property
+    def stderr(self) -> float:
+        """The approximate standard error of either accuracy."""
+        return 0.5 / math.sqrt(2 * self.rows)
+
+    @property
+    def poor(self) -> bool:
+        """Whether ``accuracy`` exceeds 0.65, or D's 0.75, by two standard errors.
+
+        With few rows even a bad fit may not, so ``False`` is no proof of a good one.
+        """
+        excess = max(
+            self.accuracy - _POOR_ACCURACY,
+            self.discriminator_accuracy - _POOR_DISCRIMINATOR_ACCURACY,
+        )
+        return excess > 2 * self.stderr
+
+    def __str__(self) -> str:
+        figures = (
+            f"On {self.rows:,} real rows that were held out from training, a nearest-neighbour "
+            f"test tells real from generated with accuracy {self.accuracy:.2f}, and the "
+            f"discriminator with {self.discriminator_accuracy:.2f} (each ± {self.stderr:.2f}). A "
+            "perfect generator would leave both guessing, at 0.5."
+        )
+        if self.poor:
+            return f"The fit is poor. {figures}"
+        if self.stderr > 0.05:
+            return f"{figures} So few rows can reveal only a gross fault."
+        return figures
+
 
 _FILE_KIND = "ganeval GAN"
 _FORMAT_VERSION = 2

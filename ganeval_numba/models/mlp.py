@@ -1,11 +1,13 @@
-"""A multilayer perceptron, and backpropagation through it written by hand."""
+"""A multilayer perceptron, backpropagation through it written by hand, and Adam."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from scipy.special import expit
 
 from ganeval_numba.base.checks import (
     FloatArray,
@@ -18,8 +20,50 @@ from ganeval_numba.base.checks import (
     as_vector,
 )
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.models.activations import ACTIVATIONS
-from ganeval_numba.models.initialisations import INITIALISATIONS
+
+_LEAK = 0.2
+
+
+class Activation(NamedTuple):
+    """A function applied in place, and its slope given its *output*."""
+
+    apply: Callable[[FloatArray], object]
+    slope: Callable[[FloatArray], np.ndarray]
+
+
+ACTIVATIONS = {
+    "relu": Activation(lambda x: x.clip(0.0, np.inf, out=x), lambda y: y > 0.0),
+    "leaky_relu": Activation(
+        lambda x: np.maximum(x, _LEAK * x, out=x), lambda y: _LEAK + (1 - _LEAK) * (y > 0.0)
+    ),
+    "tanh": Activation(lambda x: np.tanh(x, out=x), lambda y: 1.0 - y * y),
+    "sigmoid": Activation(lambda x: expit(x, out=x), lambda y: y * (1.0 - y)),
+    "identity": Activation(lambda x: x, np.ones_like),
+}
+
+
+_Shape = tuple[int, ...]
+
+
+def _truncated_normal(shape: _Shape, scale: float, rng: np.random.Generator) -> FloatArray:
+    weights = rng.standard_normal(shape)
+    while (outside := np.abs(weights) > 2).any():
+        weights[outside] = rng.standard_normal(outside.sum())
+    return scale * weights
+
+
+def _xavier(shape: _Shape, scale: float, rng: np.random.Generator) -> FloatArray:
+    limit = np.sqrt(6 / sum(shape))  # set by the layer's size, so the scale plays no part
+    return rng.uniform(-limit, limit, shape)
+
+
+INITIALISATIONS: dict[str, Callable[[_Shape, float, np.random.Generator], FloatArray]] = {
+    "truncated_normal": _truncated_normal,
+    "normal": lambda shape, scale, rng: rng.normal(0, scale, shape),
+    "uniform": lambda shape, scale, rng: rng.uniform(-scale, scale, shape),
+    "xavier": _xavier,
+}
+
 
 MAX_PARAMETERS = 100_000_000
 _ROWS_PER_PASS = 2048
@@ -183,3 +227,40 @@ class Backprop:
         for depth in range(len(self._layers) - 1, 0, -1):
             np.dot(self._layers[depth].T, errors[depth + 1], out=self._padded_errors[depth])
             errors[depth] *= self._hidden.slope(self.signals[depth])
+
+
+class Adam:
+    """Updates a flat parameter vector in place, from running moments of its gradient.
+
+    ``learning_rate`` may be changed between steps.
+    """
+
+    def __init__(
+        self,
+        parameters: FloatArray,
+        learning_rate: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        epsilon: float = 1e-8,
+    ) -> None:
+        self.parameters = parameters
+        self.learning_rate = learning_rate
+        self.betas = betas
+        self.epsilon = epsilon
+        self._steps = 0
+        # Decayed sums. Their factors (1 − β) and the bias corrections are scalars, applied last.
+        self._sum = np.zeros_like(parameters)
+        self._sum_of_squares = np.zeros_like(parameters)
+
+    def step(self, gradient: FloatArray) -> None:
+        """Move the parameters one step against ``gradient``."""
+        beta1, beta2 = self.betas
+        self._steps += 1
+        self._sum *= beta1
+        self._sum += gradient
+        self._sum_of_squares *= beta2
+        self._sum_of_squares += gradient * gradient
+        to_mean = (1 - beta1) / (1 - beta1**self._steps)
+        to_root_mean_square = math.sqrt((1 - beta2) / (1 - beta2**self._steps))
+        update = self._sum / (np.sqrt(self._sum_of_squares) + self.epsilon / to_root_mean_square)
+        update *= self.learning_rate * to_mean / to_root_mean_square
+        self.parameters -= update

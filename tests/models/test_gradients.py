@@ -5,9 +5,13 @@ import pytest
 from scipy.special import expit
 
 import ganeval_numba as ge
-from ganeval_numba.models.activations import ACTIVATIONS
-from ganeval_numba.models.adversarial import AdversarialGradients
-from ganeval_numba.models.losses import discriminator_loss, generator_loss, histogram_loss
+from ganeval_numba.models.mlp import ACTIVATIONS
+from ganeval_numba.models.training import (
+    AdversarialGradients,
+    discriminator_loss,
+    generator_loss,
+    histogram_loss,
+)
 
 
 def finite_differences(loss, values, step=1e-6):

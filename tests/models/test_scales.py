@@ -4,8 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from ganeval_numba.models.column_scale import ColumnScale
-from ganeval_numba.models.table_scale import TableScale
+from ganeval_numba.models.scales import ColumnScale, TableScale
 
 LAWS = {
     "normal": lambda rng, n: rng.normal(size=n),

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 
 from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng
 from ganeval_numba.datasets.digits import Digits
-from ganeval_numba.models.config import GANConfig
-from ganeval_numba.models.gan import GAN
+from ganeval_numba.models.gan import GAN, GANConfig
 
 
 def digit_gan_config(steps: int = 8000) -> GANConfig:

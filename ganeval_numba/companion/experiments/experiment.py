@@ -23,8 +23,7 @@ from ganeval_numba.companion.experiments.trained import converged_gan
 from ganeval_numba.data.loading import Source
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.display.plots.view import View
-from ganeval_numba.models.config import GANConfig
-from ganeval_numba.models.gan import GAN
+from ganeval_numba.models.gan import GAN, GANConfig
 from ganeval_numba.models.mixture import GaussianMixture
 
 #: The parameters that concern only the report's experiment, with the notebooks' defaults.
@@ -159,7 +158,7 @@ class TableExperiment(Experiment):
 
     def train(self) -> tuple[GAN, str, dict[str, Any]]:
         """Fit once for each set of training rows and seed."""
-        from ganeval_numba.models.fitting.recipe import fit_gan  # scikit-learn is slow to import
+        from ganeval_numba.models.fitting import fit_gan  # scikit-learn is slow to import
 
         def fit() -> GAN:
             # The verdict is told below, as it must be of a cached model too.

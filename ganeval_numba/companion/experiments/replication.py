@@ -24,8 +24,7 @@ from ganeval_numba.companion.experiments.trained import converged_gan, trained_g
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.density.kde import GaussianKDE
 from ganeval_numba.metrics.divergence.report_metric import report_divergences
-from ganeval_numba.models.config import GANConfig
-from ganeval_numba.models.gan import GAN
+from ganeval_numba.models.gan import GAN, GANConfig
 from ganeval_numba.sampling.resampling import metropolis_hastings, rejection_sample
 
 PROPOSALS = 5000

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ganeval_numba.base.checks import FloatArray, Seed, as_rng
 from ganeval_numba.data.table import Column, code_tables
-from ganeval_numba.models.fitting.recipe import fit_gan
+from ganeval_numba.models.fitting import fit_gan
 
 
 def gan_rows(table: pd.DataFrame, n: int, *, rng: Seed = 0) -> pd.DataFrame:

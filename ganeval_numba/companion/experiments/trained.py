@@ -13,10 +13,8 @@ from ganeval_numba.base.errors import DivergenceError, InputError
 from ganeval_numba.companion.experiments.convergence import CONVERGENCE_RULE, convergence
 from ganeval_numba.companion.experiments.model_cache import cached_model, is_being_trained
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
-from ganeval_numba.models.collapse import CollapseWarning
-from ganeval_numba.models.config import GANConfig
-from ganeval_numba.models.gan import GAN
-from ganeval_numba.models.training import train_gan
+from ganeval_numba.models.gan import GAN, GANConfig
+from ganeval_numba.models.training import CollapseWarning, train_gan
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,7 @@ from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.models.activations import ACTIVATIONS
-from ganeval_numba.models.adam import Adam
-from ganeval_numba.models.mlp import MLP
+from ganeval_numba.models.mlp import ACTIVATIONS, MLP, Adam
 
 PENALTY_WEIGHT = 10.0
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.models.adam import Adam
+from ganeval_numba.models.mlp import Adam
 
 # The fit stops short of its optimum, so the value depends on each of these, the authors' settings.
 _BATCH_ROWS, _EPOCHS, _LEARNING_RATE = 10_000, 50, 0.5

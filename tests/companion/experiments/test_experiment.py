@@ -11,7 +11,7 @@ from ganeval_numba.companion.experiments.experiment import (
 )
 from ganeval_numba.companion.runner.catalogue import select
 from ganeval_numba.companion.runner.regeneration import assign_overrides, settable_parameters
-from ganeval_numba.models.fitting import recipe
+from ganeval_numba.models import fitting as recipe
 
 NAMES = ["<b>`cost`</b> $x$", "*mass*"]
 

@@ -2,11 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.optimize import approx_fprime
 from scipy.spatial import KDTree
+from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 import ganeval_numba as ge
-from ganeval_numba.models.fitting import recipe
+from ganeval_numba.models import fitting
+from ganeval_numba.models.fitting import as_table
+from ganeval_numba.models.training import minimax_gradient
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -114,7 +118,7 @@ def test_the_seed_decides_the_model_whatever_the_units_and_threads():
 
 
 def test_a_poor_fit_warns(monkeypatch):
-    monkeypatch.setattr(recipe, "_MOST_STEPS", 400)
+    monkeypatch.setattr(fitting, "_MOST_STEPS", 400)
     # Far more tight clusters than the prior has components.
     specks = ge.GaussianMixture(np.ones(150), np.random.default_rng(0).random((150, 4)), 1e-6)
     with pytest.warns(ge.GanevalWarning, match="The fit is poor"):
@@ -133,9 +137,76 @@ def test_all_of_25_turned_gaussians_are_found():
 
 @pytest.mark.slow
 def test_the_game_itself_turns_one_gaussian_into_a_ring(monkeypatch):
-    monkeypatch.setattr(recipe, "fit_prior", lambda *_: ge.GaussianMixture([1], [[0, 0]], 1))
+    monkeypatch.setattr(fitting, "fit_prior", lambda *_: ge.GaussianMixture([1], [[0, 0]], 1))
     rng = np.random.default_rng(0)
     ring = rng.normal(1, 0.1, 3000) * np.exp(2j * np.pi * rng.random(3000))
     radii = np.hypot(*ge.fit_gan(np.column_stack([ring.real, ring.imag])).sample(5000).T)
 
     assert (abs(radii - 1) < 0.3).mean() > 0.9  # 0.43 before training
+
+
+COUNT = np.arange(40)
+TABLE = pd.DataFrame({"size": COUNT / 7})
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (["a", "b"] * 20, "text.* column 'odd'"),
+        (pd.Categorical(["a", "b"] * 20), "text.* column 'odd'"),
+        (pd.date_range("2020", periods=40), "dates.* column 'odd'"),
+        (COUNT * 1j, "not real numbers in column 'odd'"),
+        (np.where(COUNT < 3, np.nan, COUNT), r"gaps in column 'odd'.*3 of 40"),
+        (pd.array([None, *COUNT[1:]], "Int64"), "gaps in column 'odd'"),
+        (np.nan, "no values in column 'odd'"),
+        (np.where(COUNT < 3, np.inf, COUNT), "infinite.* column 'odd'"),
+        (2.5, "same value in every row in column 'odd'"),
+    ],
+)
+def test_a_faulty_column_is_named(column, message):
+    with pytest.raises(ge.InputError, match=message):
+        ge.fit_gan(TABLE.assign(odd=column))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (TABLE[:29], "too few rows: 29.*at least 30"),
+        (np.eye(40), "at least 60 are needed for 40 columns"),
+        (np.eye(300), "300 columns"),
+        (np.ones((40, 2, 2)), r"shape \(40, 2, 2\)"),
+        ("table.csv", "Read a file with pandas"),
+        (TABLE[["size", "size"]], "more than one column named 'size'"),
+        (np.column_stack([COUNT, COUNT * 0]), r"column 1 \(counted from 0\)"),
+        ([[row, "word"] for row in range(40)], r"text.* column 1 \("),
+    ],
+)
+def test_a_faulty_table_is_refused(data, message):
+    with pytest.raises(ge.InputError, match=message):
+        ge.fit_gan(data)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "category", object, "float32", "int64[pyarrow]", bool])
+def test_numbers_of_any_type_are_taken(dtype):
+    rows, names = as_table(TABLE.assign(flag=pd.Series(COUNT % 2).astype(dtype)))
+
+    assert names == ("size", "flag")
+    np.testing.assert_array_equal(rows[:, 1], COUNT % 2)
+
+
+def test_the_generator_descends_the_minimax_loss():
+    logits = np.random.default_rng(0).normal(-2, 2, 9)
+    slope = approx_fprime(logits, lambda values: np.log1p(-expit(values)).mean())
+
+    np.testing.assert_allclose(minimax_gradient(logits), slope / (-2 * slope.sum()), rtol=1e-4)
+    assert minimax_gradient(np.full(4, -1e4, np.float32)).sum() == -0.5
+
+
+def test_single_precision_backprop_agrees_with_double():
+    network, rows = ge.models.MLP.random((3, 8, 2)), np.random.default_rng(0).normal(size=(5, 3))
+    gradients = []
+    for passes in (network.backprop(5), network.astype(np.float32).backprop(5)):
+        gradients.append(passes.parameter_gradient(passes.forward(rows).copy()))
+
+    assert gradients[1].dtype == np.float32
+    np.testing.assert_allclose(*gradients, atol=1e-5)

@@ -1,1 +1,0 @@
-"""The recipe of ``fit_gan``: a GAN for any numeric table, with no tuning."""
