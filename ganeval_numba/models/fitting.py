@@ -34,6 +34,34 @@ _STEPS_PER_ROW, _FEWEST_STEPS, _MOST_STEPS = 3, 400, 6000
 _CHECKS = 8
 
 
+FEWEST_ROWS = 30
+MOST_COLUMNS = 200
+_LARGEST_VALUE = 1e150
+
+
+_PRIOR_SIZES = (1, 2, 3, 4, 6, 9, 14, 22, 34, 52)
+_ROWS_FOR_PRIOR = 3000
+_ROWS_PER_COMPONENT = 15
+# Each component is widened as if it also had this many rows of an average one. Else a component
+# could shrink onto a row or two, and the GAN would copy them.
+_BORROWED_ROWS = 3
+
+
+_BATCHES_PER_DRAW = 100
+# G takes much smaller steps than D, so that it always faces a D that has caught up.
+_GENERATOR_RATE = 0.15
+# Its rate rises over this share of the steps, since a good prior needs only a light touch.
+_RISING_SHARE = 0.25
+# The average of its weights looks back over about this share of the steps.
+_AVERAGED_SHARE = 0.03
+
+
+_NEIGHBOURS = 15
+_GENERATED_ROWS = 2000
+_MOST_DRAWS = 20
+_SHRINKAGES = (1.0, 0.8, 0.6, 0.4, 0.2, 0.05)
+
+
 def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
     """Fit a GAN to a numeric table in any units, with no tuning.
 
@@ -85,81 +113,6 @@ def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
             stacklevel=2,
         )
     return gan
-
-
-def _starting_gan(codes: FloatArray, rng: np.random.Generator) -> GAN:
-    """Return a GAN whose generator leaves its prior, a rough fit to ``codes``, as it is."""
-    rows, features = codes.shape
-    # Many passes over a small table would only teach the networks its rows by heart.
-    steps = max(_STEPS_PER_ROW * rows, _FEWEST_STEPS)
-    # A step costs about features + 60, so a wide table gets fewer steps in the same time.
-    steps = min(steps, _MOST_STEPS, _MOST_STEPS * 70 // (features + 60))
-    config = GANConfig(
-        generator_hidden=(64, 64),
-        discriminator_hidden=(64, 64, 64),
-        latent_dim=features,
-        latent_mean=0.0,
-        latent_std=1.0,
-        initialisation="xavier",
-        learning_rate=2e-3,
-        beta1=0.5,
-        beta2=0.99,
-        pretrain_steps=0,
-        steps=steps,
-        warmup_steps=steps // 20,
-        batch_size=128,
-        shuffle=True,
-    )
-    gan = GAN.untrained(features, config, rng)
-    gan.prior = fit_prior(codes, rng)
-    for network in (gan.generator, gan.discriminator):
-        # Spread the first layer's creases over the data. With no bias all would meet at its mean.
-        network.weights[0][:] = rng.normal(0, np.sqrt(2 / features), network.weights[0].shape)
-        network.biases[0][:] = rng.normal(size=network.sizes[1])
-        network.weights[-1][:] = 0
-    return gan
-
-
-def _train_both(
-    gan: GAN, codes: FloatArray, judge: _Judge, rng: np.random.Generator, bar: tqdm
-) -> int:
-    """Play the game, leave its best state in ``gan``, and return that state's step."""
-    game, steps, states = _Game(gan, codes, rng), gan.config.steps, []
-    losses, checks = np.empty((2, steps)), _check_steps(steps)
-    for step in range(1, steps + 1):
-        losses[:, step - 1] = game.play(step)
-        bar.update()
-        if step in checks:
-            gan.generator = game.averaged.astype(np.float64)
-            score = judge.segregation(gan)
-            states.append((score, step, gan.generator, game.discriminator.astype(np.float64)))
-    _, step, gan.generator, gan.discriminator = min(states, key=lambda state: state[0])
-    gan.history = LossHistory(np.empty(0), *losses)
-    return step
-
-
-def _settle_discriminator(
-    gan: GAN, rows: FloatArray, steps: int, judge: _Judge, rng: np.random.Generator, bar: tqdm
-) -> None:
-    """Train D against the kept G, which it has never faced, and leave its best state in ``gan``."""
-    states, checks = [], _check_steps(steps)
-    gan.discriminator = gan.discriminator.astype(np.float32)
-    for step in discriminator_steps(gan, rows, steps, gan.config.learning_rate, rng):
-        bar.update()
-        if step in checks:
-            states.append((*judge.best_shrinkage(gan), gan.discriminator.astype(np.float64)))
-    _, factor, gan.discriminator = min(states, key=lambda state: state[0])
-    gan.discriminator.weights[-1] *= factor
-    gan.discriminator.biases[-1] *= factor
-
-
-def _check_steps(steps: int) -> set[int]:
-    return {steps * check // _CHECKS for check in range(1, _CHECKS + 1)}
-
-
-FEWEST_ROWS = 30
-MOST_COLUMNS = 200
-_LARGEST_VALUE = 1e150
 
 
 def as_table(data: Any) -> tuple[FloatArray, tuple[str, ...]]:
@@ -236,12 +189,37 @@ def _holds_numbers(values: pd.Series) -> bool:
     return is_numeric_dtype(values) and not is_complex_dtype(values)
 
 
-_PRIOR_SIZES = (1, 2, 3, 4, 6, 9, 14, 22, 34, 52)
-_ROWS_FOR_PRIOR = 3000
-_ROWS_PER_COMPONENT = 15
-# Each component is widened as if it also had this many rows of an average one. Else a component
-# could shrink onto a row or two, and the GAN would copy them.
-_BORROWED_ROWS = 3
+def _starting_gan(codes: FloatArray, rng: np.random.Generator) -> GAN:
+    """Return a GAN whose generator leaves its prior, a rough fit to ``codes``, as it is."""
+    rows, features = codes.shape
+    # Many passes over a small table would only teach the networks its rows by heart.
+    steps = max(_STEPS_PER_ROW * rows, _FEWEST_STEPS)
+    # A step costs about features + 60, so a wide table gets fewer steps in the same time.
+    steps = min(steps, _MOST_STEPS, _MOST_STEPS * 70 // (features + 60))
+    config = GANConfig(
+        generator_hidden=(64, 64),
+        discriminator_hidden=(64, 64, 64),
+        latent_dim=features,
+        latent_mean=0.0,
+        latent_std=1.0,
+        initialisation="xavier",
+        learning_rate=2e-3,
+        beta1=0.5,
+        beta2=0.99,
+        pretrain_steps=0,
+        steps=steps,
+        warmup_steps=steps // 20,
+        batch_size=128,
+        shuffle=True,
+    )
+    gan = GAN.untrained(features, config, rng)
+    gan.prior = fit_prior(codes, rng)
+    for network in (gan.generator, gan.discriminator):
+        # Spread the first layer's creases over the data. With no bias all would meet at its mean.
+        network.weights[0][:] = rng.normal(0, np.sqrt(2 / features), network.weights[0].shape)
+        network.biases[0][:] = rng.normal(size=network.sizes[1])
+        network.weights[-1][:] = 0
+    return gan
 
 
 def fit_prior(codes: FloatArray, rng: np.random.Generator) -> GaussianMixture:
@@ -275,15 +253,6 @@ def _mixture(rows: FloatArray, components: int, rng: np.random.Generator) -> Gau
     average = (counts * model.covariances_).sum(axis=0) / len(rows)
     widened = (counts * model.covariances_ + _BORROWED_ROWS * average) / (counts + _BORROWED_ROWS)
     return GaussianMixture(model.weights_, model.means_, widened)
-
-
-_BATCHES_PER_DRAW = 100
-# G takes much smaller steps than D, so that it always faces a D that has caught up.
-_GENERATOR_RATE = 0.15
-# Its rate rises over this share of the steps, since a good prior needs only a light touch.
-_RISING_SHARE = 0.25
-# The average of its weights looks back over about this share of the steps.
-_AVERAGED_SHARE = 0.03
 
 
 class _Game:
@@ -337,12 +306,6 @@ class _Game:
         while True:
             rows = draw(_BATCHES_PER_DRAW * self._config.batch_size)
             yield from np.split(rows.astype(np.float32), _BATCHES_PER_DRAW)
-
-
-_NEIGHBOURS = 15
-_GENERATED_ROWS = 2000
-_MOST_DRAWS = 20
-_SHRINKAGES = (1.0, 0.8, 0.6, 0.4, 0.2, 0.05)
 
 
 class _Judge:
@@ -401,3 +364,40 @@ class _Judge:
 
     def _generated(self, gan: GAN) -> FloatArray:
         return gan.encode(gan.generate(self._latents))
+
+
+def _train_both(
+    gan: GAN, codes: FloatArray, judge: _Judge, rng: np.random.Generator, bar: tqdm
+) -> int:
+    """Play the game, leave its best state in ``gan``, and return that state's step."""
+    game, steps, states = _Game(gan, codes, rng), gan.config.steps, []
+    losses, checks = np.empty((2, steps)), _check_steps(steps)
+    for step in range(1, steps + 1):
+        losses[:, step - 1] = game.play(step)
+        bar.update()
+        if step in checks:
+            gan.generator = game.averaged.astype(np.float64)
+            score = judge.segregation(gan)
+            states.append((score, step, gan.generator, game.discriminator.astype(np.float64)))
+    _, step, gan.generator, gan.discriminator = min(states, key=lambda state: state[0])
+    gan.history = LossHistory(np.empty(0), *losses)
+    return step
+
+
+def _settle_discriminator(
+    gan: GAN, rows: FloatArray, steps: int, judge: _Judge, rng: np.random.Generator, bar: tqdm
+) -> None:
+    """Train D against the kept G, which it has never faced, and leave its best state in ``gan``."""
+    states, checks = [], _check_steps(steps)
+    gan.discriminator = gan.discriminator.astype(np.float32)
+    for step in discriminator_steps(gan, rows, steps, gan.config.learning_rate, rng):
+        bar.update()
+        if step in checks:
+            states.append((*judge.best_shrinkage(gan), gan.discriminator.astype(np.float64)))
+    _, factor, gan.discriminator = min(states, key=lambda state: state[0])
+    gan.discriminator.weights[-1] *= factor
+    gan.discriminator.biases[-1] *= factor
+
+
+def _check_steps(steps: int) -> set[int]:
+    return {steps * check // _CHECKS for check in range(1, _CHECKS + 1)}

@@ -32,6 +32,16 @@ MAX_STEPS = 100_000_000
 MAX_BATCH_SIZE = 1_000_000
 
 
+_POOR_ACCURACY = 0.65
+# D also finds fine detail, such as a liking for round numbers, in fits that serve well.
+_POOR_DISCRIMINATOR_ACCURACY = 0.75
+
+
+_FILE_KIND = "ganeval GAN"
+_FORMAT_VERSION = 2
+_PRIOR_ARRAYS = ("weights", "means", "covariances")
+
+
 @dataclass(frozen=True, kw_only=True)
 class GANConfig:
     """Architecture and training settings. The defaults are the report's.
@@ -108,11 +118,6 @@ class GANConfig:
             object.__setattr__(self, name, value)
 
 
-_POOR_ACCURACY = 0.65
-# D also finds fine detail, such as a liking for round numbers, in fits that serve well.
-_POOR_DISCRIMINATOR_ACCURACY = 0.75
-
-
 @dataclass(frozen=True)
 class HeldOutFit:
     """The judgement of :func:`fit_gan` on its own result. An accuracy of 0.5 is perfect.
@@ -166,11 +171,6 @@ class HeldOutFit:
         if self.stderr > 0.05:
             return f"{figures} So few rows can reveal only a gross fault."
         return figures
-
-
-_FILE_KIND = "ganeval GAN"
-_FORMAT_VERSION = 2
-_PRIOR_ARRAYS = ("weights", "means", "covariances")
 
 
 def column_names(table: Any) -> tuple[str, ...]:

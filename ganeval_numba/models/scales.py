@@ -20,6 +20,11 @@ _JITTER = 0.25
 _TAIL_ROWS = 5
 
 
+# A relation is exact if it holds to this fraction of a column's spread, as float32 can manage.
+_EXACT = 1e-6
+_ROWS_FOR_SCREENING = 2000
+
+
 @dataclass(frozen=True)
 class ColumnScale:
     """An increasing map of one column, and the values that the column can take.
@@ -147,11 +152,6 @@ def _most_normal_scale(ordered: FloatArray, distinct: FloatArray) -> ColumnScale
     bend = max(bends, key=log_likelihood)
     needed = _LEAST_GAIN + 4 / len(values)  # the second term is what luck can gain
     return bend if log_likelihood(bend) > log_likelihood(straight) + needed else straight
-
-
-# A relation is exact if it holds to this fraction of a column's spread, as float32 can manage.
-_EXACT = 1e-6
-_ROWS_FOR_SCREENING = 2000
 
 
 @dataclass(frozen=True, eq=False)

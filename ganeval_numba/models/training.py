@@ -1,4 +1,4 @@
-"""Training a GAN as the report does: its losses, pre-training, the game, and further steps for D."""
+"""Training a GAN as the report does: the losses, pre-training, the game, and more steps for D."""
 
 import math
 import warnings
@@ -19,6 +19,136 @@ from ganeval_numba.models.mlp import MLP, Adam
 
 # A cross-entropy this large takes logits of the same size: nothing is being learnt any more.
 _LARGEST_LOSS = 1e12
+
+
+_ROWS_FOR_COLLAPSE = 500
+_LEAST_SPREAD = 0.5
+# Neighbourhoods this wide overlook thin streaks through every mode, which the report accepts.
+_NEIGHBOURHOOD = 1 / 3
+# A row is neglected if its neighbourhood gets less than this part of its due.
+_LEAST_SERVICE = 0.2
+_MOST_NEGLECTED = 0.35
+
+
+_BATCHES_PER_DRAW = 50
+
+
+class TrainingStep(NamedTuple):
+    """What a callback learns after each adversarial step.
+
+    Attributes
+    ----------
+    step
+        Steps done so far, from 1 to ``gan.config.steps``.
+    discriminator_loss, generator_loss
+        On this step's batch. The generator's is NaN while D trains alone.
+    gan
+        The live model, which training goes on changing: keep ``gan.copy()``.
+    """
+
+    step: int
+    discriminator_loss: float
+    generator_loss: float
+    gan: GAN
+
+
+class CollapseWarning(GanevalWarning):
+    """:func:`train_gan` ended with a generator that misses much of its training data."""
+
+
+def train_gan(
+    data: ArrayLike,
+    config: GANConfig | None = None,
+    rng: Seed = 0,
+    *,
+    labels: ArrayLike | None = None,
+    callback: Callable[[TrainingStep], object] | None = None,
+    progress: bool = False,
+) -> GAN:
+    """Pre-train D on a histogram, then train D and G against each other.
+
+    Parameters
+    ----------
+    data : (rows, features)
+    config
+        The report's settings by default. With those, most seeds do not converge.
+    labels : (rows,)
+        Class labels, which make the GAN class-conditional.
+    callback
+        Called with a :class:`TrainingStep` after every adversarial step.
+    progress
+        Show a progress bar on stderr.
+
+    Raises
+    ------
+    DivergenceError
+        As soon as a loss is NaN or beyond 1e12.
+
+    Warns
+    -----
+    CollapseWarning
+        If the trained G misses much of the data. :func:`fit_gan` seldom does.
+    """
+    config = GANConfig() if config is None else config
+    if not isinstance(config, GANConfig):
+        raise InputError(f"config must be a GANConfig, not {config!r:.60}.")
+    samples, stream = as_samples(data, "data", min_rows=2), as_rng(rng)
+    classes = () if labels is None else as_labels(labels, "labels", size=len(samples))
+    gan = GAN.untrained(samples.shape[1], config, stream, classes=classes)
+    real_batches = batches(gan.with_labels(samples, labels), config, stream)
+    gradients = AdversarialGradients(gan)
+    discriminator_adam = optimiser(gan.discriminator, config)
+    generator_adam = optimiser(gan.generator, config)
+
+    with np.errstate(over="ignore", invalid="ignore"):  # checked_loss reports what these lead to
+        gan.history = history = LossHistory(
+            _pretrain_discriminator(gan, samples, progress),
+            np.full(config.steps, np.nan),
+            np.full(config.steps, np.nan),
+        )
+        for step in progress_bar(range(1, config.steps + 1), label="Training", enabled=progress):
+            real = next(real_batches)
+            discriminator_loss, gradient = gradients.of_discriminator(real, stream)
+            history.discriminator[step - 1] = checked_loss(
+                discriminator_loss, "discriminator", step
+            )
+            discriminator_adam.step(gradient)
+            generator_loss = math.nan
+            if step > config.warmup_steps:
+                generator_loss, gradient = gradients.of_generator(real, stream)
+                history.generator[step - 1] = checked_loss(generator_loss, "generator", step)
+                generator_adam.step(gradient)
+            if callback is not None:
+                callback(TrainingStep(step, discriminator_loss, generator_loss, gan))
+        if config.steps > config.warmup_steps:  # else G was not meant to train
+            _warn_if_collapsed(gan, samples)
+    return gan
+
+
+def refine_discriminator(
+    gan: GAN,
+    data: ArrayLike,
+    *,
+    steps: int = 2000,
+    learning_rate: float | None = None,
+    labels: ArrayLike | None = None,
+    rng: Seed = 0,
+    progress: bool = False,
+) -> GAN:
+    """Return a copy of ``gan`` whose D has trained for ``steps`` more batches with G frozen.
+
+    Resampling treats D's logit as ``log p_r − log p_g``, but when training stops D is still
+    chasing a moving G. The learning rate, the GAN's own by default, falls linearly to zero so
+    that D settles. Hold some real rows back from ``data`` to calibrate the result.
+    """
+    rate = gan.config.learning_rate if learning_rate is None else learning_rate
+    config = replace(gan.config, steps=steps, learning_rate=rate)  # which checks both
+    rows, refined = gan.with_labels(gan.as_rows(data, "data", min_rows=2), labels), gan.copy()
+    updates = discriminator_steps(refined, rows, config.steps, config.learning_rate, as_rng(rng))
+    with np.errstate(over="ignore", invalid="ignore"):  # checked_loss reports what these lead to
+        for _ in progress_bar(updates, label="Refining D", enabled=progress, total=config.steps):
+            pass
+    return refined
 
 
 def histogram_loss(logits: FloatArray, targets: FloatArray) -> tuple[float, FloatArray]:
@@ -127,94 +257,6 @@ class AdversarialGradients:
         return np.hstack([self._generator.forward(np.hstack([latents, labels])), labels])
 
 
-class TrainingStep(NamedTuple):
-    """What a callback learns after each adversarial step.
-
-    Attributes
-    ----------
-    step
-        Steps done so far, from 1 to ``gan.config.steps``.
-    discriminator_loss, generator_loss
-        On this step's batch. The generator's is NaN while D trains alone.
-    gan
-        The live model, which training goes on changing: keep ``gan.copy()``.
-    """
-
-    step: int
-    discriminator_loss: float
-    generator_loss: float
-    gan: GAN
-
-
-def train_gan(
-    data: ArrayLike,
-    config: GANConfig | None = None,
-    rng: Seed = 0,
-    *,
-    labels: ArrayLike | None = None,
-    callback: Callable[[TrainingStep], object] | None = None,
-    progress: bool = False,
-) -> GAN:
-    """Pre-train D on a histogram, then train D and G against each other.
-
-    Parameters
-    ----------
-    data : (rows, features)
-    config
-        The report's settings by default. With those, most seeds do not converge.
-    labels : (rows,)
-        Class labels, which make the GAN class-conditional.
-    callback
-        Called with a :class:`TrainingStep` after every adversarial step.
-    progress
-        Show a progress bar on stderr.
-
-    Raises
-    ------
-    DivergenceError
-        As soon as a loss is NaN or beyond 1e12.
-
-    Warns
-    -----
-    CollapseWarning
-        If the trained G misses much of the data. :func:`fit_gan` seldom does.
-    """
-    config = GANConfig() if config is None else config
-    if not isinstance(config, GANConfig):
-        raise InputError(f"config must be a GANConfig, not {config!r:.60}.")
-    samples, stream = as_samples(data, "data", min_rows=2), as_rng(rng)
-    classes = () if labels is None else as_labels(labels, "labels", size=len(samples))
-    gan = GAN.untrained(samples.shape[1], config, stream, classes=classes)
-    real_batches = batches(gan.with_labels(samples, labels), config, stream)
-    gradients = AdversarialGradients(gan)
-    discriminator_adam = optimiser(gan.discriminator, config)
-    generator_adam = optimiser(gan.generator, config)
-
-    with np.errstate(over="ignore", invalid="ignore"):  # checked_loss reports what these lead to
-        gan.history = history = LossHistory(
-            _pretrain_discriminator(gan, samples, progress),
-            np.full(config.steps, np.nan),
-            np.full(config.steps, np.nan),
-        )
-        for step in progress_bar(range(1, config.steps + 1), label="Training", enabled=progress):
-            real = next(real_batches)
-            discriminator_loss, gradient = gradients.of_discriminator(real, stream)
-            history.discriminator[step - 1] = checked_loss(
-                discriminator_loss, "discriminator", step
-            )
-            discriminator_adam.step(gradient)
-            generator_loss = math.nan
-            if step > config.warmup_steps:
-                generator_loss, gradient = gradients.of_generator(real, stream)
-                history.generator[step - 1] = checked_loss(generator_loss, "generator", step)
-                generator_adam.step(gradient)
-            if callback is not None:
-                callback(TrainingStep(step, discriminator_loss, generator_loss, gan))
-        if config.steps > config.warmup_steps:  # else G was not meant to train
-            _warn_if_collapsed(gan, samples)
-    return gan
-
-
 def histogram_targets(data: FloatArray, bins: int) -> tuple[FloatArray, FloatArray]:
     """Return each cell's upper corner, and its count scaled to [0, 1] as a column."""
     counts, edges = np.histogramdd(data, bins=bins)
@@ -250,19 +292,6 @@ def _pretrain_discriminator(gan: GAN, data: FloatArray, progress: bool) -> Float
     return losses
 
 
-_ROWS_FOR_COLLAPSE = 500
-_LEAST_SPREAD = 0.5
-# Neighbourhoods this wide overlook thin streaks through every mode, which the report accepts.
-_NEIGHBOURHOOD = 1 / 3
-# A row is neglected if its neighbourhood gets less than this part of its due.
-_LEAST_SERVICE = 0.2
-_MOST_NEGLECTED = 0.35
-
-
-class CollapseWarning(GanevalWarning):
-    """:func:`train_gan` ended with a generator that misses much of its training data."""
-
-
 def _warn_if_collapsed(gan: GAN, data: FloatArray) -> None:
     """Warn the caller's caller if G's rows are far too alike, or far from much of ``data``."""
     rng = np.random.default_rng(0)  # not the caller's, whose later draws must not depend on this
@@ -294,35 +323,6 @@ def collapse_symptom(real: FloatArray, fake: FloatArray) -> str | None:
     if (neglected := np.mean(shares < _LEAST_SERVICE * _NEIGHBOURHOOD)) > _MOST_NEGLECTED:
         return f"{neglected:.0%} of the training rows have next to no generated rows near them"
     return None
-
-
-_BATCHES_PER_DRAW = 50
-
-
-def refine_discriminator(
-    gan: GAN,
-    data: ArrayLike,
-    *,
-    steps: int = 2000,
-    learning_rate: float | None = None,
-    labels: ArrayLike | None = None,
-    rng: Seed = 0,
-    progress: bool = False,
-) -> GAN:
-    """Return a copy of ``gan`` whose D has trained for ``steps`` more batches with G frozen.
-
-    Resampling treats D's logit as ``log p_r − log p_g``, but when training stops D is still
-    chasing a moving G. The learning rate, the GAN's own by default, falls linearly to zero so
-    that D settles. Hold some real rows back from ``data`` to calibrate the result.
-    """
-    rate = gan.config.learning_rate if learning_rate is None else learning_rate
-    config = replace(gan.config, steps=steps, learning_rate=rate)  # which checks both
-    rows, refined = gan.with_labels(gan.as_rows(data, "data", min_rows=2), labels), gan.copy()
-    updates = discriminator_steps(refined, rows, config.steps, config.learning_rate, as_rng(rng))
-    with np.errstate(over="ignore", invalid="ignore"):  # checked_loss reports what these lead to
-        for _ in progress_bar(updates, label="Refining D", enabled=progress, total=config.steps):
-            pass
-    return refined
 
 
 def discriminator_steps(

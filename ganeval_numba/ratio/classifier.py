@@ -1,19 +1,15 @@
 """Log density ratios from a cross-fitted, calibrated classifier."""
 
-from ganeval_numba.base.checks import BoolArray
-from ganeval_numba.base.checks import FloatArray
-from ganeval_numba.base.checks import IntArray
-from ganeval_numba.models.mlp import Adam
-from ganeval_numba.models.mlp import MLP
-from ganeval_numba.ratio.readings import Reading
-from ganeval_numba.ratio.readings import Terms
-from ganeval_numba.ratio.readings import js_terms
-from ganeval_numba.ratio.rows import FOLDS
-from ganeval_numba.ratio.rows import Side
+import math
+
+import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-import math
-import numpy as np
+
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.models.mlp import MLP, Adam
+from ganeval_numba.ratio.readings import Reading, Terms, js_terms
+from ganeval_numba.ratio.rows import FOLDS, Side
 
 _HIDDEN = (48,)
 _BATCH = 128  # rows of each sample
