@@ -68,7 +68,7 @@ def spread_out(
     return spread, (np.cumsum(is_mass) * is_mass)[level]
 
 
-def spike(own: FloatArray, other: FloatArray) -> float:
+def _spike(own: FloatArray, other: FloatArray) -> float:
     """Return the largest share of a column that has one value, which ``other`` lacks."""
     values, counts = np.unique(own, return_counts=True)
     # Too common to be missing from the other sample by chance.
@@ -176,7 +176,7 @@ def prepare(
     distinct, identity = np.unique(pooled, axis=0, return_inverse=True)
     spikes = np.array(
         [
-            list(map(spike, distinct[np.unique(identity[side])].T, pooled[~side].T))
+            list(map(_spike, distinct[np.unique(identity[side])].T, pooled[~side].T))
             for side in (~is_fake, is_fake)
         ]
     )
