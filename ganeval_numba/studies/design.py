@@ -52,11 +52,6 @@ class Staircase:
                 f"and longest_ms ({self.longest_ms})."
             )
 
-    @property
-    def target_accuracy(self) -> float:
-        """The share of right answers at which the exposure settles."""
-        return self.up_ms / (self.up_ms + self.down_ms)
-
     def step(self, exposures_ms: IntArray, correct: BoolArray) -> IntArray:
         """Return the exposures that follow these answers."""
         moved = exposures_ms + np.where(correct, -self.down_ms, self.up_ms)

@@ -30,7 +30,6 @@ def test_the_staircase_finds_the_exposure_that_gives_three_right_answers_in_four
 
 def test_swapped_steps_send_a_guesser_to_the_shortest_exposure():
     swapped = Staircase(down_ms=30, up_ms=10)
-    assert (swapped.target_accuracy, Staircase().target_accuracy) == (0.25, 0.75)
     scores = [
         hype_time(simulate_study({"perfect": 0}, mode="timed", blocks=1, staircase=staircase))
         for staircase in (swapped, Staircase())
