@@ -11,7 +11,7 @@ from PIL import Image
 from skimage import data
 from timing import best_time, report_overhead, report_speedup
 
-from ganeval_numba.data.extractors.weights import CPU_PASS_SIZE
+from ganeval_numba.data.extractors.networks import CPU_PASS_SIZE
 from ganeval_numba.inputs import load_extractor, load_samples
 
 MODEL = "facebook/dinov2-small"

@@ -11,7 +11,7 @@ from PIL import Image
 
 from ganeval_numba.base.checks import FloatArray, as_array
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.data.image_checks import stack_images
+from ganeval_numba.data.images.pixels import stack_images
 from ganeval_numba.data.samples import Samples, is_frame
 
 # What torchvision, Hugging Face, WebDataset and people call the entries of a dictionary.

@@ -6,11 +6,10 @@ from typing import Any
 from ganeval_numba.base.checks import as_samples
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.batches import Batch, check_form, is_array, joined
-from ganeval_numba.data.extractors import extracted
 from ganeval_numba.data.extractors.choice import DEFAULT_FOR_IMAGES, ExtractorLike, load_extractor
 from ganeval_numba.data.extractors.extraction import Extractor
-from ganeval_numba.data.image_checks import ValueRange
-from ganeval_numba.data.images.pictures import Pixels
+from ganeval_numba.data.extractors.features import Extracted, joined_features
+from ganeval_numba.data.images.pixels import Pixels, ValueRange
 from ganeval_numba.data.images.sets import ImageArray
 from ganeval_numba.data.limits import MAX_VALUES, check_limit
 
@@ -20,7 +19,7 @@ class ImageFeatures:
     """What is left of some images once the extractor has seen them."""
 
     extractor: Extractor
-    output: extracted.Extracted
+    output: Extracted
     first_picture: Pixels | None
     notes: tuple[str, ...]
 
@@ -68,7 +67,7 @@ class Collector:
             return joined(self._batches, self._name)
         # One batch may happen to be bright, so a doubt about the range stands if all raise it.
         notes = tuple(note for note in first.notes if all(note in each.notes for each in others))
-        output = extracted.joined([piece.output for piece in pieces])
+        output = joined_features([piece.output for piece in pieces])
         doubt = (
             f"Each batch of {self._name} was read as 3 grey images. If it is one colour image, the "
             "scores are wrong: give it as image[None]."

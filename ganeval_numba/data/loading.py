@@ -16,9 +16,11 @@ from ganeval_numba.base.storage import PathLike, existing_path
 from ganeval_numba.data.arrays import (
     LABEL_KEYS,
     PROBABILITY_KEYS,
+    TENSOR_SUFFIXES,
     StoredArray,
     choose_key,
     list_keys,
+    read_tensors,
 )
 from ganeval_numba.data.batches import Batch, BatchOptions
 from ganeval_numba.data.chains import end_to_end
@@ -30,8 +32,7 @@ from ganeval_numba.data.extractors.choice import (
     load_extractor,
 )
 from ganeval_numba.data.extractors.extraction import is_texts
-from ganeval_numba.data.image_checks import ValueRange, stack_images
-from ganeval_numba.data.images.pictures import IMAGE_SUFFIXES
+from ganeval_numba.data.images.pixels import IMAGE_SUFFIXES, ValueRange, stack_images
 from ganeval_numba.data.images.sets import ImageArray, ImageFiles, ImageSet, holds_images
 from ganeval_numba.data.matching import as_set
 from ganeval_numba.data.moments import Moments
@@ -40,7 +41,6 @@ from ganeval_numba.data.samples import Samples, is_frame
 from ganeval_numba.data.stored_samples import holds_sets, read_real_set
 from ganeval_numba.data.streams import batches_of, in_one_batch, is_stream
 from ganeval_numba.data.tables.columns import KINDS, TableOptions
-from ganeval_numba.data.tensor_files import TENSOR_SUFFIXES, read_tensors
 from ganeval_numba.data.text import DECOMPRESSORS, TEXT_SUFFIXES, read_lines, zipped_texts
 
 Source: TypeAlias = PathLike | Samples | ArrayLike | Iterable[Any] | Callable[..., Any] | Batch

@@ -29,7 +29,7 @@ from ganeval_numba.data.batches import (
     split,
 )
 from ganeval_numba.data.drawing import drawn_batches, is_sampler
-from ganeval_numba.data.image_checks import CHANNELS, ROUNDING
+from ganeval_numba.data.images.pixels import CHANNELS, ROUNDING
 from ganeval_numba.data.samples import is_frame
 
 #: Beyond these, an iterable without a length is taken for endless, unless ``n`` is given.

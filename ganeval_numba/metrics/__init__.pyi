@@ -1,16 +1,12 @@
 from ganeval_numba.data.moments import Moments as Moments
-from ganeval_numba.metrics.conditional.class_scores import (
-    ClassInceptionScores as ClassInceptionScores,
-)
-from ganeval_numba.metrics.conditional.class_scores import PerClassFID as PerClassFID
-from ganeval_numba.metrics.conditional.class_scores import (
-    class_inception_scores as class_inception_scores,
-)
-from ganeval_numba.metrics.conditional.class_scores import gan_test as gan_test
-from ganeval_numba.metrics.conditional.class_scores import gan_train as gan_train
-from ganeval_numba.metrics.conditional.class_scores import per_class_fid as per_class_fid
-from ganeval_numba.metrics.conditional.retrieval import RetrievalScores as RetrievalScores
-from ganeval_numba.metrics.conditional.retrieval import (
+from ganeval_numba.metrics.conditional import ClassInceptionScores as ClassInceptionScores
+from ganeval_numba.metrics.conditional import PerClassFID as PerClassFID
+from ganeval_numba.metrics.conditional import RetrievalScores as RetrievalScores
+from ganeval_numba.metrics.conditional import class_inception_scores as class_inception_scores
+from ganeval_numba.metrics.conditional import gan_test as gan_test
+from ganeval_numba.metrics.conditional import gan_train as gan_train
+from ganeval_numba.metrics.conditional import per_class_fid as per_class_fid
+from ganeval_numba.metrics.conditional import (
     retrieval_precision_recall as retrieval_precision_recall,
 )
 from ganeval_numba.metrics.declaration import Metric as Metric
@@ -54,13 +50,11 @@ from ganeval_numba.metrics.image.inception_score import inception_score as incep
 from ganeval_numba.metrics.image.segmentation import FCNScore as FCNScore
 from ganeval_numba.metrics.image.segmentation import fcn_score as fcn_score
 from ganeval_numba.metrics.image.spectrum import PowerSpectrum as PowerSpectrum
-from ganeval_numba.metrics.latent.disentanglement import DCI as DCI
-from ganeval_numba.metrics.latent.disentanglement import dci as dci
-from ganeval_numba.metrics.latent.disentanglement import linear_separability as linear_separability
-from ganeval_numba.metrics.latent.disentanglement import mig as mig
-from ganeval_numba.metrics.latent.path_length import (
-    perceptual_path_length as perceptual_path_length,
-)
+from ganeval_numba.metrics.latent import DCI as DCI
+from ganeval_numba.metrics.latent import dci as dci
+from ganeval_numba.metrics.latent import linear_separability as linear_separability
+from ganeval_numba.metrics.latent import mig as mig
+from ganeval_numba.metrics.latent import perceptual_path_length as perceptual_path_length
 from ganeval_numba.metrics.novelty.copying import NearestRows as NearestRows
 from ganeval_numba.metrics.novelty.copying import authenticity as authenticity
 from ganeval_numba.metrics.novelty.copying import data_copying as data_copying
@@ -93,14 +87,14 @@ from ganeval_numba.metrics.tabular.relations import pair_relations as pair_relat
 from ganeval_numba.metrics.tabular.shapes import ColumnShapes as ColumnShapes
 from ganeval_numba.metrics.tabular.shapes import column_shapes as column_shapes
 from ganeval_numba.metrics.tabular.usefulness import usefulness as usefulness
-from ganeval_numba.metrics.text.bleu import bleu as bleu
-from ganeval_numba.metrics.text.diversity import distinct_n as distinct_n
-from ganeval_numba.metrics.text.diversity import self_bleu as self_bleu
-from ganeval_numba.metrics.text.embedding import embedding_distance as embedding_distance
-from ganeval_numba.metrics.text.rouge import RougeScores as RougeScores
-from ganeval_numba.metrics.text.rouge import rouge as rouge
+from ganeval_numba.metrics.text.overlap import RougeScores as RougeScores
+from ganeval_numba.metrics.text.overlap import bleu as bleu
+from ganeval_numba.metrics.text.overlap import distinct_n as distinct_n
+from ganeval_numba.metrics.text.overlap import rouge as rouge
+from ganeval_numba.metrics.text.overlap import self_bleu as self_bleu
 from ganeval_numba.metrics.text.tasks import answer_agreement as answer_agreement
 from ganeval_numba.metrics.text.tasks import captioning_bleu as captioning_bleu
+from ganeval_numba.metrics.text.tasks import embedding_distance as embedding_distance
 from ganeval_numba.metrics.text.tasks import summary_stability as summary_stability
 from ganeval_numba.metrics.two_sample.adaptive import two_sample_test as two_sample_test
 from ganeval_numba.metrics.two_sample.adversarial import AdversarialContest as AdversarialContest

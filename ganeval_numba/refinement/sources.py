@@ -14,6 +14,7 @@ from ganeval_numba.base.checks import FloatArray, as_vector, check_functions
 from ganeval_numba.base.concurrency import fork_safe
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import existing_path
+from ganeval_numba.data.arrays import TENSOR_SUFFIXES, read_tensors
 from ganeval_numba.data.batches import BatchOptions
 from ganeval_numba.data.drawing import is_module, repeats
 from ganeval_numba.data.images.sets import holds_images
@@ -21,10 +22,9 @@ from ganeval_numba.data.loading import load_samples
 from ganeval_numba.data.matching import make_comparable
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.data.streams import gathered
-from ganeval_numba.data.tensor_files import TENSOR_SUFFIXES, read_tensors
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.refinement.originals import Originals, keep_originals
-from ganeval_numba.sampling.proposals import as_batch, is_tensor
+from ganeval_numba.sampling.streamed import as_batch, is_tensor
 
 _NOT_A_TABLE = (
     "refine takes rows of a table. For images or texts, use mh_gan_sample or "

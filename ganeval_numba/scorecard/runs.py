@@ -9,7 +9,7 @@ import numpy as np
 
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.batches import BatchOptions, is_array
-from ganeval_numba.data.image_checks import CHANNELS
+from ganeval_numba.data.images.pixels import CHANNELS
 from ganeval_numba.data.moments import Moments
 from ganeval_numba.data.samples import Samples, is_frame
 from ganeval_numba.data.streams import is_stream, lists_batches

@@ -17,7 +17,7 @@ from ganeval_numba.base.checks import FloatArray, Seed, as_choice, as_count, as_
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.storage import PathLike, check_html_path, write_text
-from ganeval_numba.data.image_checks import ImageBatch, ValueRange, as_images
+from ganeval_numba.data.images.pixels import ImageBatch, ValueRange, as_images
 from ganeval_numba.studies.design import (
     REAL,
     UNNAMED,

@@ -9,8 +9,7 @@ from sklearn.datasets import load_iris
 
 import ganeval_numba as ge
 from ganeval_numba.cli.main import ganeval
-from ganeval_numba.data.chains import LOOKS_LIKE_A_CHAIN
-from ganeval_numba.data.serial import independent_stride, is_serial
+from ganeval_numba.data.chains import LOOKS_LIKE_A_CHAIN, independent_stride, is_serial
 
 R = np.random.default_rng
 REAL = R(99).normal(size=(400, 2))

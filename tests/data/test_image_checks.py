@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from ganeval_numba import GanevalWarning, InputError
-from ganeval_numba.data.image_checks import as_image_pair, as_images
+from ganeval_numba.data.images.pixels import as_image_pair, as_images
 
 BYTES = np.random.default_rng(0).integers(256, size=(3, 6, 5), dtype=np.uint8)
 

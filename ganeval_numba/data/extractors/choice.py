@@ -11,18 +11,22 @@ from ganeval_numba.base.checks import as_count
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import PathLike
 from ganeval_numba.data.drawing import is_module
-from ganeval_numba.data.extractors.extracted import Extracted, as_extracted
 from ganeval_numba.data.extractors.extraction import Extractor, stacks_of_one_size
-from ganeval_numba.data.extractors.hugging_face import hugging_face_extractor, protocol_extractor
+from ganeval_numba.data.extractors.features import Extracted, as_extracted
+from ganeval_numba.data.extractors.hugging_face import (
+    DINOV2_SMALL,
+    PROTOCOLS,
+    hugging_face_extractor,
+    protocol_extractor,
+)
 from ganeval_numba.data.extractors.inception import inception_extractor
-from ganeval_numba.data.extractors.model_files import names_a_model
-from ganeval_numba.data.extractors.protocols import DINOV2_SMALL, PROTOCOLS
+from ganeval_numba.data.extractors.networks import names_a_model
 from ganeval_numba.data.extractors.torch_module import (
     explaining_tensors,
     is_module_class,
     module_extractor,
 )
-from ganeval_numba.data.images.pictures import Pixels, resize
+from ganeval_numba.data.images.pixels import Pixels, resize
 
 ExtractorLike: TypeAlias = PathLike | Extractor | Callable[[Any], Any]
 

@@ -12,11 +12,8 @@ import numpy as np
 from ganeval_numba.base.concurrency import exclusive, fork_safe
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.data.extractors.extracted import Extracted
-from ganeval_numba.data.extractors.feature_cache import BATCH_SIZE, CacheEntry
-from ganeval_numba.data.extractors.gathering import Gathering
-from ganeval_numba.data.image_checks import stack_images
-from ganeval_numba.data.images.pictures import Pixels
+from ganeval_numba.data.extractors.features import BATCH_SIZE, CacheEntry, Extracted, Gathering
+from ganeval_numba.data.images.pixels import Pixels, stack_images
 from ganeval_numba.data.images.sets import ImageArray, ImageSet
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.data.tables.columns import TableOptions

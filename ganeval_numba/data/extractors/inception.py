@@ -11,16 +11,16 @@ from typing import Any
 
 from ganeval_numba.base.errors import InputError, require
 from ganeval_numba.base.storage import atomic_path
-from ganeval_numba.data.extractors.extracted import Extracted
 from ganeval_numba.data.extractors.extraction import Extractor, stacks_of_one_size
-from ganeval_numba.data.extractors.weights import (
+from ganeval_numba.data.extractors.features import Extracted
+from ganeval_numba.data.extractors.networks import (
     best_device,
     fingerprint,
     first_line,
     in_passes,
     own_precision,
 )
-from ganeval_numba.data.images.pictures import Pixels
+from ganeval_numba.data.images.pixels import Pixels
 
 
 def inception_extractor(weights: Path | None) -> Extractor:

@@ -13,11 +13,10 @@ import numpy as np
 from ganeval_numba.base.checks import as_choice
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.drawing import is_module
-from ganeval_numba.data.extractors.extracted import Extracted, as_extracted
 from ganeval_numba.data.extractors.extraction import Extractor, stacks_of_one_size
-from ganeval_numba.data.extractors.weights import first_line, own_precision
-from ganeval_numba.data.image_checks import ValueRange, as_value_range
-from ganeval_numba.data.images.pictures import Pixels
+from ganeval_numba.data.extractors.features import Extracted, as_extracted
+from ganeval_numba.data.extractors.networks import first_line, own_precision
+from ganeval_numba.data.images.pixels import Pixels, ValueRange, as_value_range
 
 #: Follows a module's name on a card, and is followed by what the module was given.
 MODULE_MARK = " (PyTorch module, "

@@ -3,12 +3,13 @@
 import os
 import warnings
 import zipfile
+import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,17 +18,51 @@ from ganeval_numba.base.checks import as_count
 from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.base.storage import PathLike, existing_path
 from ganeval_numba.data.arrays import StoredArray, choose_key, list_keys, reading
-from ganeval_numba.data.image_checks import (
+from ganeval_numba.data.images.names import (
+    find_label_file,
+    in_alphabetical_order,
+    labels_from_file,
+    labels_from_folders,
+    surprise_in_order,
+)
+from ganeval_numba.data.images.pixels import (
+    IMAGE_SUFFIXES,
+    Pixels,
     ValueRange,
     as_value_range,
+    decode,
     has_channels_first,
+    resize,
     stack_images,
+    to_rgb,
 )
-from ganeval_numba.data.images.classes import find_label_file, labels_from_file, labels_from_folders
-from ganeval_numba.data.images.loaded import LoadedImages
-from ganeval_numba.data.images.names import in_alphabetical_order, surprise_in_order
-from ganeval_numba.data.images.pictures import IMAGE_SUFFIXES, Pixels, decode, resize, to_rgb
 from ganeval_numba.data.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS, check_limit
+
+
+class LoadedImages(np.ndarray[Any, np.dtype[np.uint8]]):
+    """An ordinary array, except that it knows its files until it is changed, sliced or copied."""
+
+    _files: Sequence[str] | None = None
+    _checksum = 0
+
+    @classmethod
+    def of(cls, pixels: NDArray[np.uint8], files: Sequence[str]) -> "LoadedImages":
+        """Label each image of ``pixels`` with the name of its file."""
+        images = pixels.view(cls)
+        images._files, images._checksum = files, zlib.crc32(pixels.data)
+        return images
+
+    @property
+    def row_names(self) -> Sequence[str] | None:
+        """The file of each image, or None if the images may have been reordered since."""
+        return self._files if self._files and zlib.crc32(self.data) == self._checksum else None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if array.ndim == 0 else array  # arithmetic gives plain arrays and numbers
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return np.asarray(self).__reduce_ex__(protocol)  # a pickle must open without this package
+
 
 _IMAGES_CHECKED = 32
 

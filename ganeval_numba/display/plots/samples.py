@@ -22,9 +22,9 @@ from ganeval_numba.base.checks import (
     check_functions,
 )
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.data.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
+from ganeval_numba.data.images.pixels import ImageBatch, ValueRange, as_image_pair, as_images
 from ganeval_numba.display.plots.style import ORANGE, plain_text, styled
-from ganeval_numba.metrics.latent.path_length import interpolate
+from ganeval_numba.metrics.latent import interpolate
 from ganeval_numba.pairwise.neighbours import nearest
 
 Generate = Callable[[FloatArray], ArrayLike]

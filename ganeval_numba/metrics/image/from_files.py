@@ -11,10 +11,15 @@ from numpy.typing import ArrayLike
 from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.base.storage import PathLike
-from ganeval_numba.data.image_checks import ImageBatch, ValueRange
-from ganeval_numba.data.images.loaded import LoadedImages
 from ganeval_numba.data.images.names import by_number, partners, surprise_in_order
-from ganeval_numba.data.images.sets import ImageArray, ImageFiles, decode_all, open_images
+from ganeval_numba.data.images.pixels import ImageBatch, ValueRange
+from ganeval_numba.data.images.sets import (
+    ImageArray,
+    ImageFiles,
+    LoadedImages,
+    decode_all,
+    open_images,
+)
 from ganeval_numba.metrics.image import pixels, spectrum
 
 Source: TypeAlias = ArrayLike | PathLike

@@ -17,7 +17,7 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.data.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
+from ganeval_numba.data.images.pixels import ImageBatch, ValueRange, as_image_pair, as_images
 
 #: One batch, or a list of images that may differ in size.
 Images: TypeAlias = ArrayLike | ImageBatch | list[ImageBatch]

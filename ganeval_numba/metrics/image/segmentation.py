@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ganeval_numba.base.checks import FloatArray, Seed, as_choice, as_count, as_numbers, as_rng
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate, ShowsAsText
-from ganeval_numba.metrics.conditional.labelled import name_classes
+from ganeval_numba.metrics.conditional import name_classes
 
 _MAX_CLASSES = 10_000
 _RESAMPLES = 1000

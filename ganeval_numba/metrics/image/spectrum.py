@@ -9,7 +9,7 @@ from scipy import fft, sparse, stats
 from ganeval_numba.base.checks import FloatArray, as_number
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate, ShowsAsText
-from ganeval_numba.data.image_checks import ImageBatch, ValueRange, as_image_pair, as_images
+from ganeval_numba.data.images.pixels import ImageBatch, ValueRange, as_image_pair, as_images
 
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
 _FLOORED_SHARE_WORTH_A_NOTE = 0.05

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from ganeval_numba.data.extractors.protocols import describe_extractor
+from ganeval_numba.data.extractors.hugging_face import describe_extractor
 
 if TYPE_CHECKING:
     from ganeval_numba.scorecard.card import InputRecord, Scorecard

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from ganeval_numba.data.extractors.backbones import CLASS_TOKEN, MEAN_OF_PATCHES, WITH_TEXT_TOWER
+from ganeval_numba.data.extractors.hugging_face import CLASS_TOKEN, MEAN_OF_PATCHES, WITH_TEXT_TOWER
 from ganeval_numba.inputs import load_extractor, load_samples
 
 pytestmark = pytest.mark.slow

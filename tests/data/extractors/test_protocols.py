@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import ganeval_numba as ge
-from ganeval_numba.data.extractors.protocols import describe_extractor
+from ganeval_numba.data.extractors.hugging_face import describe_extractor
 from ganeval_numba.inputs import load_extractor, load_samples
 
 TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import ganeval_numba as ge
-from ganeval_numba.data.extractors.protocols import describe_extractor
+from ganeval_numba.data.extractors.hugging_face import describe_extractor
 from ganeval_numba.inputs import load_extractor, load_samples
 
 torch = pytest.importorskip("torch", reason="needs the vision extra")

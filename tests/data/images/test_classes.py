@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import ganeval_numba as ge
-from ganeval_numba.data.images.classes import labels_from_folders
+from ganeval_numba.data.images.names import labels_from_folders
 from ganeval_numba.inputs import load_samples
 
 NUMBERS = range(980, 1020)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from ganeval_numba.base.errors import GanevalWarning, InputError
-from ganeval_numba.data.images import pictures
+from ganeval_numba.data.images import pixels as pictures
 from ganeval_numba.data.images.sets import load_images
 from ganeval_numba.inputs import load_extractor, load_samples
 

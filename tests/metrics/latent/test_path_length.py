@@ -7,7 +7,7 @@ from scipy.spatial import geometric_slerp
 
 from ganeval_numba import InputError
 from ganeval_numba.metrics import perceptual_path_length
-from ganeval_numba.metrics.latent.path_length import interpolate
+from ganeval_numba.metrics.latent import interpolate
 
 LATENTS = np.random.default_rng(0).normal(size=(600, 4))
 UNITS = LATENTS / np.linalg.norm(LATENTS, axis=1, keepdims=True)

@@ -12,7 +12,7 @@ from PIL import Image
 from ganeval_numba.base.checks import IntArray
 from ganeval_numba.base.concurrency import ignoring
 from ganeval_numba.base.storage import to_csv
-from ganeval_numba.data.images.pictures import Pixels
+from ganeval_numba.data.images.pixels import Pixels
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.display.plots.style import figure_bytes
 

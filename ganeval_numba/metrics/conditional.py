@@ -1,31 +1,87 @@
-"""Scores for class-conditional generators, whose samples come with the label that was asked for."""
+"""Real and generated samples whose labels are put on one numbering."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr, xlogy
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from ganeval_numba.base.checks import BoolArray, FloatArray, as_count, as_labels, check_squares
+from ganeval_numba.base.checks import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    as_count,
+    as_labels,
+    as_sample_pair,
+    check_squares,
+)
 from ganeval_numba.base.concurrency import fork_safe, ignoring
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate, share_estimate
 from ganeval_numba.base.results import Estimate, ShowsAsText
-from ganeval_numba.metrics.conditional.labelled import (
-    LabelledSide,
-    as_labelled_pair,
-    check_classifier,
-    name_classes,
-)
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.distance.frechet import fid
 from ganeval_numba.metrics.image.inception_score import as_probabilities
+from ganeval_numba.metrics.trial import Trial, shortcut_for
+from ganeval_numba.pairwise.neighbours import nearest
+
+_CLASSES_NAMED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledSide:
+    """One side's rows, each row's position in the list of classes, and the rows per class."""
+
+    name: str
+    rows: FloatArray
+    codes: IntArray
+    counts: IntArray
+
+
+def as_labelled_pair(
+    real: ArrayLike, fake: ArrayLike, real_labels: ArrayLike, fake_labels: ArrayLike
+) -> tuple[LabelledSide, LabelledSide, list[Any]]:
+    """Check both sides, and return them with the sorted list of every class that either has."""
+    real_rows, fake_rows = as_sample_pair(real, fake, min_rows=1, keep_float32=True)
+    first = as_labels(real_labels, "real_labels", size=len(real_rows))
+    second = as_labels(fake_labels, "fake_labels", size=len(fake_rows))
+    classes, codes = np.unique(np.concatenate([first, second]), return_inverse=True)
+    real_side, fake_side = (
+        LabelledSide(name, rows, part, np.bincount(part, minlength=len(classes)))
+        for name, rows, part in (
+            ("real", real_rows, codes[: len(first)]),
+            ("fake", fake_rows, codes[len(first) :]),
+        )
+    )
+    if not np.any((real_side.counts > 0) & (fake_side.counts > 0)):
+        raise InputError(
+            f"real_labels and fake_labels share no class: one starts {first[:3].tolist()} and the "
+            f"other {second[:3].tolist()}. Name the classes the same way in both."
+        )
+    return real_side, fake_side, classes.tolist()
+
+
+def check_classifier(classifier: Any) -> None:
+    """Refuse anything but None or a scikit-learn classifier, such as its class without ``()``."""
+    is_model = hasattr(classifier, "get_params") and not isinstance(classifier, type)
+    if classifier is not None and not (is_model and is_classifier(classifier)):
+        raise InputError(
+            f"classifier must be a scikit-learn classifier instance, not {classifier!r:.60}."
+        )
+
+
+def name_classes(classes: list[Any], chosen: BoolArray) -> str:
+    """List the chosen classes for a message, shortening a long list."""
+    names = [str(classes[position]) for position in np.flatnonzero(chosen)]
+    hidden = len(names) - _CLASSES_NAMED
+    return ", ".join(names[:_CLASSES_NAMED]) + (f" and {hidden} more" if hidden > 0 else "")
+
 
 _MAX_ITERATIONS = 1000
 # Up to this many, one row per class is taken to be meant; beyond it, to be a column of identifiers.
@@ -333,3 +389,117 @@ def _is_in_top(model: Any, features: FloatArray, scored: LabelledSide, top_k: in
         raise InputError("top_k above 1 needs a classifier that has predict_proba.")
     ranked = np.argsort(-model.predict_proba(features), axis=1, kind="stable")[:, :top_k]
     return (model.classes_[ranked] == scored.codes[:, np.newaxis]).any(axis=1)
+
+
+_RETRIEVED = 10
+
+
+@dataclass(frozen=True)
+class RetrievalScores(ShowsAsText):
+    """Means over the queries. Each runs from 0 to 1; higher is better.
+
+    Attributes
+    ----------
+    precision
+        The share of a query's k nearest real rows that carry its label.
+    recall
+        The share of all the real rows with its label that are among those k.
+    """
+
+    precision: Estimate
+    recall: Estimate
+
+    def __str__(self) -> str:
+        return f"Precision: {self.precision}\nRecall: {self.recall}"
+
+
+@Metric(
+    "retrieval_precision",
+    "Share of a generated row's 10 nearest real rows that have its label",
+    group="quality",
+    direction="higher",
+    bounds=(0, 1),
+    uncertainty="parts",
+    needs=("real", "fake", "real_labels", "fake_labels"),
+    part="precision",
+    family="retrieval",
+    place=70,
+)
+@Metric(
+    "retrieval_recall",
+    "Share of the real rows with its label that are among those 10",
+    group="quality",
+    direction="higher",
+    bounds=(0, 1),
+    uncertainty="parts",
+    needs=("real", "fake", "real_labels", "fake_labels"),
+    part="recall",
+    family="retrieval",
+    place=80,
+)
+def retrieval_precision_recall(
+    real: ArrayLike,
+    fake: ArrayLike,
+    real_labels: ArrayLike,
+    fake_labels: ArrayLike,
+    *,
+    k: int = _RETRIEVED,
+    progress: bool = False,
+) -> RetrievalScores:
+    """Precision and recall at ``k`` when each generated row searches the real rows.
+
+    With h the retrieved rows that carry the query's label, precision is the mean of h / k, and
+    recall that of h over all real rows with that label. From 0 to 1; higher is better. Both measure
+    whether samples lie among real ones of the class that was asked for. Neither sees lost variety:
+    this recall, unlike that of ``prdc``, is per query. Source: Beigy's lecture (2024).
+
+    Parameters
+    ----------
+    real, fake
+        Samples of shape (rows, features). Distance is Euclidean; for cosine similarity, scale the
+        rows to unit length first.
+    real_labels, fake_labels
+        One number or string per row. A real row is relevant to a query with the same label.
+    k
+        The real rows that each query retrieves.
+    progress
+        Show a progress bar.
+
+    Returns
+    -------
+    RetrievalScores
+        The intervals cover the sampling of the queries, for the real rows as given.
+    """
+    library, queries, classes = as_labelled_pair(real, fake, real_labels, fake_labels)
+    k = as_count(k, "k", maximum=len(library.rows))
+    _, found = nearest(queries.rows, library.rows, k, progress=progress)
+    hits = np.sum(library.codes[found] == queries.codes[:, np.newaxis], axis=1)
+    relevant = library.counts[queries.codes]
+
+    notes: tuple[str, ...] = ()
+    if (unknown := library.counts == 0).any():
+        notes = (f"real has no rows of class {name_classes(classes, unknown)}, which scores 0.",)
+
+    def share_of(divisor: IntArray) -> Estimate:
+        ceiling = np.mean(np.minimum(relevant, k) / divisor)
+        limit = (
+            f"With k = {k} and these class sizes, the highest possible score is {ceiling:.3g}.",
+        )
+        caveats = notes + limit if ceiling < 1 else notes
+        return mean_estimate(hits / divisor, bounds=(0, 1), notes=caveats)
+
+    return RetrievalScores(
+        precision=share_of(np.full(len(hits), k)), recall=share_of(np.maximum(relevant, 1))
+    )
+
+
+@shortcut_for(retrieval_precision_recall)
+def _in_trial(trial: Trial) -> RetrievalScores:
+    # Among fewer real rows a query retrieves as large a share, which keeps both scores' scale.
+    real, fake = trial.real, trial.fake
+    wanted = _RETRIEVED * real.rows / (real.whole or real).rows
+    k = max(1, round(wanted))
+    scores = retrieval_precision_recall(
+        *trial.pair, real.labels, fake.labels, k=k, progress=trial.plan.progress
+    )
+    return replace(scores, recall=replace(scores.recall, value=scores.recall.value * (wanted / k)))

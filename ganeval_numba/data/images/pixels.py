@@ -1,5 +1,6 @@
 """The one rule for arrays of images, which metrics, plots, studies and extractors share."""
 
+import io
 import os
 import warnings
 from dataclasses import dataclass, replace
@@ -7,10 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ganeval_numba.base.checks import FloatArray, as_array, as_numbers, as_vector
 from ganeval_numba.base.errors import GanevalWarning, InputError
+from ganeval_numba.data.limits import MAX_IMAGE_PIXELS, check_limit
 
 ValueRange: TypeAlias = tuple[float, float] | None
 
@@ -162,3 +164,51 @@ def has_channels_first(shape: tuple[int, ...], name: str) -> bool:
     if shape[2] == 4 and shape[1] > 4:
         warnings.warn(f"{doubt} It was read as a batch.", GanevalWarning, stacklevel=2)
     return False
+
+
+Pixels: TypeAlias = NDArray[np.uint8]
+
+IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff"),
+    *(".ppm", ".pgm", ".pbm", ".pnm"),
+)
+# Pillow picks a decoder by content, and some of its others start external programs.
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
+
+
+def decode(content: bytes, name: str, value_range: ValueRange) -> Pixels:
+    """Decode the first frame of an image file, turned upright as its EXIF tag asks."""
+    try:
+        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+            check_limit(name, image.width * image.height, MAX_IMAGE_PIXELS, "pixels")
+            ImageOps.exif_transpose(image, in_place=True)
+            if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255
+                values = np.asarray(image)
+                if image.mode != "F":
+                    value_range = value_range or (0, 65535)
+            else:
+                values = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    except InputError:
+        raise
+    except Exception as error:  # each of Pillow's decoders fails in ways of its own
+        cause = "it is not an image" if isinstance(error, UnidentifiedImageError) else error
+        raise InputError(f"Cannot read the image {name}: {cause}. Remove or replace it.") from error
+    return to_rgb(values, name, value_range)
+
+
+def to_rgb(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
+    """Convert (H, W) or (H, W, C) values: grey is repeated, and transparency lies on white."""
+    pixels = _to_bytes(np.atleast_3d(values), name, value_range)
+    return ImageBatch(pixels[np.newaxis], 0, 255).in_rgb().pixels[0].copy()
+
+
+def resize(pixels: Pixels, height: int, width: int) -> Pixels:
+    """Stretch to the given size with an antialiased bicubic filter; nothing is cropped."""
+    return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC))
+
+
+def _to_bytes(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
+    if values.dtype == np.uint8:
+        return values
+    scaled = with_value_range(values[np.newaxis], name, value_range).scaled(0)
+    return np.rint(255 * scaled).astype(np.uint8)

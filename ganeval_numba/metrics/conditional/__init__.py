@@ -1,1 +1,0 @@
-"""Scores of samples that have class labels."""
