@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.data.embedding import embed
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import (
@@ -18,11 +19,10 @@ from ganeval_numba.diagnosis.chance import (
     excess_pvalue,
     excess_strength,
 )
-from ganeval_numba.diagnosis.embedding import embed
 from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.kernels.duplicates import fingerprints
-from ganeval_numba.metrics.tabular.copies import ONLY_AMONG_REAL
-from ganeval_numba.metrics.tabular.originals import (
+from ganeval_numba.metrics.novelty.copies import (
+    ONLY_AMONG_REAL,
     misleading_columns,
     misleading_notes,
     with_reused_values,

@@ -6,19 +6,22 @@ import numpy as np
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.base.results import MethodNote
+from ganeval_numba.data.embedding import embed, ranked
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis import columns, words
-from ganeval_numba.diagnosis.census import Alarm, Oddity, most_suspect, take_census
 from ganeval_numba.diagnosis.chance import PermutationTest, labellings
-from ganeval_numba.diagnosis.column_signs import column_signs
-from ganeval_numba.diagnosis.columns import Suspect
+from ganeval_numba.diagnosis.columns import Alarm, Oddity, Suspect, most_suspect, take_census
 from ganeval_numba.diagnosis.copies import row_hashes
-from ganeval_numba.diagnosis.embedding import embed, ranked
 from ganeval_numba.diagnosis.finding import HEADLINES, Finding
-from ganeval_numba.diagnosis.pair_signs import MAX_PAIRS, pair_signs
-from ganeval_numba.diagnosis.pairs import Relation, by_column, wrong_relations
-from ganeval_numba.diagnosis.row_signs import kernel_sign, signs_of_mismatch
+from ganeval_numba.diagnosis.relations import Relation, by_column, wrong_relations
 from ganeval_numba.diagnosis.rows import MIN_ROWS, RowFaults, name_row_faults, weighed
+from ganeval_numba.diagnosis.signs import (
+    MAX_PAIRS,
+    column_signs,
+    kernel_sign,
+    pair_signs,
+    signs_of_mismatch,
+)
 from ganeval_numba.pairwise.permutation import repeat_notes
 from ganeval_numba.pairwise.tiles import PointSet
 

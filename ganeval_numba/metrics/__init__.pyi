@@ -55,6 +55,8 @@ from ganeval_numba.metrics.latent import dci as dci
 from ganeval_numba.metrics.latent import linear_separability as linear_separability
 from ganeval_numba.metrics.latent import mig as mig
 from ganeval_numba.metrics.latent import perceptual_path_length as perceptual_path_length
+from ganeval_numba.metrics.novelty.copies import CopiedRows as CopiedRows
+from ganeval_numba.metrics.novelty.copies import copied_rows as copied_rows
 from ganeval_numba.metrics.novelty.copying import NearestRows as NearestRows
 from ganeval_numba.metrics.novelty.copying import authenticity as authenticity
 from ganeval_numba.metrics.novelty.copying import data_copying as data_copying
@@ -76,8 +78,6 @@ from ganeval_numba.metrics.support.precision_recall import (
     precision_recall_cover as precision_recall_cover,
 )
 from ganeval_numba.metrics.support.precision_recall import realism as realism
-from ganeval_numba.metrics.tabular.copies import CopiedRows as CopiedRows
-from ganeval_numba.metrics.tabular.copies import copied_rows as copied_rows
 from ganeval_numba.metrics.tabular.detection import Detection as Detection
 from ganeval_numba.metrics.tabular.detection import detection as detection
 from ganeval_numba.metrics.tabular.records import ClosestRecords as ClosestRecords

@@ -3,7 +3,7 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.base.results import Score
-from ganeval_numba.diagnosis.scores import read_scores
+from ganeval_numba.diagnosis.reading import read_scores
 from ganeval_numba.metrics.catalogue import catalogue
 from ganeval_numba.metrics.declaration import Metric
 

@@ -14,7 +14,7 @@ from ganeval_numba.data.table import Column
 from ganeval_numba.datasets.synthesisers import gaussian_copula, noisy_copies
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant
 from ganeval_numba.diagnosis.chance import LEVEL
-from ganeval_numba.diagnosis.column_words import describe_values
+from ganeval_numba.diagnosis.columns import describe_values
 from ganeval_numba.diagnosis.reading import diagnose
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from ganeval_numba.datasets.synthesisers import gaussian_copula, independent_columns, noisy_copies
 from ganeval_numba.metrics import closest_records, copied_rows
-from ganeval_numba.metrics.tabular import copies
+from ganeval_numba.metrics.novelty import copies
 
 
 def gower(train, fake):

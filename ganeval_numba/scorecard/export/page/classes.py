@@ -6,8 +6,8 @@ import numpy as np
 
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.diagnosis.classes import has_class_labels
 from ganeval_numba.diagnosis.reading import as_tables
+from ganeval_numba.diagnosis.rows import has_class_labels
 from ganeval_numba.metrics.conditional import as_labelled_pair
 from ganeval_numba.metrics.distance.frechet import fid
 from ganeval_numba.pairwise.neighbours import nearest

@@ -11,10 +11,10 @@ import pandas as pd
 from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.metrics.novelty.copies import CopiedRows, copied_rows
 from ganeval_numba.metrics.novelty.copying import nearest_training_rows
 from ganeval_numba.metrics.support.prd import PRDCurve, prd
 from ganeval_numba.metrics.support.precision_recall import PRDC, prdc, realism
-from ganeval_numba.metrics.tabular.copies import CopiedRows, copied_rows
 from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.thinning import is_large, manageable

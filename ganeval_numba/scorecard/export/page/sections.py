@@ -11,8 +11,8 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.display.plots.prd import prd_plot
 from ganeval_numba.display.plots.projection import projection_plot
+from ganeval_numba.metrics.novelty.copies import CopiedRows
 from ganeval_numba.metrics.support.prd import PRDCurve
-from ganeval_numba.metrics.tabular.copies import CopiedRows
 from ganeval_numba.scorecard.export.page import media
 from ganeval_numba.scorecard.export.page.classes import class_table
 from ganeval_numba.scorecard.export.page.columns import column_section, relation_section

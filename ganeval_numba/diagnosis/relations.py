@@ -9,12 +9,12 @@ import numpy as np
 from scipy import linalg, stats
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.data.embedding import present
 from ganeval_numba.data.table import Column, Table
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import PermutationTest, ratio
-from ganeval_numba.diagnosis.embedding import present
 from ganeval_numba.diagnosis.finding import Finding
-from ganeval_numba.diagnosis.pair_signs import Pair, PairSigns, Terms, products, terms_of
+from ganeval_numba.diagnosis.signs import Pair, PairSigns, Terms, products, terms_of
 
 # A sign must keep this many standard errors once each set is ranked by itself.
 _CONFIRMED = 3.5
