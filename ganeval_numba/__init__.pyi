@@ -17,6 +17,7 @@ from ganeval_numba.datasets.report_data import report_dataset as report_dataset
 from ganeval_numba.datasets.report_data import report_mixture as report_mixture
 from ganeval_numba.density.kde import GaussianKDE as GaussianKDE
 from ganeval_numba.diagnosis.finding import Finding as Finding
+from ganeval_numba.display.page.writing import write_html as write_html
 from ganeval_numba.metrics.distance.frechet import fid as fid
 from ganeval_numba.metrics.distance.kid import kid as kid
 from ganeval_numba.metrics.divergence.divergences import forward_kl as forward_kl
@@ -41,7 +42,6 @@ from ganeval_numba.scorecard.evaluation import compare as compare
 from ganeval_numba.scorecard.evaluation import compare_methods as compare_methods
 from ganeval_numba.scorecard.evaluation import evaluate as evaluate
 from ganeval_numba.scorecard.evaluator import Evaluator as Evaluator
-from ganeval_numba.scorecard.export.page.writing import write_html as write_html
 from ganeval_numba.scorecard.methods import MethodComparison as MethodComparison
 from ganeval_numba.scorecard.monitor import Monitor as Monitor
 from ganeval_numba.scorecard.monitor import MonitorRecord as MonitorRecord

@@ -41,7 +41,7 @@ from ganeval_numba.companion.experiments.replication import (
     replicate,
     usable_runs,
 )
-from ganeval_numba.companion.figures.replication import convergence_figure, rejections_figure
+from ganeval_numba.companion.figures.runs import convergence_figure, rejections_figure
 from ganeval_numba.companion.notebook import Notebook
 
 notebook = Notebook("08_replication", globals())

@@ -55,7 +55,7 @@ import ganeval_numba as ge
 from ganeval_numba.companion.experiments.convergence import convergence
 from ganeval_numba.companion.experiments.estimator_bench import mark, run_bench
 from ganeval_numba.companion.experiments.trained import trained_gan
-from ganeval_numba.companion.figures.estimator_bench import bench_figure
+from ganeval_numba.companion.figures.scores import bench_figure
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
 from ganeval_numba.datasets.untuned_pairs import untuned_pairs

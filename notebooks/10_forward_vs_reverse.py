@@ -50,11 +50,7 @@ import pandas as pd
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.single_gaussian import SingleGaussianFit, as_gaussian
-from ganeval_numba.companion.figures.single_gaussian import (
-    fit_panels,
-    fit_width_plot,
-    gradient_check_plot,
-)
+from ganeval_numba.companion.figures.mixtures import fit_panels, fit_width_plot, gradient_check_plot
 from ganeval_numba.companion.notebook import Notebook
 
 notebook = Notebook("10_forward_vs_reverse", globals())

@@ -41,8 +41,8 @@ import pandas as pd
 
 import ganeval_numba as ge
 from ganeval_numba.companion.notebook import Notebook
+from ganeval_numba.display.plots.monitor_plot import monitor_plot
 from ganeval_numba.metrics import DivergenceMonitor, divergences_from_logits
-from ganeval_numba.scorecard.export.monitor_plot import monitor_plot
 
 notebook = Notebook("11_monitoring", globals())
 data, mixture = ge.report_dataset(), ge.report_mixture()

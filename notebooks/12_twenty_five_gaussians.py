@@ -46,7 +46,7 @@ import pandas as pd
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.trained import trained_gan
-from ganeval_numba.companion.figures.modes import mode_panels, paired_scores_plot
+from ganeval_numba.companion.figures.mixtures import mode_panels, paired_scores_plot
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.metrics import mode_coverage
 from ganeval_numba.models import refine_discriminator

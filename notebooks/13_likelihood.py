@@ -55,7 +55,7 @@ import sklearn.mixture
 
 import ganeval_numba as ge
 from ganeval_numba.base.intervals import mean_estimate
-from ganeval_numba.companion.figures.likelihood import likelihood_error_plot
+from ganeval_numba.companion.figures.scores import likelihood_error_plot
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.linear_gaussian import LinearGaussian
 from ganeval_numba.density import bidirectional_monte_carlo

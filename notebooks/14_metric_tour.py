@@ -44,9 +44,9 @@ import pandas as pd
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.trained import converged_gan
-from ganeval_numba.companion.figures.estimates import estimate_panels
+from ganeval_numba.companion.figures.scores import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.display.plots.scatter import scatter_panels
+from ganeval_numba.display.plots.plane import scatter_panels
 
 notebook = Notebook("14_metric_tour", globals())
 rng = np.random.default_rng(seed)

@@ -47,7 +47,7 @@ import pandas as pd
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.repetition import mean_scores
-from ganeval_numba.companion.figures.repetition import sample_size_figure
+from ganeval_numba.companion.figures.scores import sample_size_figure
 from ganeval_numba.companion.notebook import Notebook
 
 notebook = Notebook("15_fid_bias", globals())

@@ -63,7 +63,7 @@ from scipy.stats import binom
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.repetition import rejection_rates
-from ganeval_numba.companion.figures.repetition import rejection_figure
+from ganeval_numba.companion.figures.scores import rejection_figure
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.power_settings import POWER_SETTINGS
 

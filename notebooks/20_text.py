@@ -46,7 +46,7 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
 import ganeval_numba as ge
-from ganeval_numba.companion.figures.estimates import estimate_panels
+from ganeval_numba.companion.figures.scores import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.faults import blur
 from ganeval_numba.datasets.prose import markov_sentences, scipy_articles

@@ -165,3 +165,8 @@ def listed(items: Sequence[str], most: int = 5) -> str:
 def all_quoted(names: Sequence[object]) -> str:
     """Return "'a', 'b' and 'c'", leaving none out."""
     return listed([repr(name) for name in names], len(names))
+
+
+def printable(name: str) -> str:
+    """Return a user's text with line breaks and terminal controls spelt out."""
+    return name if name.isprintable() else repr(name)[1:-1]

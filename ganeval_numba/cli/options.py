@@ -176,7 +176,7 @@ def present(
     else:
         click.echo(result.to_text(all_notes=all_notes))
     if html is not None:
-        from ganeval_numba.scorecard.export.page.writing import write_html
+        from ganeval_numba.display.page.writing import write_html
 
         write_html(result, html, progress=progress)
         click.echo(f"Wrote {click.format_filename(html)}", err=True)

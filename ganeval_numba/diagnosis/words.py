@@ -5,8 +5,8 @@ from typing import SupportsFloat
 import numpy as np
 
 from ganeval_numba.base.results import listed as listed
+from ganeval_numba.base.results import printable
 from ganeval_numba.data.table import Column
-from ganeval_numba.scorecard.export.text_table import printable
 
 _DAY = 86_400
 _LONGEST_NAME = 60

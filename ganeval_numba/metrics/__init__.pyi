@@ -115,8 +115,8 @@ from ganeval_numba.scorecard.divergence_monitor import DivergenceMonitor as Dive
 from ganeval_numba.scorecard.divergence_monitor import DivergenceRecord as DivergenceRecord
 from ganeval_numba.studies.design import Staircase as Staircase
 from ganeval_numba.studies.observers import simulate_study as simulate_study
-from ganeval_numba.studies.results import ModelScore as ModelScore
-from ganeval_numba.studies.results import StudyScores as StudyScores
+from ganeval_numba.studies.scoring import ModelScore as ModelScore
+from ganeval_numba.studies.scoring import StudyScores as StudyScores
 from ganeval_numba.studies.scoring import bradley_terry as bradley_terry
 from ganeval_numba.studies.scoring import hype_infinity as hype_infinity
 from ganeval_numba.studies.scoring import hype_time as hype_time

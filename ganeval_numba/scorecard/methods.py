@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ganeval_numba.diagnosis.words import listed
 from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.export.protocol import protocol
+from ganeval_numba.scorecard.protocol import protocol
 from ganeval_numba.scorecard.ranking import Comparison, Difference
 from ganeval_numba.scorecard.run_spread import ENOUGH_RUNS, smallest_clear_gap
 

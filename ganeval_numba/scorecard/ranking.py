@@ -12,15 +12,14 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.package import __version__
 from ganeval_numba.base.results import Score, Status
 from ganeval_numba.diagnosis.finding import briefs
+from ganeval_numba.display import jupyter, paper, text_table
+from ganeval_numba.display.latex import latex
+from ganeval_numba.display.markdown import markdown
+from ganeval_numba.display.model import MetricNames, Rows
+from ganeval_numba.display.notes import key_to, select_notes
 from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate
-from ganeval_numba.scorecard.export import text_table
-from ganeval_numba.scorecard.export.protocol import protocol
-from ganeval_numba.scorecard.export.tables import jupyter, paper
-from ganeval_numba.scorecard.export.tables.latex import latex
-from ganeval_numba.scorecard.export.tables.markdown import markdown
-from ganeval_numba.scorecard.export.tables.model import MetricNames, Rows
-from ganeval_numba.scorecard.notes import key_to, select_notes
+from ganeval_numba.scorecard.protocol import protocol
 
 if TYPE_CHECKING:
     import pandas as pd

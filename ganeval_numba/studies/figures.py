@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.display.plots.style import BLUE, plain_text, styled
-from ganeval_numba.studies.results import StudyScores
-from ganeval_numba.studies.tables import as_answers, is_summary
+from ganeval_numba.studies.answers import as_answers, is_summary
+from ganeval_numba.studies.scoring import StudyScores
 
 _MAX_TRACKS = 10
 

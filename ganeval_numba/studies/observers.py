@@ -8,6 +8,7 @@ import pandas as pd
 
 from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_number, as_rng
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.studies.answers import FORMAT_VERSION, as_answers
 from ganeval_numba.studies.design import (
     REAL,
     Staircase,
@@ -15,7 +16,6 @@ from ganeval_numba.studies.design import (
     check_model_names,
     study_design,
 )
-from ganeval_numba.studies.tables import FORMAT_VERSION, as_answers
 
 #: After this long, an observer has gathered 63 % of the evidence that unlimited time would give.
 GATHERING_MS = 400

@@ -18,6 +18,7 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.storage import PathLike, check_html_path, write_text
 from ganeval_numba.data.images.pixels import ImageBatch, ValueRange, as_images
+from ganeval_numba.studies.answers import FORMAT_VERSION, TRIAL_COLUMNS
 from ganeval_numba.studies.design import (
     REAL,
     UNNAMED,
@@ -26,7 +27,6 @@ from ganeval_numba.studies.design import (
     check_model_names,
     study_design,
 )
-from ganeval_numba.studies.tables import FORMAT_VERSION, TRIAL_COLUMNS
 
 # The page holds its images in one string, and browsers refuse strings past about 500 MB.
 MAX_VALUES = 250_000_000

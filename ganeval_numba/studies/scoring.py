@@ -7,19 +7,289 @@ little.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.optimize import minimize
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, log_expit, ndtri, stdtrit
 
-from ganeval_numba.base.checks import as_choice
+from ganeval_numba.base.checks import FloatArray, IntArray, as_choice
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate
-from ganeval_numba.studies.paired_strengths import fit_strengths
-from ganeval_numba.studies.pooling import PERSON, provenance, without_early_stops
-from ganeval_numba.studies.results import ModelScore, StudyScores
-from ganeval_numba.studies.tables import KINDS, as_answers, is_summary
+from ganeval_numba.base.results import Estimate, ShowsAsText
+from ganeval_numba.studies.answers import KINDS, as_answers, is_summary
+from ganeval_numba.studies.design import REAL, UNNAMED, plain_name
+
+
+@dataclass(frozen=True)
+class ModelScore(Estimate):
+    """One model's score in a study: an `Estimate` that also knows how it was obtained.
+
+    Attributes
+    ----------
+    standard_error
+        The standard error of ``value``, or None where there is no interval.
+    participants
+        How many participants judged the model.
+    """
+
+    standard_error: float | None = None
+    participants: int = 0
+
+
+@dataclass(frozen=True)
+class StudyScores(ShowsAsText):
+    """One score for each model of a study; ``scores["name"]`` gives one of them.
+
+    Attributes
+    ----------
+    measure
+        What was measured, with its unit.
+    models
+        Each model's score, highest first.
+    simulated
+        Whether the answers came from simulated observers rather than people.
+    notes
+        Sentences that apply to every model. Each model's own notes repeat them.
+    """
+
+    measure: str
+    models: dict[str, ModelScore]
+    simulated: bool
+    notes: tuple[str, ...] = ()
+
+    def __getitem__(self, model: str) -> ModelScore:
+        if model not in self.models:
+            raise InputError(f"The study has no model {model!r}; it has {list(self.models)}.")
+        return self.models[model]
+
+    @property
+    def title(self) -> str:
+        """The measure, marked if the observers were simulated."""
+        return self.measure + (", simulated observers" if self.simulated else "")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row a model, highest score first."""
+        rows = [
+            (score.value, score.standard_error, *(score.interval or (None, None)))
+            for score in self.models.values()
+        ]
+        frame = pd.DataFrame(
+            rows,
+            index=pd.Index(list(self.models), name="model"),
+            columns=["value", "standard_error", "low", "high"],
+            dtype=float,
+        )
+        return frame.assign(
+            participants=[score.participants for score in self.models.values()],
+            observer="simulated" if self.simulated else "person",
+        )
+
+    def __str__(self) -> str:
+        table = self.to_frame().drop(columns="observer").reset_index()
+        own_notes = [
+            f"{model}: {note}"
+            for model, score in self.models.items()
+            for note in score.notes
+            if note not in self.notes
+        ]
+        return "\n".join(
+            [
+                self.title,
+                table.to_string(index=False, float_format="{:.4g}".format, na_rep="-"),
+                *(f"Note: {note}" for note in [*self.notes, *own_notes]),
+            ]
+        )
+
+
+PERSON = ["model", "participant"]
+
+_LISTED = 5
+
+
+def provenance(table: pd.DataFrame) -> tuple[bool, list[str]]:
+    """Return whether the observers were simulated, and the notes on who answered and how."""
+    if table["observer"].nunique() > 1:
+        raise InputError(
+            "answers mixes people with simulated observers. Select one, as in "
+            "answers[answers['observer'] == 'person']."
+        )
+    simulated = bool(table["observer"].iloc[0] == "simulated")
+    notes = ["These observers are simulated: no person gave these answers."] if simulated else []
+    if is_summary(table):
+        return simulated, notes
+    if table["feedback"].nunique() > 1:
+        notes.append("Trials with and without feedback are pooled, though feedback lowers errors.")
+    if shrunk := (table["shown_scale"] < 1).sum():
+        notes.append(
+            f"A small screen showed {shrunk} of {len(table)} trials below full resolution, which "
+            "can hide flaws; see shown_scale."
+        )
+    sittings = _sittings(table)
+    return simulated, [*notes, *_on_pages(sittings), *_on_names(sittings)]
+
+
+def without_early_stops(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out, model by model, those who got through no more than half of its trials.
+
+    A score is a mean over people, in which two answers would weigh as much as a hundred.
+    """
+    blocks = table.groupby([*PERSON, "session", "block"], dropna=False)
+    # The last trial's number shows how far someone got, even if the caller has filtered rows.
+    reached = blocks["trial"].max().clip(upper=blocks["block_size"].max()).fillna(blocks.size())
+    planned = table["block_size"] * table["blocks"].fillna(1)
+    share = reached.groupby(PERSON).sum() / planned.groupby([table[key] for key in PERSON]).max()
+    early = share <= 0.5
+    left_out = early & ~early.groupby("model").transform("all")
+    kept = table[~pd.MultiIndex.from_frame(table[PERSON]).isin(share.index[left_out])]
+
+    notes = []
+    for model, counts in kept.groupby(PERSON).size().groupby("model"):
+        gone, unfinished = left_out[model], (share[model] < 1) & ~left_out[model]
+        if gone.any():
+            notes.append(
+                f"{model}: {gone.sum()} of {len(gone)} participants were left out for stopping at "
+                f"or before halfway: {_listed(gone.index[gone])}."
+            )
+        if early[model].all():
+            notes.append(f"{model}: nobody got past halfway, so the score rests on few answers.")
+        elif unfinished.any():
+            notes.append(
+                f"{model}: those who stopped after halfway count in full: "
+                f"{_listed(unfinished.index[unfinished])}."
+            )
+        if 2 * counts.min() <= counts.max():
+            notes.append(
+                f"{model}: participants count equally, though they gave from {counts.min()} to "
+                f"{counts.max()} answers."
+            )
+    return kept, notes
+
+
+def _sittings(table: pd.DataFrame) -> pd.DataFrame:
+    """Return one row for each sitting and each model that was judged in it."""
+    about = ["participant", "session", "page", "fingerprint", "format_version"]
+    sides = ["left", "right"] if table["mode"].iloc[0] == "pairwise" else ["model"]
+    judged = pd.concat(table[about].assign(model=table[side]) for side in sides)
+    return judged[judged["model"] != REAL].drop_duplicates(ignore_index=True)
+
+
+def _on_pages(sittings: pd.DataFrame) -> list[str]:
+    notes = []
+    known = sittings["fingerprint"] != ""
+    for model, pages in sittings[known].drop_duplicates(["model", "fingerprint"]).groupby("model"):
+        if len(pages) > 1:
+            notes.append(
+                f"{model}: answers are pooled from pages that hold different images: "
+                f"{_listed(pages['page'])}. If those are different models, score them apart."
+            )
+    unnamed = sittings[sittings["model"] == UNNAMED]
+    if unnamed["session"].nunique() > 1 and (unnamed["format_version"] == 1).any():
+        notes.append(
+            f"Answer files of version 1 do not record their page, so all answers about {UNNAMED!r} "
+            "are pooled. If the pages showed different models, read each page's files separately."
+        )
+    return notes
+
+
+def _on_names(sittings: pd.DataFrame) -> list[str]:
+    notes = []
+    counts = sittings.groupby(PERSON)["session"].nunique().groupby("participant").max()
+    if (counts > 1).any():
+        notes.append(
+            "Several sittings under one name count as one participant: "
+            f"{_listed(counts.index[counts > 1])}. If they are different people, score "
+            "answers.assign(participant=answers['session'])."
+        )
+    alike = counts.index.map(plain_name).duplicated(keep=False)
+    if alike.any():
+        notes.append(
+            f"These names look alike but count as different people: {_listed(counts.index[alike])}."
+        )
+    return notes
+
+
+def _listed(names: Iterable[str]) -> str:
+    quoted = list(map(repr, names))
+    more = f" and {len(quoted) - _LISTED:,} more" if len(quoted) > _LISTED else ""
+    return ", ".join(quoted[:_LISTED]) + more
+
+
+MAX_SOURCES = 1000
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """Log-strengths that sum to zero, their standard errors, and whether wins had to be added."""
+
+    values: FloatArray
+    standard_errors: FloatArray
+    padded: bool
+
+
+def fit_strengths(
+    winners: IntArray, losers: IntArray, judges: IntArray, names: list[str]
+) -> Strengths:
+    """Fit P(i beats j) = sigmoid(s_i − s_j) by maximum likelihood; each array has a row a trial."""
+    count = len(names)
+    if count > MAX_SOURCES:
+        raise InputError(f"answers compares {count:,} sources; the limit is {MAX_SOURCES:,}.")
+    wins = np.zeros((count, count))
+    np.add.at(wins, (winners, losers), 1)
+    groups, group = connected_components(wins, connection="weak")
+    if groups > 1:
+        raise InputError(
+            f"No chain of comparisons links {names[0]!r} with {names[np.argmax(group)]!r}, so "
+            "they cannot be ranked together. Compare them, or score the groups separately."
+        )
+    # If some group never loses to the rest, the likelihood has no maximum.
+    padded = connected_components(wins, connection="strong")[0] > 1
+    if padded:
+        wins += 0.5 * (wins + wins.T > 0)
+    values = _maximise_likelihood(wins)
+
+    covariance = np.linalg.inv(_information(values, wins) + 1 / count) - 1 / count
+    variances = np.diag(covariance)
+    judge_count = judges.max() + 1
+    if judge_count > 1:
+        surprise = expit(values[losers] - values[winners])
+        scores = np.zeros((judge_count, count))
+        np.add.at(scores, (judges, winners), surprise)
+        np.add.at(scores, (judges, losers), -surprise)
+        clustered = judge_count * np.var(scores @ covariance, axis=0, ddof=1)
+        # A few judges can agree by luck, which must not look more precise than independent trials.
+        variances = np.maximum(variances, clustered)
+    return Strengths(values, np.sqrt(variances), padded)
+
+
+def _maximise_likelihood(wins: FloatArray) -> FloatArray:
+    shares = wins / wins.sum()
+
+    # The likelihood ignores a common shift; the squared sum pins it at zero.
+    def loss(values: FloatArray) -> tuple[float, FloatArray]:
+        gaps = values[:, np.newaxis] - values
+        surprise = shares * expit(-gaps)
+        gradient = surprise.sum(axis=0) - surprise.sum(axis=1) + values.sum()
+        return float(values.sum() ** 2 / 2 - np.sum(shares * log_expit(gaps))), gradient
+
+    return minimize(
+        loss,
+        np.zeros(len(wins)),
+        jac=True,
+        hess=lambda values: _information(values, shares) + 1,
+        method="trust-exact",
+        options={"gtol": 1e-12},
+    ).x
+
+
+def _information(values: FloatArray, wins: FloatArray) -> FloatArray:
+    chances = expit(values[:, np.newaxis] - values)
+    weights = (wins + wins.T) * chances * chances.T
+    return np.diag(weights.sum(axis=1)) - weights
+
 
 _IMAGES = ("all", *KINDS)
 # Two frames of a 60 Hz screen: rounding to whole frames cannot explain a larger error.

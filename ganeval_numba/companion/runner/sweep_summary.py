@@ -9,7 +9,7 @@ import pandas as pd
 
 from ganeval_numba.base.errors import GanevalWarning
 from ganeval_numba.base.storage import write_csv
-from ganeval_numba.companion.figures.sweep import sweep_figure
+from ganeval_numba.companion.figures.runs import sweep_figure
 from ganeval_numba.companion.runner.results_file import read_results
 from ganeval_numba.companion.runner.sweep import ERROR_FILE, is_finished, run_folder
 from ganeval_numba.companion.runner.sweep_plan import SweepPlan

@@ -5,7 +5,7 @@ import pytest
 
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.companion.experiments.estimator_bench import allowed_error, mark, run_bench
-from ganeval_numba.companion.figures.estimator_bench import bench_figure
+from ganeval_numba.companion.figures.scores import bench_figure
 from ganeval_numba.datasets.known_pairs import known_pairs
 
 TRIALS = pd.DataFrame(

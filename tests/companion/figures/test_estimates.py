@@ -1,7 +1,7 @@
 import math
 
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.companion.figures.estimates import estimate_panels
+from ganeval_numba.companion.figures.scores import estimate_panels
 
 
 def test_each_measure_gets_a_panel_with_each_models_value_and_interval():

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from ganeval_numba.companion.figures.estimator_bench import bench_figure
+from ganeval_numba.companion.figures.scores import bench_figure
 
 
 def test_a_mark_is_in_its_pairs_row_and_divergences_panel_and_hollow_if_it_warned():

@@ -1,7 +1,7 @@
 import pytest
 
 from ganeval_numba import Estimate
-from ganeval_numba.companion.figures.likelihood import likelihood_error_plot
+from ganeval_numba.companion.figures.scores import likelihood_error_plot
 
 
 def test_each_method_has_its_own_errors_and_intervals_by_dimension():

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ganeval_numba import GaussianMixture
-from ganeval_numba.companion.figures.modes import mode_panels, paired_scores_plot
+from ganeval_numba.companion.figures.mixtures import mode_panels, paired_scores_plot
 
 
 def test_points_near_a_mode_and_elsewhere_have_their_own_labels():

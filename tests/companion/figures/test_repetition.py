@@ -1,5 +1,5 @@
 from ganeval_numba import Estimate
-from ganeval_numba.companion.figures.repetition import rejection_figure, sample_size_figure
+from ganeval_numba.companion.figures.scores import rejection_figure, sample_size_figure
 
 
 def test_each_tests_rate_stands_over_its_situation():

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from ganeval_numba.companion.figures.replication import convergence_figure, rejections_figure
+from ganeval_numba.companion.figures.runs import convergence_figure, rejections_figure
 
 
 def test_each_bar_is_the_share_that_converged_under_its_setting():

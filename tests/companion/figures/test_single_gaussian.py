@@ -1,11 +1,7 @@
 import numpy as np
 
 from ganeval_numba import GaussianMixture
-from ganeval_numba.companion.figures.single_gaussian import (
-    fit_panels,
-    fit_width_plot,
-    gradient_check_plot,
-)
+from ganeval_numba.companion.figures.mixtures import fit_panels, fit_width_plot, gradient_check_plot
 
 
 def test_the_ellipses_lie_one_and_two_deviations_from_the_fit_in_their_title():

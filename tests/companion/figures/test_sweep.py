@@ -1,7 +1,7 @@
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from ganeval_numba.companion.figures.sweep import sweep_figure
+from ganeval_numba.companion.figures.runs import sweep_figure
 
 
 def test_each_run_is_a_dot_over_its_setting_in_its_own_colour():

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ganeval_numba.display.plots.projection import projection_plot
+from ganeval_numba.display.plots.plane import projection_plot
 
 RNG = np.random.default_rng(0)
 

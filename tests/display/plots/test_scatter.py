@@ -4,7 +4,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import ganeval_numba as ge
-from ganeval_numba.display.plots.scatter import scatter_panels
+from ganeval_numba.display.plots.plane import scatter_panels
 from ganeval_numba.display.plots.style import BLUE, RED, figure_bytes
 from ganeval_numba.plots import View, decisions_plot, rules_plot, scatter_plot
 

@@ -1,0 +1,199 @@
+"""The page's view of a table: its worst columns, and the relations between them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ganeval_numba.base.checks import IntArray
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import printable
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.display.page import media
+from ganeval_numba.display.page.evidence import Copies, Evidence, Selection, class_table
+from ganeval_numba.display.plots.curves import prd_plot
+from ganeval_numba.display.plots.plane import projection_plot
+from ganeval_numba.display.plots.tables import columns_plot, relations_plot
+from ganeval_numba.metrics.novelty.copies import CopiedRows
+from ganeval_numba.metrics.support.prd import PRDCurve
+from ganeval_numba.metrics.tabular.relations import pair_relations
+
+#: So many columns are drawn, and so many listed.
+DRAWN, LISTED = 6, 200
+_PAIRS_LISTED = 5
+
+
+class Columns(NamedTuple):
+    """The columns' records, worst first, with figures of the first few and all of them as CSV."""
+
+    records: list[dict[str, Any]]
+    total: int
+    figures: list[str]
+    csv: str
+
+
+class Relations(NamedTuple):
+    """The map of relations, and the records of the worst pairs."""
+
+    figure: str
+    worst: list[dict[str, Any]]
+
+
+def column_section(evidence: Evidence) -> Columns:
+    """Describe the columns. A saved scorecard has their scores, but no rows to draw."""
+    columns, figures = evidence.card.columns, []
+    if evidence.card.samples:
+        real, fake = evidence.table("real"), evidence.table("fake")
+        figures = [
+            media.figure_uri(columns_plot(real[[name]], fake[[name]], [name]))
+            for name in columns.index[:DRAWN]
+        ]
+    frame = columns.reset_index()
+    records = frame.astype(object).where(frame.notna(), None)[:LISTED].to_dict("records")
+    return Columns(records, len(frame), figures, media.csv_uri(frame))
+
+
+def relation_section(evidence: Evidence) -> Relations:
+    """Map the relations, whether or not the card scored them."""
+    relations = evidence.card.details.get("pair_relations") or pair_relations(
+        evidence.table("real"), evidence.table("fake")
+    )
+    worst = relations.pairs[:_PAIRS_LISTED].to_dict("records")
+    return Relations(media.figure_uri(relations_plot(relations)), worst)
+
+
+_LABEL_LENGTH = 28
+
+_Content = TypeVar("_Content")
+
+
+class Gallery(NamedTuple):
+    """Chosen rows of a set, ready to show, by some of its ``width`` columns.
+
+    Copies come with their originals, and with what was found in features or in a ``table``.
+    """
+
+    selection: Selection
+    examples: list[media.Example]
+    headings: list[str]
+    width: int
+    copies: Copies | None = None
+    table: CopiedRows | None = None
+    originals: list[media.Example] | None = None
+
+
+class Curves(NamedTuple):
+    """One figure of the models that have a PRD curve, and each other model's reason."""
+
+    figure: str | None
+    drawn: dict[str, PRDCurve]
+    reasons: dict[str, str]
+
+
+def model_sections(evidence: Evidence) -> dict[str, Any]:
+    """Return each section's content, or else a mapping that holds its ``reason``."""
+    makers: dict[str, Callable[[Evidence], Any]] = {
+        "projection": _projection,
+        "classes": class_table,
+        "unrealistic": _unrealistic,
+        "uncovered": _uncovered,
+        "copies": _copies,
+    }
+    if evidence.is_table:
+        makers |= {"columns": column_section, "relations": relation_section}
+        makers["copies"] = _copies_in_a_table
+    return {name: _or_reason(make, evidence) for name, make in makers.items()}
+
+
+def curves(models: Mapping[str, Evidence]) -> Curves:
+    """Draw the models' PRD curves together."""
+    found = {name: _or_reason(Evidence.curve, evidence) for name, evidence in models.items()}
+    drawn = {name: curve for name, curve in found.items() if isinstance(curve, PRDCurve)}
+    reasons = {name: lack["reason"] for name, lack in found.items() if isinstance(lack, dict)}
+    labels = [_label(name) for name in drawn]
+    if len(set(labels)) < len(labels):
+        labels = [f"{place}. {label}" for place, label in enumerate(labels, 1)]
+    labelled = dict(zip(labels, drawn.values(), strict=True))
+    return Curves(media.figure_uri(prd_plot(labelled)) if drawn else None, drawn, reasons)
+
+
+def _or_reason(
+    make: Callable[[Evidence], _Content], evidence: Evidence
+) -> _Content | dict[str, str]:
+    try:
+        return make(evidence)
+    except InputError as error:
+        return {"reason": str(error)}
+
+
+def _projection(evidence: Evidence) -> str:
+    evidence.pair()  # says why if there are no rows
+    figure = projection_plot(evidence.side("real"), evidence.side("fake"), rng=evidence.seed)
+    return media.figure_uri(figure)
+
+
+def _unrealistic(evidence: Evidence) -> Gallery:
+    return _gallery(evidence, evidence.least_realistic(), "fake", "real")
+
+
+def _uncovered(evidence: Evidence) -> Gallery:
+    return _gallery(evidence, evidence.uncovered(), "real", "fake")
+
+
+def _gallery(evidence: Evidence, selection: Selection, role: str, other: str) -> Gallery:
+    samples, rows = evidence.side(role), selection.rows
+    if evidence.is_table:
+        values, width = _table_values(evidence, samples, rows), len(evidence.card.columns)
+    else:
+        columns = media.telling_columns(samples, rows, evidence.side(other))
+        values, width = _feature_values(samples, rows, columns), samples.width
+    return Gallery(selection, media.examples(samples, rows, values), list(values), width)
+
+
+def _copies(evidence: Evidence) -> Gallery:
+    copies, fake, train = evidence.copies(), evidence.side("fake"), evidence.side("train")
+    columns, rows = np.arange(min(fake.width, media.MAX_COLUMNS)), copies.closest.rows
+    values = _feature_values(fake, rows, columns)
+    originals = _feature_values(train, copies.originals, columns)
+    return Gallery(
+        copies.closest,
+        media.examples(fake, rows, values),
+        list(values),
+        fake.width,
+        copies=copies,
+        originals=media.examples(train, copies.originals, originals),
+    )
+
+
+def _copies_in_a_table(evidence: Evidence) -> Gallery:
+    found, fake = evidence.copied_rows, evidence.whole("fake")
+    train = evidence.whole("train" if "train" in evidence.card.samples else "real")
+    pairs, examined = found.closest(), len(found.pairs)
+    rows, originals = pairs["fake_row"].to_numpy(), pairs["train_row"].to_numpy()
+    values = _table_values(evidence, fake, rows)
+    return Gallery(
+        Selection(rows, pairs["ratio"].to_numpy(), round(found.value * examined), examined),
+        media.examples(fake, rows, values),
+        list(values),
+        len(evidence.card.columns),
+        table=found,
+        originals=media.examples(train, originals, _table_values(evidence, train, originals)),
+    )
+
+
+def _table_values(evidence: Evidence, samples: Samples, rows: IntArray) -> pd.DataFrame:
+    """Return some rows by the worst columns, the very worst first."""
+    return samples.to_frame().iloc[rows][evidence.card.columns.index[: media.MAX_TABLE_COLUMNS]]
+
+
+def _feature_values(samples: Samples, rows: IntArray, columns: IntArray) -> pd.DataFrame:
+    names = samples.column_names
+    headings = [(names and names[column]) or f"Feature {column + 1}" for column in columns.tolist()]
+    return pd.DataFrame(np.asarray(samples)[np.ix_(rows, columns)], columns=headings)
+
+
+def _label(name: str) -> str:
+    """Fit a name into a figure. Paths differ most at their ends."""
+    text = printable(name)
+    return text if len(text) <= _LABEL_LENGTH else f"…{text[1 - _LABEL_LENGTH :]}"

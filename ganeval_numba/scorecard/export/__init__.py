@@ -1,1 +1,0 @@
-"""Cards and comparisons for the terminal, the browser and files."""
