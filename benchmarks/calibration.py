@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 import ganeval_numba as ge
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.catalogue import catalogue
+from ganeval_numba.metrics.catalogue import METRICS
 
 ROWS, CLASSES, LATENTS, REPEATS = 400, 4, 16, 100
 
@@ -118,7 +118,7 @@ def main() -> None:
     """Print both tables."""
     is_large = "--large" in sys.argv
     thinning = 1 if is_large else 4
-    families = dict.fromkeys(row.family for row in catalogue().values() if row.group != "table")
+    families = dict.fromkeys(row.family for row in METRICS.values() if row.group != "table")
     for family in families if is_large else QUICK:
         print_coverage(family, REPEATS_OF.get(family, REPEATS) // thinning)
     print_verdicts(REPEATS_OF["prdc"] // thinning)

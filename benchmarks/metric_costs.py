@@ -11,7 +11,7 @@ from ganeval_numba.companion.experiments.atlas import seconds_taken
 from ganeval_numba.companion.experiments.atlas_cases import MAX_ROWS, NO_FAULT, load_source
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.diagnosis.reading import diagnose
-from ganeval_numba.metrics.catalogue import catalogue
+from ganeval_numba.metrics.catalogue import METRICS
 
 REPEATS = 3
 
@@ -25,7 +25,7 @@ def main() -> None:
         diagnose(*(Samples("", side.rows) for side in (case.real, case.fake, case.train)), seed=0)
         return time.process_time() - start
 
-    families = {metric.family for metric in catalogue().values() if metric.group != "table"}
+    families = {metric.family for metric in METRICS.values() if metric.group != "table"}
     costs = {name: min(seconds_taken(case, name) for _ in range(REPEATS)) for name in families}
     costs["the diagnosis"] = min(diagnosis_seconds() for _ in range(REPEATS))
     print(f"{MAX_ROWS} rows a side, {case.real.rows.shape[1]} features")

@@ -56,7 +56,7 @@ from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.penguins import load_penguins
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant
 from ganeval_numba.diagnosis.chance import LEVEL
-from ganeval_numba.metrics.catalogue import catalogue
+from ganeval_numba.metrics.catalogue import METRICS
 from ganeval_numba.plots import sample_grid
 
 notebook = Notebook("22_failure_atlas", globals())
@@ -119,7 +119,7 @@ notebook.figure(sample_grid(pictures, columns=20, title="Moderate faults"), "fau
 # others, so their power is measured more roughly.
 
 # %%
-general = [metric for metric in catalogue().values() if metric.group != "table"]
+general = [metric for metric in METRICS.values() if metric.group != "table"]
 efforts = {metric.family: atlas.Effort(repeats, null_repeats) for metric in general}
 for family in ("prd", "classifier_test", "divergences"):
     efforts[family] = atlas.Effort(slow_repeats, 4 * slow_repeats - 1)
@@ -131,9 +131,9 @@ scores = atlas.score_cases(sources, sizes, efforts, seed=seed, jobs=jobs or None
 rates = atlas.detection_rates(scores)
 
 # %%
-names = [name for name, metric in catalogue().items() if metric.family in efforts]
-groups = {name: catalogue()[name].group for name in names}
-defaults = [name for name in names if catalogue()[name].default]
+names = [name for name, metric in METRICS.items() if metric.family in efforts]
+groups = {name: METRICS[name].group for name in names}
+defaults = [name for name in names if METRICS[name].default]
 cells = pd.MultiIndex.from_product([data, FAULTS, STRENGTHS], names=["data", "fault", "strength"])
 
 
@@ -216,7 +216,7 @@ desiderata = pd.DataFrame(
     {name: detected.loc[:, families.isin(own)].mean(axis=1) for name, own in FAMILIES_OF.items()}
 )
 meets_all = desiderata.index[(desiderata == 1).all(axis=1)]
-desiderata["bounded"] = [bool(np.isfinite(catalogue()[name].bounds).all()) for name in names]
+desiderata["bounded"] = [bool(np.isfinite(METRICS[name].bounds).all()) for name in names]
 desiderata["median rows"] = needed.median(axis=1)
 desiderata["faults detected"], desiderata["faults rewarded"] = counts, fooled.sum(axis=1)
 notebook.table(desiderata.round(2), "desiderata")
@@ -234,7 +234,7 @@ notebook.say(f"Metrics that reach 1 in the first three columns: {', '.join(meets
 # only with a classifier. Taking the best of many flatters both columns at weak strength.
 
 # %%
-always = [name for name in defaults if "probabilities" not in catalogue()[name].needs]
+always = [name for name in defaults if "probabilities" not in METRICS[name].needs]
 best = pd.DataFrame(
     {
         (label, column): values

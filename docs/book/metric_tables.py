@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from ganeval_numba.metrics.catalogue import select
-from ganeval_numba.metrics.declaration import GROUPS
+from ganeval_numba.metrics.catalogue import GROUPS, select
 
 
 def with_metric_tables(page: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,13 @@ from scipy.stats import binomtest
 
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.results import Estimate
+
+
+@dataclass(frozen=True)
+class InfluencedEstimate(Estimate):
+    """An estimate with each real and each generated row's influence on it, for ``compare``."""
+
+    influences: list[FloatArray] = field(default_factory=list, compare=False)
 
 
 def deviation(values: ArrayLike, *, ddof: int = 0) -> float:

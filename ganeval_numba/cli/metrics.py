@@ -2,8 +2,7 @@
 
 import click
 
-from ganeval_numba.metrics.catalogue import select
-from ganeval_numba.metrics.declaration import GROUPS
+from ganeval_numba.metrics.catalogue import GROUPS, select
 
 
 @click.command()

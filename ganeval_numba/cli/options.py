@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ganeval_numba.metrics.catalogue import select
-from ganeval_numba.metrics.declaration import GROUPS
+from ganeval_numba.metrics.catalogue import GROUPS, select
 
 if TYPE_CHECKING:
     from ganeval_numba.data.samples import Samples

@@ -12,7 +12,6 @@ from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray, as_array,
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.trial import Trial
 
 Kind: TypeAlias = Literal["number", "date", "category"]
 
@@ -102,14 +101,6 @@ def read_tables(*, min_rows: int = 2, **tables: Any) -> list[Table]:
     labels = {str(label): label for label in getattr(next(iter(tables.values())), "columns", ())}
     matched = (side.to_frame().rename(columns=labels) for side in match_sets(*frames, encode=False))
     return code_tables(min_rows=min_rows, **dict(zip(tables, matched, strict=True)))
-
-
-def tables_of(trial: Trial) -> tuple[Table, Table]:
-    """Return a trial's real and generated tables, which are coded once for all its metrics."""
-    real, fake = trial.fake.remember(
-        "tables", lambda: code_tables(real=trial.real.table, fake=trial.fake.table)
-    )
-    return real, fake
 
 
 def place_of_target(target: Hashable, names: Sequence[Hashable]) -> int:

@@ -22,7 +22,7 @@ from ganeval_numba.diagnosis.copies import find_copies
 from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.diagnosis.mismatch import find_mismatch
 from ganeval_numba.diagnosis.rows import MIN_ROWS, ClassFinding, scarce_classes
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import Metric
 
 # A p-value this small bars an all-clear, though it is too large for a finding.
 _DOUBTFUL = 0.01

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ganeval_numba.base.results import Estimate, Score
 from ganeval_numba.display import digits
 from ganeval_numba.display.model import Cell, Rows, Table
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import Metric
 
 if TYPE_CHECKING:
     from ganeval_numba.scorecard.card import Scorecard

@@ -1,4 +1,5 @@
 from ganeval_numba.data.moments import Moments as Moments
+from ganeval_numba.metrics.catalogue import Metric as Metric
 from ganeval_numba.metrics.conditional import ClassInceptionScores as ClassInceptionScores
 from ganeval_numba.metrics.conditional import PerClassFID as PerClassFID
 from ganeval_numba.metrics.conditional import RetrievalScores as RetrievalScores
@@ -9,7 +10,6 @@ from ganeval_numba.metrics.conditional import per_class_fid as per_class_fid
 from ganeval_numba.metrics.conditional import (
     retrieval_precision_recall as retrieval_precision_recall,
 )
-from ganeval_numba.metrics.declaration import Metric as Metric
 from ganeval_numba.metrics.distance.cmmd import cmmd as cmmd
 from ganeval_numba.metrics.distance.frechet import fid as fid
 from ganeval_numba.metrics.distance.frechet import fid_infinity as fid_infinity

@@ -1,7 +1,6 @@
 """Real and generated samples whose labels are put on one numbering."""
 
-from dataclasses import dataclass, replace
-from math import inf
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,8 @@ from ganeval_numba.base.concurrency import fork_safe, ignoring
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate, share_estimate
 from ganeval_numba.base.results import Estimate, ShowsAsText
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.distance.frechet import fid
 from ganeval_numba.metrics.image.inception_score import as_probabilities
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 from ganeval_numba.pairwise.neighbours import nearest
 
 _CLASSES_NAMED = 10
@@ -127,17 +124,6 @@ class ClassInceptionScores(ShowsAsText):
         return f"Between classes: {self.between}\nWithin classes: {self.within}"
 
 
-@Metric(
-    "gan_train",
-    "Accuracy on real rows of a classifier trained on generated ones",
-    group="diversity",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="real share",
-    needs=("real", "fake", "real_labels", "fake_labels"),
-    place=90,
-    unit_free=True,
-)
 def gan_train(
     real: ArrayLike,
     fake: ArrayLike,
@@ -175,17 +161,6 @@ def gan_train(
     return _accuracy(fake_side, real_side, classes, classifier, top_k)
 
 
-@Metric(
-    "gan_test",
-    "Accuracy on generated rows of a classifier trained on real ones",
-    group="quality",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="fake share",
-    needs=("real", "fake", "real_labels", "fake_labels"),
-    place=60,
-    unit_free=True,
-)
 def gan_test(
     real: ArrayLike,
     fake: ArrayLike,
@@ -206,18 +181,6 @@ def gan_test(
     return _accuracy(real_side, fake_side, classes, classifier, top_k)
 
 
-@Metric(
-    "per_class_fid",
-    "Mean of the FID within each class",
-    group="overall",
-    direction="lower",
-    bounds=(0, inf),
-    uncertainty="parts",
-    needs=("real", "fake", "real_labels", "fake_labels"),
-    part="mean",
-    place=90,
-    detail="per_class_fid",
-)
 def per_class_fid(
     real: ArrayLike, fake: ArrayLike, real_labels: ArrayLike, fake_labels: ArrayLike
 ) -> PerClassFID:
@@ -253,30 +216,6 @@ def per_class_fid(
     return PerClassFID(Estimate(mean, notes=tuple(notes)), by_class)
 
 
-@Metric(
-    "within_class_is",
-    "How many classes the samples of one requested class look like",
-    group="quality",
-    direction="lower",
-    bounds=(1, inf),
-    uncertainty="own",
-    needs=("probabilities", "fake_labels"),
-    part="within",
-    family="class_inception",
-    place=90,
-)
-@Metric(
-    "between_class_is",
-    "How distinct the requested classes look from one another",
-    group="diversity",
-    direction="higher",
-    bounds=(1, inf),
-    uncertainty="own",
-    needs=("probabilities", "fake_labels"),
-    part="between",
-    family="class_inception",
-    place=100,
-)
 def class_inception_scores(probabilities: ArrayLike, labels: ArrayLike) -> ClassInceptionScores:
     """Split the Inception Score into its between-class and within-class factors.
 
@@ -391,7 +330,7 @@ def _is_in_top(model: Any, features: FloatArray, scored: LabelledSide, top_k: in
     return (model.classes_[ranked] == scored.codes[:, np.newaxis]).any(axis=1)
 
 
-_RETRIEVED = 10
+RETRIEVED = 10
 
 
 @dataclass(frozen=True)
@@ -413,37 +352,13 @@ class RetrievalScores(ShowsAsText):
         return f"Precision: {self.precision}\nRecall: {self.recall}"
 
 
-@Metric(
-    "retrieval_precision",
-    "Share of a generated row's 10 nearest real rows that have its label",
-    group="quality",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="parts",
-    needs=("real", "fake", "real_labels", "fake_labels"),
-    part="precision",
-    family="retrieval",
-    place=70,
-)
-@Metric(
-    "retrieval_recall",
-    "Share of the real rows with its label that are among those 10",
-    group="quality",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="parts",
-    needs=("real", "fake", "real_labels", "fake_labels"),
-    part="recall",
-    family="retrieval",
-    place=80,
-)
 def retrieval_precision_recall(
     real: ArrayLike,
     fake: ArrayLike,
     real_labels: ArrayLike,
     fake_labels: ArrayLike,
     *,
-    k: int = _RETRIEVED,
+    k: int = RETRIEVED,
     progress: bool = False,
 ) -> RetrievalScores:
     """Precision and recall at ``k`` when each generated row searches the real rows.
@@ -491,15 +406,3 @@ def retrieval_precision_recall(
     return RetrievalScores(
         precision=share_of(np.full(len(hits), k)), recall=share_of(np.maximum(relevant, 1))
     )
-
-
-@shortcut_for(retrieval_precision_recall)
-def _in_trial(trial: Trial) -> RetrievalScores:
-    # Among fewer real rows a query retrieves as large a share, which keeps both scores' scale.
-    real, fake = trial.real, trial.fake
-    wanted = _RETRIEVED * real.rows / (real.whole or real).rows
-    k = max(1, round(wanted))
-    scores = retrieval_precision_recall(
-        *trial.pair, real.labels, fake.labels, k=k, progress=trial.plan.progress
-    )
-    return replace(scores, recall=replace(scores.recall, value=scores.recall.value * (wanted / k)))

@@ -9,11 +9,11 @@ from ganeval_numba.base.results import MethodNote, Score
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.diagnosis.reading import diagnose, not_diagnosed
 from ganeval_numba.display import text_table
-from ganeval_numba.metrics.trial import Plan
 from ganeval_numba.scorecard import thinning
 from ganeval_numba.scorecard.card import InputRecord, Scorecard
 from ganeval_numba.scorecard.intake import Intake
 from ganeval_numba.scorecard.reference import Outcome, Reference
+from ganeval_numba.scorecard.sides import Plan
 
 
 def assemble_card(

@@ -17,8 +17,7 @@ from ganeval_numba.display.latex import latex
 from ganeval_numba.display.markdown import markdown
 from ganeval_numba.display.model import MetricNames
 from ganeval_numba.display.notes import key_to, reading_of, select_notes, sentences_of
-from ganeval_numba.metrics.catalogue import catalogue
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import METRICS, Metric
 from ganeval_numba.scorecard.protocol import protocol
 
 if TYPE_CHECKING:
@@ -162,7 +161,7 @@ class Scorecard(Mapping[str, Score]):
 
     def metric(self, name: str) -> Metric:
         """Return what a metric declares of itself: its meaning, group, direction and bounds."""
-        return self.own_metrics.get(name) or catalogue()[name]
+        return self.own_metrics.get(name) or METRICS[name]
 
     def sections(self) -> dict[str, list[str]]:
         """Return the metrics' names under the headings that a table shows them under."""
@@ -324,7 +323,7 @@ class Scorecard(Mapping[str, Score]):
         if self._saved_columns is not None or not self.samples:
             return self._saved_columns or []
         from ganeval_numba.metrics.tabular.summary import column_records
-        from ganeval_numba.metrics.trial import Side
+        from ganeval_numba.scorecard.sides import Side
 
         real, fake = (Side(self.samples[role]).table for role in ("real", "fake"))
         if real is None or fake is None:

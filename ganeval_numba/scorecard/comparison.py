@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.differences import Entry, differences, mean_of_runs
 from ganeval_numba.scorecard.methods import MethodComparison, MethodDifference

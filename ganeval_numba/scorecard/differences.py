@@ -11,7 +11,7 @@ import numpy as np
 
 from ganeval_numba.base.intervals import deviation
 from ganeval_numba.base.results import STATUSES, Score
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.ranking import Difference, shortfall
 from ganeval_numba.scorecard.run_spread import RunSpread, difference_arms
 from ganeval_numba.scorecard.spread import Spread

@@ -18,9 +18,7 @@ from ganeval_numba.data.extractors.choice import ExtractorLike
 from ganeval_numba.data.loading import Source, load_samples
 from ganeval_numba.data.moments import Moments
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.catalogue import MetricChoices, select
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Plan, Side
+from ganeval_numba.metrics.catalogue import Metric, MetricChoices, select
 from ganeval_numba.scorecard import comparison
 from ganeval_numba.scorecard.assembly import assemble_card
 from ganeval_numba.scorecard.card import Scorecard
@@ -31,6 +29,7 @@ from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.reference import Outcome, Reference
 from ganeval_numba.scorecard.runs import by_method, check_distinct, check_not_runs, for_each_run
 from ganeval_numba.scorecard.saving import load_real_side, save_real_side
+from ganeval_numba.scorecard.sides import Plan, Side
 from ganeval_numba.scorecard.thinning import ThinningReference
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ganeval_numba.base.results import MethodNote, Score
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Plan, Shortcut, Side, Trial
-from ganeval_numba.scorecard.running import run
+from ganeval_numba.metrics.catalogue import Metric
+from ganeval_numba.scorecard.scorers import run, scorer_of
+from ganeval_numba.scorecard.sides import Plan, Scoring, Side
 
 _STREAM = 0  # apart from the streams of the intervals and the diagnosis
 _SLIGHT_BIAS = 0.1  # a floor under this share of the value cannot mislead
@@ -74,7 +74,7 @@ class Floors:
         order = np.random.default_rng([self.plan.seed, _STREAM]).permutation(real.rows)
         # A metric may depend on the ratio of the two sizes, so the split keeps it if it can.
         cut = max(2, round(real.rows * min(fake_rows / (real.rows + fake_rows), 0.75)))
-        kinds = {row: (row.stands_alone, Shortcut.of(row).floor_rows) for row in metrics}
+        kinds = {row: (row.stands_alone, scorer_of(row).floor_rows) for row in metrics}
         floors: dict[str, _Floor] = {}
         for stands_alone, most in dict.fromkeys(kinds.values()):
             chosen = self.plan.only(row for row in metrics if kinds[row] == (stands_alone, most))
@@ -85,11 +85,11 @@ class Floors:
                 continue
             posing = order[: fake_rows if stands_alone else cut][:most]
             stand_in = real.part(np.sort(posing))
-            trial = Trial(others, stand_in, self.train, chosen, "floor", model_rows=fake_rows)
-            estimates, reasons = run(trial, label="Floors")
+            scoring = Scoring(others, stand_in, self.train, chosen, "floor", model_rows=fake_rows)
+            estimates, reasons = run(scoring, label="Floors")
             rows = (0 if stands_alone else others.rows, len(posing))
             for name, estimate in estimates.items():
-                floors[name] = _Floor(estimate.value, rows, notes=tuple(trial.notes))
+                floors[name] = _Floor(estimate.value, rows, notes=tuple(scoring.notes))
             for name, why in reasons.items():
                 floors[name] = _Floor(
                     None, reason=(f"Scoring real rows in the model's place failed. {why}")

@@ -17,7 +17,7 @@ from ganeval_numba.display.latex import latex
 from ganeval_numba.display.markdown import markdown
 from ganeval_numba.display.model import MetricNames, Rows
 from ganeval_numba.display.notes import key_to, select_notes
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate
 from ganeval_numba.scorecard.protocol import protocol
 

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ganeval_numba.base.intervals import InfluencedEstimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Score
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.trial import PARTS, InfluencedEstimate, Plan, Purpose, Side, Trial
 from ganeval_numba.scorecard import spread as spreads
 from ganeval_numba.scorecard.floors import Floors
-from ganeval_numba.scorecard.running import as_score, prepare, run
-from ganeval_numba.scorecard.spread import MIN_PART_ROWS, Spread
+from ganeval_numba.scorecard.scorers import as_score, prepare, run
+from ganeval_numba.scorecard.sides import Plan, Purpose, Scoring, Side
+from ganeval_numba.scorecard.spread import MIN_PART_ROWS, PARTS, Spread
 
 # Each use of randomness has its own stream, so that none changes with the choice of metrics.
 _REAL_PARTS_STREAM, _FAKE_PARTS_STREAM = 1, 2
@@ -48,18 +49,20 @@ class Reference:
     def score(self, samples: Samples) -> Outcome:
         """Score one model, without floors. No earlier call changes the result."""
         purpose: Purpose = "interval" if self.intervals else "score"
-        trial = Trial(self.real, Side(samples), self.train, self.plan, purpose)
-        estimates, skipped = run(trial, label="Scoring")
-        trial.plan = trial.plan.only(row for row in trial.plan.metrics if row.name in estimates)
-        on_parts, problems = self._values_on_parts(trial) if self.intervals else ({}, {})
+        scoring = Scoring(self.real, Side(samples), self.train, self.plan, purpose)
+        estimates, skipped = run(scoring, label="Scoring")
+        scoring.plan = scoring.plan.only(
+            row for row in scoring.plan.metrics if row.name in estimates
+        )
+        on_parts, problems = self._values_on_parts(scoring) if self.intervals else ({}, {})
         scores, errors = {}, {}
-        for metric in trial.plan.metrics:
+        for metric in scoring.plan.metrics:
             name, estimate = metric.name, estimates[metric.name]
             score = as_score(estimate)
             if not self.intervals or metric.uncertainty != "own":
                 score = replace(score, interval=None)
             if name in on_parts:
-                rows = trial.real.rows, trial.fake.rows
+                rows = scoring.real.rows, scoring.fake.rows
                 ends, errors[name] = spreads.from_parts(metric, score.value, on_parts[name], rows)
                 score = replace(score, interval=ends)
             elif name in problems:
@@ -69,14 +72,14 @@ class Reference:
             elif score.interval:
                 errors[name] = spreads.spread_of_estimate(score)
             scores[name] = score
-        return Outcome(scores, skipped, errors, trial.details, trial.notes)
+        return Outcome(scores, skipped, errors, scoring.details, scoring.notes)
 
     def prepare(self, like: Samples) -> None:
         """Do the real side's work for such models now, before it goes to other processes."""
-        prepare(Trial(self.real, Side(like), self.train, self.plan, "score"))
+        prepare(Scoring(self.real, Side(like), self.train, self.plan, "score"))
         if self.intervals and self.real.rows >= PARTS * MIN_PART_ROWS:
             for part in self._parts:
-                prepare(Trial(part, Side(like), self.train, _for_parts(self.plan), "part"))
+                prepare(Scoring(part, Side(like), self.train, _for_parts(self.plan), "part"))
 
     @cached_property
     def _parts(self) -> list[Side]:
@@ -85,7 +88,7 @@ class Reference:
         cuts = spreads.cut_into_parts(self.real.rows, generator) if self.real.has_rows else []
         return [self.real.part(rows) for rows in cuts]
 
-    def _values_on_parts(self, whole: Trial) -> tuple[dict[str, Any], dict[str, str]]:
+    def _values_on_parts(self, whole: Scoring) -> tuple[dict[str, Any], dict[str, str]]:
         """Return each metric's values on the parts, or the reason why it has none."""
         plan = _for_parts(whole.plan)
         if not plan.metrics:
@@ -107,7 +110,9 @@ class Reference:
                 if metric.name not in problems and (is_early or metric.uncertainty != "unscaled")
             )
             real = self._parts[index] if self._parts else self.real
-            estimates, reasons = run(Trial(real, whole.fake.part(rows), self.train, wanted, "part"))
+            estimates, reasons = run(
+                Scoring(real, whole.fake.part(rows), self.train, wanted, "part")
+            )
             problems |= {
                 name: (f"That needs the score on fifths of the rows, which failed. {why}")
                 for name, why in reasons.items()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scipy.special import ndtri, stdtrit
 
-from ganeval_numba.metrics.declaration import Direction
+from ganeval_numba.metrics.catalogue import Direction
 
 #: With fewer, only differences of many standard deviations can be found.
 ENOUGH_RUNS = 5

@@ -11,8 +11,8 @@ from ganeval_numba.data.extractors.choice import load_extractor
 from ganeval_numba.data.extractors.extraction import Extractor
 from ganeval_numba.data.samples import Samples, is_frame
 from ganeval_numba.data.stored_samples import read_sets, write_sets
-from ganeval_numba.metrics.trial import Plan
 from ganeval_numba.scorecard.intake import Intake, ReadSets
+from ganeval_numba.scorecard.sides import Plan
 
 # The share by which one extractor's features may differ between devices, in half precision.
 _TOLERANCE = 0.02

@@ -15,9 +15,10 @@ from scipy.special import stdtrit
 from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import PARTS
+from ganeval_numba.metrics.catalogue import Metric
 
+#: For an interval, each shuffle cuts both sets into this many parts.
+PARTS = 5
 #: With as many shuffles as parts, a metric on all pairs costs as much again as it did.
 SHUFFLES = 5
 #: Noise that does not shrink comes from fits whose cost does not shrink either.

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Side
+from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.entrants import thinned
 from ganeval_numba.scorecard.reference import Outcome, Reference
+from ganeval_numba.scorecard.sides import Side
 
 #: Of a set with more rows than the first, the metrics on pairs of rows use as many as the second.
 MAX_ROWS, KEPT_ROWS = 250_000, 50_000

@@ -10,7 +10,7 @@ from PIL import Image
 
 import ganeval_numba as ge
 from ganeval_numba.cli.main import ganeval
-from ganeval_numba.metrics.catalogue import catalogue
+from ganeval_numba.metrics.catalogue import METRICS
 
 REAL, NEAR, FAR = np.random.default_rng(0).normal([[[0]], [[0]], [[2]]], size=(3, 120, 3))
 
@@ -50,9 +50,7 @@ def test_help_and_the_list_of_metrics_import_nothing_heavy():
 
 def test_metrics_lists_the_table():
     listing = run("metrics").stdout
-    assert all(
-        f"{name} " in listing and row.meaning in listing for name, row in catalogue().items()
-    )
+    assert all(f"{name} " in listing and row.meaning in listing for name, row in METRICS.items())
     assert "fid" not in run("metrics diversity").stdout
 
 

@@ -4,8 +4,7 @@ import pytest
 import ganeval_numba as ge
 from ganeval_numba.base.results import Score
 from ganeval_numba.diagnosis.reading import read_scores
-from ganeval_numba.metrics.catalogue import catalogue
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import METRICS, Metric
 
 
 def verdict(score, direction="lower"):
@@ -30,7 +29,7 @@ def test_a_floor_just_outside_the_interval_is_chance_and_an_unreliable_score_say
 
 def test_a_detection_score_clear_of_its_exact_floor_bars_an_all_clear():
     def doubts(score):
-        return read_scores({"detection": score}, [catalogue()["detection"]])[1]
+        return read_scores({"detection": score}, [METRICS["detection"]])[1]
 
     assert "detection is 0.66" in doubts(Score(0.66, (0.57, 0.74), floor=0.5))[0]
     assert not doubts(Score(0.58, (0.49, 0.66), floor=0.5))

@@ -1,14 +1,12 @@
 """What every declared metric owes its users. A new metric is tested here without a new line."""
 
-import ast
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.special import softmax
 
 import ganeval_numba as ge
-from ganeval_numba.metrics.catalogue import catalogue, select
+from ganeval_numba.metrics.catalogue import METRICS, select
+from ganeval_numba.scorecard.scorers import SCORERS
 
 R = np.random.default_rng
 MEANS = R(0).normal(size=(3, 9))
@@ -31,7 +29,7 @@ def make_inputs(order=slice(None)):
 
 
 def families():
-    for family in dict.fromkeys(metric.family for metric in catalogue().values()):
+    for family in dict.fromkeys(metric.family for metric in METRICS.values()):
         yield pytest.param(family, marks=[pytest.mark.slow] if family in SLOW else [])
 
 
@@ -81,9 +79,9 @@ def test_only_chance_depends_on_the_order_of_the_rows(family):
         assert other == pytest.approx(score.value, rel=1e-9, abs=leeway)
 
 
-@pytest.mark.parametrize("name", [n for n, row in catalogue().items() if row.uncertainty == "own"])
+@pytest.mark.parametrize("name", [n for n, row in METRICS.items() if row.uncertainty == "own"])
 def test_an_interval_of_its_own_is_passed_on(name):
-    metric, inputs = catalogue()[name], make_inputs()
+    metric, inputs = METRICS[name], make_inputs()
     result = directly(metric, inputs)
     expected = getattr(getattr(result, metric.part, result), "interval", None)
     interval = on_card(name, inputs)[name].interval
@@ -91,10 +89,10 @@ def test_an_interval_of_its_own_is_passed_on(name):
     assert expected is None or interval == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", catalogue())
+@pytest.mark.parametrize("name", METRICS)
 @pytest.mark.parametrize("fault", ["not finite", "text", "empty", "narrower"])
 def test_bad_input_is_refused(name, fault):
-    metric, inputs = catalogue()[name], make_inputs()
+    metric, inputs = METRICS[name], make_inputs()
     first = input_for(metric.needs[0])
     if fault == "narrower" and "fake" not in map(input_for, metric.needs[1:]):
         fault = "empty"  # there is no second set to disagree with
@@ -108,21 +106,8 @@ def test_bad_input_is_refused(name, fault):
         directly(metric, inputs)
 
 
-def test_the_catalogue_holds_what_the_running_code_declares():
-    for metric in catalogue().values():
-        function = metric.function
-        declared = [each.bound_to(function, function.__name__) for each in function.declarations]
-        assert metric in declared
-
-
-def test_the_engine_names_no_metric():
-    package = Path(ge.__file__).parent
-    engine = [*package.glob("metrics/*.py"), *package.glob("scorecard/*.py")]
-    names = {name for metric in catalogue().values() for name in (metric.name, metric.family)}
-    for path in engine:
-        nodes = ast.walk(ast.parse(path.read_text("utf-8")))
-        strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
-        assert path.name == "divergence_monitor.py" or not strings & names, path
+def test_every_scorer_stands_for_a_function_in_the_catalogue():
+    assert set(SCORERS) <= {metric.source for metric in METRICS.values()}
 
 
 def scaled_inputs(scale):

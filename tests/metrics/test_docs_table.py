@@ -4,7 +4,7 @@ import json
 import runpy
 from pathlib import Path
 
-from ganeval_numba.metrics.catalogue import catalogue
+from ganeval_numba.metrics.catalogue import METRICS
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,7 +19,7 @@ def test_the_tables_of_metrics_are_current():
     update = runpy.run_path(str(ROOT / "docs/book/metric_tables.py"))["with_metric_tables"]
     page = (ROOT / "docs/metrics.md").read_text("utf-8")
     assert page == update(page), "run python docs/book/metric_tables.py"
-    assert [name for name in catalogue() if f"| `{name}` |" not in page] == []
+    assert [name for name in METRICS if f"| `{name}` |" not in page] == []
 
 
 def test_the_rejection_rates_are_the_measured_ones():

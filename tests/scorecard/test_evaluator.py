@@ -12,7 +12,7 @@ from scipy.special import softmax
 import ganeval_numba as ge
 from ganeval_numba import metrics as plain
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.catalogue import catalogue, select
+from ganeval_numba.metrics.catalogue import METRICS, select
 from ganeval_numba.metrics.distance import frechet
 from ganeval_numba.metrics.two_sample import mmd
 from ganeval_numba.pairwise import pair_pass
@@ -202,7 +202,7 @@ def test_names_of_families_and_groups_select_their_metrics_once():
     assert chosen[:4] == ["precision", "density", "recall", "coverage"]
     assert chosen[4:] == ["authenticity", "training_distance", "data_copying", "fld", "fld_gap"]
     assert [metric.name for metric in select("reverse-kl")] == ["reverse_kl"]
-    assert sorted(metric.name for metric in select("all")) == sorted(catalogue())
+    assert sorted(metric.name for metric in select("all")) == sorted(METRICS)
 
 
 def test_floors_keep_the_ratio_of_sizes_and_meet_the_closed_form():

@@ -20,10 +20,9 @@ from ganeval_numba.companion.experiments.atlas_cases import (
 )
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.diagnosis.reading import diagnose
-from ganeval_numba.metrics.catalogue import catalogue, select
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Plan, Side, Trial
-from ganeval_numba.scorecard.running import run
+from ganeval_numba.metrics.catalogue import METRICS, Metric, select
+from ganeval_numba.scorecard.scorers import run
+from ganeval_numba.scorecard.sides import Plan, Scoring, Side
 
 #: The false-alarm rate at which power is measured, and the power that counts as detection.
 LEVEL, ENOUGH_POWER = 0.05, 0.8
@@ -98,7 +97,7 @@ def detection_rates(scores: pd.DataFrame) -> pd.DataFrame:
     for key, values in scores[~perfect].groupby([*Setting._fields, "metric"], sort=False)["value"]:
         data, _, _, rows, metric = key
         null = nulls[data, rows, metric].to_numpy()
-        rates[key] = _rates(catalogue()[metric], values.to_numpy(), null)
+        rates[key] = _rates(METRICS[metric], values.to_numpy(), null)
     frame = pd.DataFrame(rates, index=["power", "rewarded"]).T
     return frame.rename_axis([*Setting._fields, "metric"])
 
@@ -179,14 +178,14 @@ def _values(case: Case, families: Sequence[str], seed: int) -> dict[str, float]:
     """Score as the scorecard does for a floor: without intervals or the tests' permutations."""
     train, real, fake, probabilities = case
     plan = Plan(tuple(select(families)), k=5, seed=seed, progress=False)
-    trial = Trial(
+    scoring = Scoring(
         Side(Samples("real", real.rows, labels=real.labels)),
         Side(Samples("fake", fake.rows, labels=fake.labels, probabilities=probabilities)),
         Side(Samples("train", train.rows)),
         plan,
         "floor",
     )
-    found = run(trial).estimates
+    found = run(scoring).estimates
     return {row.name: float(found.get(row.name, math.nan)) for row in plan.metrics}
 
 

@@ -20,7 +20,7 @@ from ganeval_numba.display.names import without_shared_path
 from ganeval_numba.display.notes import select_notes
 from ganeval_numba.display.page import media, sections
 from ganeval_numba.display.page.evidence import COPY_QUANTILE, Evidence
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.thinning import MAX_ROWS

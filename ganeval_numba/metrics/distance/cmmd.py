@@ -1,20 +1,18 @@
 """CLIP Maximum Mean Discrepancy: a Gaussian kernel's squared MMD between unit-length rows."""
 
 import itertools
-from math import inf
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ganeval_numba.base.checks import FloatArray, as_sample_pair, check_squares
-from ganeval_numba.base.intervals import interval_through_root
+from ganeval_numba.base.intervals import InfluencedEstimate, interval_through_root
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.protocols import protocol_notes
-from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 
 # The source's constants.
 _BANDWIDTH, _SCALE = 10, 1000
@@ -23,17 +21,6 @@ _TILE_ROWS = 1024
 _LENGTH_TOLERANCE = 1e-2
 
 
-@Metric(
-    "cmmd",
-    "1,000 × the squared MMD between rows of unit length, as published for CLIP features",
-    group="overall",
-    direction="lower",
-    bounds=(0, inf),
-    uncertainty="own",
-    takes=("progress",),
-    place=35,
-    floor_is_bias=True,
-)
 def cmmd(real: ArrayLike, fake: ArrayLike, *, progress: bool = False) -> Estimate:
     """CLIP Maximum Mean Discrepancy, from all pairs of rows, with an interval.
 
@@ -67,8 +54,8 @@ def cmmd(real: ArrayLike, fake: ArrayLike, *, progress: bool = False) -> Estimat
     19.9
     """
     sets = match_sets(("real", real), ("fake", fake))
-    first, second = map(_UnitRows, as_sample_pair(*sets, keep_float32=True))
-    found = _estimate(first, second, _kernel_means(first, first, progress)[0], sets, progress)
+    pair = as_sample_pair(*sets, keep_float32=True)
+    found = cmmd_of(pair, mean_kernels_within(pair[0], progress), sets, progress)
     return Estimate(found.value, found.interval, found.notes)
 
 
@@ -113,9 +100,17 @@ def _kernel_means(
     return across / len(down), down / len(across)
 
 
-def _estimate(
-    real: _UnitRows, fake: _UnitRows, within_real: FloatArray, sets: list[Samples], progress: bool
+def mean_kernels_within(rows: FloatArray, progress: bool) -> FloatArray:
+    """Return the mean kernel of each row with all the rows of its own set."""
+    unit = _UnitRows(rows)
+    return _kernel_means(unit, unit, progress)[0]
+
+
+def cmmd_of(
+    pair: Sequence[FloatArray], within_real: FloatArray, sets: list[Samples], progress: bool
 ) -> InfluencedEstimate:
+    """Return the CMMD of the real and the generated rows, given the real rows' own kernels."""
+    real, fake = map(_UnitRows, pair)
     real_across, fake_across = _kernel_means(real, fake, progress)
     sides = within_real - real_across, _kernel_means(fake, fake, progress)[0] - fake_across
     value = max(_SCALE * float(sides[0].mean() + sides[1].mean()), 0)
@@ -129,18 +124,3 @@ def _estimate(
         )
     interval = interval_through_root(value, 1.96 * error)
     return InfluencedEstimate(value, interval, notes, influences=influences)
-
-
-def _within_real(trial: Trial) -> FloatArray:
-    def compute() -> FloatArray:
-        rows = _UnitRows(trial.real.features)
-        return _kernel_means(rows, rows, trial.plan.progress)[0]
-
-    return trial.real.remember("cmmd", compute)
-
-
-@shortcut_for(cmmd, prepare=_within_real)
-def _cmmd_in_trial(trial: Trial) -> Estimate:
-    real, fake = map(_UnitRows, trial.pair)
-    sets = [trial.real.samples, trial.fake.samples]
-    return _estimate(real, fake, _within_real(trial), sets, trial.plan.progress)

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from math import inf
 
 import numpy as np
 import scipy.linalg
@@ -18,9 +17,7 @@ from ganeval_numba.base.results import Estimate
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import Moments, centred_blocks, growing_moments
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.protocols import whole_set_notes
-from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 
 _Side = FloatArray | Moments
 
@@ -31,18 +28,6 @@ _SVD_RANK = 512
 _SMALLEST_PUBLISHED_SUBSET = 5000
 
 
-@Metric(
-    "fid",
-    "Fréchet distance between Gaussians fitted to the two sets",
-    group="overall",
-    direction="lower",
-    bounds=(0, inf),
-    uncertainty="own",
-    needs=("real_moments", "fake_moments"),
-    default=True,
-    place=10,
-    floor_is_bias=True,
-)
 def fid(
     real: ArrayLike | Moments,
     fake: ArrayLike | Moments,
@@ -84,16 +69,6 @@ def fid(
     return estimate.noted(*whole_set_notes(*sets))
 
 
-@shortcut_for(fid, prepare=lambda trial: trial.real.moments.factor)
-def _fid_in_trial(trial: Trial) -> Estimate:
-    real, fake = trial.real, trial.fake
-    has_interval = trial.purpose == "interval" and not isinstance(fake.rows_or_moments, Moments)
-    sides = (real.rows_or_moments, fake.features) if has_interval else None
-    estimate, influences = fid_from_moments(real.moments, fake.moments, sides)
-    estimate = estimate.noted(*whole_set_notes(real.samples, fake.samples))
-    return InfluencedEstimate(**vars(estimate), influences=influences)
-
-
 def fid_from_moments(
     first: Moments, second: Moments, sides: tuple[_Side, _Side] | None
 ) -> tuple[Estimate, list[FloatArray]]:
@@ -111,17 +86,6 @@ def fid_from_moments(
     return Estimate(value, interval_through_root(value, _margin(influences)), notes), influences
 
 
-@Metric(
-    "fid_infinity",
-    "FID extrapolated to unlimited rows, which removes its bias",
-    group="overall",
-    direction="lower",
-    bounds=(0, inf),
-    uncertainty="own",
-    needs=("real_moments", "fake"),
-    takes=("intervals", "rng", "progress"),
-    place=20,
-)
 def fid_infinity(
     real: ArrayLike | Moments,
     fake: ArrayLike,

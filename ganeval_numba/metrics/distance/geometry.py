@@ -16,7 +16,6 @@ from ganeval_numba.base.checks import (
 from ganeval_numba.base.errors import require
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.metrics.declaration import Metric
 
 MAX_LOOPS = 100
 
@@ -25,16 +24,6 @@ _GAMMA = 1 / 128  # for that many witnesses
 _MAX_GAMMA = 1 / 32  # beyond this, wide data fill in every triangle, slowly
 
 
-@Metric(
-    "geometry_score",
-    "Difference in the number of loops of the two shapes",
-    group="overall",
-    direction="lower",
-    bounds=(0, 2),
-    uncertainty="unscaled",
-    takes=("rng", "progress"),
-    place=70,
-)
 def geometry_score(
     real: ArrayLike,
     fake: ArrayLike,

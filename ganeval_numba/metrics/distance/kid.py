@@ -10,22 +10,11 @@ from scipy.special import stdtrit
 from ganeval_numba.base.checks import FloatArray, as_sample_pair
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 from ganeval_numba.pairwise.cubic_sums import CubicSums, about
 from ganeval_numba.pairwise.pair_pass import Survey, read_tiles, survey
 from ganeval_numba.pairwise.tiles import PointSet, Tile
 
 
-@Metric(
-    "kid",
-    "Unbiased distance between the first three moments",
-    group="overall",
-    direction="lower",
-    uncertainty="own",
-    default=True,
-    place=30,
-)
 def kid(real: ArrayLike, fake: ArrayLike, *, progress: bool = False) -> Estimate:
     """Kernel Inception Distance, from all pairs of rows, with a jackknife interval.
 
@@ -110,16 +99,6 @@ class KIDReader:
             bend = min(bend, margin / biased * margin / 4)
         fall = margin - bend if margin < 2 * biased else biased
         return value - fall, value + margin + bend
-
-
-def _readers(real: Survey, fake: Survey, _: Trial) -> list[KIDReader]:
-    return [KIDReader(real, fake)]
-
-
-@shortcut_for(kid, readers=_readers, cubic=True)
-def _kid_in_trial(trial: Trial) -> Estimate:
-    estimate, influences = trial.read(_readers)[0].result()
-    return InfluencedEstimate(**vars(estimate), influences=influences)
 
 
 def _jackknife(own_sums: FloatArray, cross_means: FloatArray) -> FloatArray:

@@ -17,7 +17,6 @@ from ganeval_numba.base.checks import (
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.models.mlp import ACTIVATIONS, MLP, Adam
 
 PENALTY_WEIGHT = 10.0
@@ -29,15 +28,6 @@ _WARM_UP_SHARE = 0.2
 _SCORED_PAIRS = 20_000
 
 
-@Metric(
-    "neural_net_divergence",
-    "How far a freshly trained critic separates the two sets",
-    group="overall",
-    direction="lower",
-    uncertainty="unscaled",
-    takes=("rng", "progress"),
-    place=60,
-)
 def neural_net_divergence(
     real: ArrayLike,
     fake: ArrayLike,

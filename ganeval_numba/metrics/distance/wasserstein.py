@@ -1,7 +1,5 @@
 """The sliced Wasserstein distance."""
 
-from math import inf
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,29 +7,17 @@ from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_number, as_
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.data.moments import centred_blocks
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import PARTS, Trial, shortcut_for
 
 _PROJECTIONS_PER_PASS = 64
-_PROJECTIONS = 256
+PROJECTIONS = 256
 
 
-@Metric(
-    "sliced_wasserstein",
-    "Transport distance along random directions, in data units",
-    group="overall",
-    direction="lower",
-    bounds=(0, inf),
-    uncertainty="squares",
-    takes=("rng",),
-    place=50,
-)
 def sliced_wasserstein(
     real: ArrayLike,
     fake: ArrayLike,
     *,
     order: float = 2,
-    projections: int = _PROJECTIONS,
+    projections: int = PROJECTIONS,
     rng: Seed = 0,
     progress: bool = False,
 ) -> Estimate:
@@ -89,10 +75,3 @@ def _sorted_shadows(samples: FloatArray, centre: FloatArray, directions: FloatAr
 def _power_mean(values: FloatArray, weights: FloatArray, order: float) -> FloatArray:
     largest = values.max() or 1.0  # dividing by it keeps the powers from overflowing
     return largest * ((values / largest) ** order @ weights) ** (1 / order)
-
-
-@shortcut_for(sliced_wasserstein)
-def _in_trial(trial: Trial) -> Estimate:
-    # A part gets its share of the directions too, so that their noise scales as the rows' does.
-    projections = _PROJECTIONS // (PARTS if trial.purpose == "part" else 1)
-    return sliced_wasserstein(*trial.pair, projections=projections, rng=trial.plan.seed)

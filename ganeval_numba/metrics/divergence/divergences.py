@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import log
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,9 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate, MethodNote, ShowsAsText, listed
 from ganeval_numba.data.chains import chain_rows, end_to_end, order_notes
 from ganeval_numba.data.matching import match_sets
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.data.table import code_tables, some_rows
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.divergence.estimation import METHODS, MIN_ROWS, estimate, rows_needed
-from ganeval_numba.metrics.trial import Side, Trial, shortcut_for
+from ganeval_numba.metrics.divergence.estimation import METHODS, MIN_ROWS, estimate
 from ganeval_numba.ratio.rows import MAX_ROWS
 
 #: Rows of each sample from which the columns' shares are worked out.
@@ -71,10 +69,6 @@ class KLEstimate(Estimate):
             return []
         parts = [f"{name!r} ({100 * share:.0f} %)" for name, share in shares.iloc[:needed].items()]
         return [f"Most of this divergence comes from {listed(parts, needed)}."]
-
-
-# Its floor is near 0 at any size, so a small one will do.
-_FLOOR_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -164,45 +158,6 @@ def js_divergence(
     return estimate_divergences(real, fake, method=method, chain=chain, rng=rng).js_divergence
 
 
-@Metric(
-    "js_divergence",
-    "Jensen-Shannon divergence, in nats",
-    group="overall",
-    direction="lower",
-    bounds=(0, log(2)),
-    uncertainty="own",
-    takes=("rng",),
-    part="js_divergence",
-    family="divergences",
-    place=40,
-    unit_free=True,
-)
-@Metric(
-    "reverse_kl",
-    "KL(generated ‖ real) in nats, which punishes unrealistic samples",
-    group="quality",
-    direction="lower",
-    uncertainty="own",
-    takes=("rng",),
-    part="reverse_kl",
-    default=True,
-    leads=True,
-    family="divergences",
-    place=50,
-    unit_free=True,
-)
-@Metric(
-    "forward_kl",
-    "KL(real ‖ generated) in nats, which punishes missing modes",
-    group="diversity",
-    direction="lower",
-    uncertainty="own",
-    takes=("rng",),
-    part="forward_kl",
-    family="divergences",
-    place=50,
-    unit_free=True,
-)
 def estimate_divergences(
     real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
 ) -> Divergences:
@@ -216,11 +171,11 @@ def estimate_divergences(
             raise InputError(f"{side.name} holds only statistics. Give the samples themselves.")
     if chain:
         kept, notes = chain_rows(second, min_rows=MIN_ROWS)
-        found = _divergences(*_inputs(Side(first), Side(second.take_rows(kept))), method, rng, {})
+        found = divergences_of(*_inputs(first, second.take_rows(kept)), method, rng, {})
         row_shares = np.full(second.rows or 0, np.nan)
         row_shares[kept] = found.reverse_kl.row_shares
     else:
-        found = _divergences(*_inputs(Side(first), Side(second)), method, rng, memory={})
+        found = divergences_of(*_inputs(first, second), method, rng, memory={})
         notes, row_shares = order_notes(second), found.reverse_kl.row_shares
     return Divergences(
         replace(found.reverse_kl, row_shares=row_shares).noted(*notes),
@@ -229,9 +184,10 @@ def estimate_divergences(
     )
 
 
-def _divergences(
+def divergences_of(
     real: Any, fake: Any, method: str, rng: Seed, memory: dict[bytes, Any]
 ) -> Divergences:
+    """Estimate from two arrays or frames. ``memory`` keeps fits to ``real`` for later calls."""
     # Samples are often drawn from the same seed, and our noise must not repeat theirs.
     generator = as_rng(int(as_rng(rng).integers(2**63)))
     *samples, names, categories = _as_cells(real, fake)
@@ -272,24 +228,8 @@ def _as_cells(real: Any, fake: Any) -> tuple[FloatArray, FloatArray, pd.Index, B
     return first, second, pd.RangeIndex(first.shape[1]), np.zeros(first.shape[1], bool)
 
 
-def _lack_of_rows(trial: Trial) -> str:
-    rows = min(trial.real.rows, trial.fake.rows)
-    needed = rows_needed(rows, trial.real.samples.width, "auto")
-    return (f"It needs {needed:,} rows in each set to be reliable.") if rows < needed else ""
-
-
-def _inputs(real: Side, fake: Side) -> tuple[Any, Any]:
+def _inputs(real: Samples, fake: Samples) -> tuple[Any, Any]:
     """Return tables as they are, since encoding their categories and gaps would blur them."""
-    if real.samples.is_table or fake.samples.table is not None:
-        return real.frame, fake.frame
+    if real.is_table or fake.table is not None:
+        return real.to_frame(), fake.to_frame()
     return real.features, fake.features
-
-
-@shortcut_for(estimate_divergences, obstacle=_lack_of_rows, floor_rows=_FLOOR_ROWS)
-def _in_trial(trial: Trial, method: str = "auto") -> Divergences:
-    memory = trial.real.remember("fits", dict[bytes, Any])
-    found = _divergences(*_inputs(trial.real, trial.fake), method, trial.plan.seed, memory)
-    if trial.is_shown and trial.real.samples.is_table:
-        found = replace(found, reverse_kl=found.reverse_kl.noted(*found.reverse_kl.source_notes()))
-    trial.details["reverse_kl"] = found.reverse_kl
-    return found

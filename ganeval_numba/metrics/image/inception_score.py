@@ -1,7 +1,5 @@
 """The Inception Score of a classifier's outputs."""
 
-from math import inf
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, softmax
@@ -10,24 +8,12 @@ from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_rng, as_sam
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.results import Estimate, MethodNote
-from ganeval_numba.metrics.declaration import Metric
 
 # Wide enough for probabilities saved in half precision, or printed to three decimals.
 _SUM_TOLERANCE = 0.02
 _ROWS_PER_CLASS = 10
 
 
-@Metric(
-    "inception_score",
-    "How confidently and variously a classifier labels the samples",
-    group="overall",
-    direction="higher",
-    bounds=(1, inf),
-    uncertainty="own",
-    needs=("probabilities",),
-    default=True,
-    place=80,
-)
 def inception_score(
     probabilities: ArrayLike | None = None,
     *,

@@ -10,11 +10,9 @@ from scipy.stats import beta, binom, hypergeom
 from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_rng
 from ganeval_numba.base.intervals import share_estimate
 from ganeval_numba.base.results import MethodNote, Score, Status, listed
-from ganeval_numba.data.table import Table, read_tables, some_rows, tables_of
+from ganeval_numba.data.table import Table, read_tables, some_rows
 from ganeval_numba.data.tables.columns import numbers_the_rows
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.tabular.records import gower_cells, nearest
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 # An honest model can only repeat the levels that it saw, and a rare one would single out its row.
 _RARE_LEVEL_ROWS = 5
@@ -197,32 +195,6 @@ class CopiedRows(Score):
         )
 
 
-@Metric(
-    meaning="Share of rows three times as near to one training row as to any other",
-    direction="lower",
-    bounds=(0, 1),
-    uncertainty="own",
-    takes=("train", "rng", "progress"),
-    detail="copied_rows",
-    place=50,
-    group="table",
-    needs=("real_table", "fake_table"),
-    default_for_tables=True,
-)
-@Metric(
-    name="exact_copies",
-    meaning="Share of rows that equal a training row",
-    direction="lower",
-    bounds=(0, 1),
-    uncertainty="own",
-    takes=("train", "rng", "progress"),
-    part="exact",
-    family="copied_rows",
-    place=60,
-    group="table",
-    needs=("real_table", "fake_table"),
-    default_for_tables=True,
-)
 def copied_rows(
     real: pd.DataFrame,
     fake: pd.DataFrame,
@@ -255,17 +227,6 @@ def copied_rows(
         return copies_of(known, generated, None, as_rng(rng), progress)
     held_out, generated, known = read_tables(real=real, fake=fake, train=train)
     return copies_of(known, generated, held_out, as_rng(rng), progress)
-
-
-@shortcut_for(copied_rows)
-def _on_a_card(trial: Trial) -> CopiedRows:
-    seed, progress = trial.plan.seed, trial.plan.progress
-    if trial.train is None or trial.train.table is None:
-        real, fake = tables_of(trial)
-        found = copies_of(real, fake, None, as_rng(seed), progress)
-        return found.noted(ONLY_AMONG_REAL)
-    real, fake, train = trial.real.table, trial.fake.table, trial.train.table
-    return copied_rows(real, fake, train=train, rng=seed, progress=progress)
 
 
 def copies_of(

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from math import inf
 
 import numpy as np
 import pandas as pd
@@ -16,8 +15,6 @@ from ganeval_numba.base.intervals import skewed_mean
 from ganeval_numba.base.results import Estimate, ShowsAsText
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import Moments, centred_blocks
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 from ganeval_numba.pairwise.cells import cell_of, fit_cells
 from ganeval_numba.pairwise.neighbours import nearest, nearest_others
 
@@ -66,19 +63,6 @@ class NearestRows(ShowsAsText):
         )
 
 
-@Metric(
-    "training_distance",
-    "Mean distance from a sample to the nearest training row",
-    group="generalisation",
-    direction="match",
-    bounds=(0, inf),
-    uncertainty="own",
-    needs=("train", "fake"),
-    part="mean_distance",
-    family="novelty",
-    default=True,
-    place=20,
-)
 def nearest_training_rows(
     train: ArrayLike, fake: ArrayLike, *, progress: bool = False
 ) -> NearestRows:
@@ -93,18 +77,6 @@ def nearest_training_rows(
     return NearestRows(distances[:, 0], indices[:, 0])
 
 
-@Metric(
-    "authenticity",
-    "Percentage of samples that are not suspiciously near a training row",
-    group="generalisation",
-    direction="match",
-    bounds=(0, 100),
-    uncertainty="own",
-    needs=("train", "fake"),
-    family="novelty",
-    default=True,
-    place=10,
-)
 def authenticity(train: ArrayLike, fake: ArrayLike, *, progress: bool = False) -> Estimate:
     """Percentage of generated rows that are not suspiciously close to a training row (AuthPct).
 
@@ -126,32 +98,6 @@ def authenticity(train: ArrayLike, fake: ArrayLike, *, progress: bool = False) -
     return authenticity_from(found, nearest_others(train, progress=progress)[0][:, 0])
 
 
-@shortcut_for(nearest_training_rows)
-def _nearest_in_trial(trial: Trial) -> NearestRows:
-    assert trial.train is not None
-    if "nearest_training_rows" not in trial.details:
-        pair = trial.train.features, trial.fake.features
-        found = nearest_training_rows(*pair, progress=trial.plan.progress)
-        trial.details["nearest_training_rows"] = found
-        if trial.purpose == "floor" and found.copies:
-            trial.notes.append(
-                f"{found.copies:,} of {trial.fake.rows:,} real rows are also training rows. The "
-                "generalisation metrics need real rows that were held out from training."
-            )
-    return trial.details["nearest_training_rows"]
-
-
-def _train_spacings(trial: Trial) -> FloatArray:
-    assert trial.train is not None
-    rows = trial.train.features
-    return trial.train.remember("spacings", lambda: nearest_others(rows)[0][:, 0])
-
-
-@shortcut_for(authenticity, prepare=_train_spacings)
-def _authenticity_in_trial(trial: Trial) -> Estimate:
-    return authenticity_from(_nearest_in_trial(trial), _train_spacings(trial))
-
-
 def authenticity_from(found: NearestRows, train_spacings: FloatArray) -> Estimate:
     """Return AuthPct, given each training row's distance to its nearest other training row."""
     distances, spacings = found.distances, train_spacings[found.indices]
@@ -166,16 +112,6 @@ def authenticity_from(found: NearestRows, train_spacings: FloatArray) -> Estimat
     return Estimate(100 * share.statistic, (100 * low, 100 * high), tuple(notes))
 
 
-@Metric(
-    "data_copying",
-    "Below zero when samples lie nearer the training rows than held-out rows do",
-    group="generalisation",
-    direction="match",
-    uncertainty="unscaled",
-    needs=("train", "real", "fake"),
-    takes=("rng", "progress"),
-    place=30,
-)
 def data_copying(
     train: ArrayLike,
     held_out: ArrayLike,

@@ -11,14 +11,13 @@ from scipy.special import stdtrit
 
 from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng, as_samples, check_squares
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.intervals import InfluencedEstimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate, MethodNote
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.novelty.fld_mixture import Mixture, row_spans
 from ganeval_numba.metrics.protocols import protocol_notes
-from ganeval_numba.metrics.trial import InfluencedEstimate, Trial, shortcut_for
 
 #: The authors' number of generated rows, on which the value depends.
 MAX_CENTRES = 10_000
@@ -38,28 +37,6 @@ class FLDEstimate(InfluencedEstimate):
         return "\n".join([headline, *(f"Note: {note}" for note in self.notes)])
 
 
-@Metric(
-    "fld",
-    "How unlikely held-out rows are near the samples; it punishes poor, few and copied ones",
-    group="generalisation",
-    direction="lower",
-    uncertainty="own",
-    needs=("train", "real", "fake"),
-    takes=("rng", "progress"),
-    place=40,
-)
-@Metric(
-    "fld_gap",
-    "FLD of the training rows less that of held-out rows; copying drives it down",
-    group="generalisation",
-    direction="higher",
-    uncertainty="own",
-    needs=("train", "real", "fake"),
-    takes=("rng", "progress"),
-    part="gap",
-    family="fld",
-    place=50,
-)
 def fld(
     train: ArrayLike, held_out: ArrayLike, fake: ArrayLike, *, rng: Seed = 0, progress: bool = False
 ) -> FLDEstimate:
@@ -98,21 +75,7 @@ def fld(
     known, unseen, generated = (
         as_samples(side, side.name, min_rows=0, keep_float32=True) for side in sets
     )
-    return _Judge(known, unseen, rng, progress).score(generated, sets)
-
-
-@shortcut_for(fld)
-def _fld_in_trial(trial: Trial) -> FLDEstimate:
-    assert trial.train is not None
-    plan, sides = trial.plan, (trial.train, trial.real, trial.fake)
-    train = trial.train.features
-    if trial.model_rows:
-        # A perfect model's scores depend on the training rows for each centre, which a floor keeps.
-        share = min(trial.fake.rows, MAX_CENTRES) / min(trial.model_rows, MAX_CENTRES)
-        train = train[as_rng(plan.seed).permutation(len(train))[: round(share * len(train))]]
-    judge = _Judge(train, trial.real.features, plan.seed, plan.progress)
-    judge.baselines = trial.real.remember(("fld baselines", plan.seed, len(train)), dict)
-    return judge.score(trial.fake.features, [side.samples for side in sides])
+    return FLDJudge(known, unseen, rng, progress).score(generated, sets)
 
 
 class _Losses(NamedTuple):
@@ -122,7 +85,7 @@ class _Losses(NamedTuple):
     without_group: FloatArray
 
 
-class _Judge:
+class FLDJudge:
     """The real rows, which fit and then judge a mixture on any centres."""
 
     def __init__(self, train: FloatArray, held_out: FloatArray, rng: Seed, progress: bool) -> None:
@@ -138,6 +101,7 @@ class _Judge:
         self.baselines: dict[int, _Losses] = {}
 
     def score(self, fake: FloatArray, sets: Sequence[Samples]) -> FLDEstimate:
+        """Return the FLD of the generated rows, and its gap between training and held-out rows."""
         _check_rows(fake, "fake", 2)
         centres = self._standardised(fake[self._generator.permutation(len(fake))[:MAX_CENTRES]])
         mixture = self._fitted(centres, self._order)

@@ -1,7 +1,6 @@
 """How varied one set of samples is, with no reference to real data."""
 
 import math
-from math import inf
 
 import numpy as np
 import scipy.linalg
@@ -22,7 +21,6 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate, MethodNote
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import centred_blocks
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.support.grids import unrounded
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.tiles import PointSet
@@ -33,16 +31,6 @@ MAX_VENDI_SIZE = 10_000
 _TRUSTED_FEATURES = 10
 
 
-@Metric(
-    "knn_entropy",
-    "Differential entropy of the samples, in nats",
-    group="diversity",
-    direction="match",
-    uncertainty="parts",
-    needs=("fake",),
-    takes=("k", "rng", "progress"),
-    place=80,
-)
 def knn_entropy(
     samples: ArrayLike, *, k: int = 5, rng: Seed = 0, progress: bool = False
 ) -> Estimate:
@@ -91,16 +79,6 @@ def knn_entropy(
     return Estimate(entropy, notes=tuple(notes))
 
 
-@Metric(
-    "vendi_score",
-    "Effective number of dissimilar directions among the samples",
-    group="diversity",
-    direction="match",
-    bounds=(1, inf),
-    uncertainty="parts",
-    needs=("fake",),
-    place=70,
-)
 def vendi_score(
     samples: ArrayLike, *, kernel: str = "cosine", bandwidth: float | None = None
 ) -> Estimate:

@@ -15,7 +15,6 @@ from ganeval_numba.base.checks import (
 )
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import ShowsAsText
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.cells import ROWS_PER_CELL, cell_counts, fit_cells
 
 _SLOPES = np.tan(np.linspace(1e-10, np.pi / 2 - 1e-10, 1001))
@@ -62,32 +61,6 @@ class PRDCurve(ShowsAsText):
         return "\n".join([headline, *(f"Note: {note}" for note in self.notes)])
 
 
-@Metric(
-    "prd_precision",
-    "F₁/₈ of the precision-recall curve over k-means clusters",
-    group="quality",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="unscaled",
-    takes=("rng", "progress"),
-    part="f1_8",
-    family="prd",
-    place=40,
-    detail="prd",
-)
-@Metric(
-    "prd_recall",
-    "F₈ of the precision-recall curve over k-means clusters",
-    group="diversity",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="unscaled",
-    takes=("rng", "progress"),
-    part="f8",
-    family="prd",
-    place=40,
-    detail="prd",
-)
 def prd(
     real: ArrayLike,
     fake: ArrayLike,

@@ -4,7 +4,6 @@ Each public function has a reader, through which the scorecard runs them all in 
 """
 
 from dataclasses import dataclass, field
-from math import inf
 from typing import get_args
 
 import numpy as np
@@ -12,11 +11,9 @@ from numpy.typing import ArrayLike
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, as_choice, as_count, as_sample_pair
 from ganeval_numba.base.results import ShowsAsText
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 from ganeval_numba.pairwise.balls import BallCounter, Balls, Ties
 from ganeval_numba.pairwise.neighbours import NeighbourSearch
-from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles, survey
+from ganeval_numba.pairwise.pair_pass import Survey, read_tiles, survey
 from ganeval_numba.pairwise.tiles import PointSet, Tile
 
 #: The published settings of Precision Recall Cover.
@@ -62,62 +59,6 @@ class PrecisionRecallCover(ShowsAsText):
         return _describe(self, ("precision", "recall"))
 
 
-@Metric(
-    "precision",
-    "Share of generated rows that lie among real ones",
-    group="quality",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="fake share",
-    takes=("k",),
-    part="precision",
-    family="prdc",
-    default=True,
-    place=10,
-    detail="prdc",
-)
-@Metric(
-    "density",
-    "How densely real rows surround the generated ones; 1 for a perfect model",
-    group="quality",
-    direction="higher",
-    bounds=(0, inf),
-    uncertainty="parts",
-    takes=("k",),
-    part="density",
-    family="prdc",
-    default=True,
-    place=20,
-    detail="prdc",
-)
-@Metric(
-    "recall",
-    "Share of real rows that lie among generated ones",
-    group="diversity",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="real share",
-    takes=("k",),
-    part="recall",
-    family="prdc",
-    default=True,
-    place=10,
-    detail="prdc",
-)
-@Metric(
-    "coverage",
-    "Share of real rows with a generated one nearby",
-    group="diversity",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="real share",
-    takes=("k",),
-    part="coverage",
-    family="prdc",
-    default=True,
-    place=20,
-    detail="prdc",
-)
 def prdc(
     real: ArrayLike, fake: ArrayLike, *, k: int = 5, ties: Ties = "closed", progress: bool = False
 ) -> PRDC:
@@ -188,28 +129,6 @@ def realism(real: ArrayLike, fake: ArrayLike, *, k: int = 3, progress: bool = Fa
     return reader.result()
 
 
-@Metric(
-    "cover_precision",
-    "Share of generated rows with several real ones nearby",
-    group="quality",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="fake share",
-    part="precision",
-    family="cover",
-    place=30,
-)
-@Metric(
-    "cover_recall",
-    "Share of real rows with several generated ones nearby",
-    group="diversity",
-    direction="higher",
-    bounds=(0, 1),
-    uncertainty="real share",
-    part="recall",
-    family="cover",
-    place=30,
-)
 def precision_recall_cover(
     real: ArrayLike,
     fake: ArrayLike,
@@ -316,30 +235,6 @@ class RealismReader:
         if self._copied:
             scores = np.maximum(scores, self._copied.neighbours()[0][:, 0] == 0)
         return scores[self._fake.groups]
-
-
-def _prdc_readers(real: Survey, fake: Survey, trial: Trial) -> list[TileReader]:
-    by_products = [RealismReader(real, fake.points, trial.plan.k)] if trial.is_shown else []
-    return [PRDCReader(real, fake, trial.plan.k, "closed"), *by_products]
-
-
-@shortcut_for(prdc, readers=_prdc_readers, reach=lambda k: k)
-def _prdc_in_trial(trial: Trial) -> PRDC:
-    reader, *by_products = trial.read(_prdc_readers)
-    if by_products:
-        trial.details["realism"] = by_products[0].result()
-    return reader.result()
-
-
-def _cover_readers(real: Survey, fake: Survey, _: Trial) -> list[TileReader]:
-    return [CoverReader(real, fake, COVER_K, COVER_BALL_FACTOR)]
-
-
-@shortcut_for(
-    precision_recall_cover, readers=_cover_readers, reach=lambda _: COVER_K * COVER_BALL_FACTOR
-)
-def _cover_in_trial(trial: Trial) -> PrecisionRecallCover:
-    return trial.read(_cover_readers)[0].result()
 
 
 def _survey_pair(real: ArrayLike, fake: ArrayLike, k: int, progress: bool) -> list[Survey]:

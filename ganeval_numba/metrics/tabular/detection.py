@@ -14,10 +14,8 @@ from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_rng
 from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import MethodNote, Score
-from ganeval_numba.data.table import Table, read_tables, some_rows, tables_of
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.data.table import Table, read_tables, some_rows
 from ganeval_numba.metrics.tabular.learning import tree_inputs
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 MIN_ROWS, MAX_ROWS = 20, 20_000
 
@@ -51,19 +49,6 @@ class _Area(NamedTuple):
     variance: float
 
 
-@Metric(
-    meaning="How often boosted trees pick the generated row out of a pair; ½ is guessing",
-    direction="match",
-    bounds=(0, 1),
-    uncertainty="own",
-    takes=("rng",),
-    detail="detection",
-    floor_is_exact=True,
-    place=30,
-    group="table",
-    needs=("real_table", "fake_table"),
-    default_for_tables=True,
-)
 def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detection:
     """Return how often a classifier picks the generated row out of one real and one generated.
 
@@ -80,11 +65,6 @@ def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detec
     """
     first, second = read_tables(real=real, fake=fake)
     return detection_of(first, second, as_rng(rng))
-
-
-@shortcut_for(detection)
-def _on_a_card(trial: Trial) -> Detection:
-    return detection_of(*tables_of(trial), as_rng(trial.plan.seed))
 
 
 def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> Detection:

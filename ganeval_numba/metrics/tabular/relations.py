@@ -9,10 +9,8 @@ from scipy.special import chdtri
 from ganeval_numba.base.checks import FloatArray, IntArray, as_count
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Score
-from ganeval_numba.data.table import Table, read_tables, tables_of
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.data.table import Table, read_tables
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 BINS, LEVELS = 5, 20
 #: Pairs grow with the square of the columns, so of a wider table only so many columns are paired.
@@ -45,16 +43,6 @@ class PairRelations(Score):
         return f"{super().__str__()}\nFloor: {self.floor:.4g}\n{worst}"
 
 
-@Metric(
-    meaning="How well related pairs of columns match: 1 − total variation of their two-way tables",
-    direction="higher",
-    bounds=(0, 1),
-    detail="pair_relations",
-    place=20,
-    group="table",
-    needs=("real_table", "fake_table"),
-    default_for_tables=True,
-)
 def pair_relations(real: pd.DataFrame, fake: pd.DataFrame, *, bins: int = BINS) -> PairRelations:
     """Score how well pairs of generated columns match the real pairs, from 0 to 1; 1 is ideal.
 
@@ -75,11 +63,6 @@ def pair_relations(real: pd.DataFrame, fake: pd.DataFrame, *, bins: int = BINS) 
     bins = as_count(bins, "bins", minimum=2, maximum=LEVELS)
     first, second = read_tables(real=real, fake=fake)
     return relations_of(first, second, bins)
-
-
-@shortcut_for(pair_relations)
-def _on_a_card(trial: Trial) -> PairRelations:
-    return relations_of(*tables_of(trial))
 
 
 def relations_of(real: Table, fake: Table, bins: int = BINS) -> PairRelations:

@@ -7,10 +7,8 @@ import pandas as pd
 
 from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng
 from ganeval_numba.base.results import Score
-from ganeval_numba.data.table import Column, Table, read_tables, tables_of
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.data.table import Column, Table, read_tables
 from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 # The floor of a column of numbers is simulated, on so many steps of its distribution function.
 _FLOOR_DRAWS, _FLOOR_STEPS = 100, 500
@@ -36,17 +34,6 @@ class ColumnShapes(Score):
         return f"{super().__str__()}\nFloor: {self.floor:.4g}\n{worst}"
 
 
-@Metric(
-    meaning="How well single columns match: 1 − Kolmogorov-Smirnov, or 1 − total variation",
-    direction="higher",
-    bounds=(0, 1),
-    takes=("rng",),
-    detail="column_shapes",
-    place=10,
-    group="table",
-    needs=("real_table", "fake_table"),
-    default_for_tables=True,
-)
 def column_shapes(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> ColumnShapes:
     """Score how well each generated column matches the real one, from 0 to 1; 1 is ideal.
 
@@ -67,20 +54,13 @@ def column_shapes(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> C
     return shapes_of(first, second, as_rng(rng))
 
 
-@shortcut_for(column_shapes)
-def _on_a_card(trial: Trial) -> ColumnShapes | float:
-    if trial.is_shown:
-        return shapes_of(*tables_of(trial), as_rng(trial.plan.seed))
-    return float(_scores(*tables_of(trial)).mean())
-
-
 def shapes_of(real: Table, fake: Table, generator: np.random.Generator) -> ColumnShapes:
     """Return the score of coded tables, with the details of each column."""
     sides = list(zip(real.columns, real.cells, fake.cells, strict=True))
     frame = pd.DataFrame(
         {
             "kind": [column.kind for column in real.columns],
-            "shape": _scores(real, fake),
+            "shape": shape_scores(real, fake),
             "shape_floor": [1 - _chance_distance(*side, generator) for side in sides],
             "real_gaps": np.isnan(real.cells).mean(axis=1),
             "fake_gaps": np.isnan(fake.cells).mean(axis=1),
@@ -94,7 +74,8 @@ def shapes_of(real: Table, fake: Table, generator: np.random.Generator) -> Colum
     return ColumnShapes(value, floor=floor, floor_rows=sizes, columns=frame.iloc[worst_first])
 
 
-def _scores(real: Table, fake: Table) -> FloatArray:
+def shape_scores(real: Table, fake: Table) -> FloatArray:
+    """Return the score of each column."""
     sides = zip(real.columns, real.cells, fake.cells, strict=True)
     return np.clip([1 - _distance(*side) for side in sides], 0, 1)
 

@@ -1,7 +1,7 @@
 """Whether generated rows teach a predictor what real rows would."""
 
 from collections.abc import Hashable
-from math import exp, inf, sqrt
+from math import exp, sqrt
 
 import numpy as np
 import pandas as pd
@@ -11,30 +11,16 @@ from sklearn.ensemble import ExtraTreesRegressor
 from ganeval_numba.base.checks import FloatArray, Seed, as_rng
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import MethodNote, Score
-from ganeval_numba.data.table import Table, place_of_target, read_tables, tables_of
-from ganeval_numba.metrics.declaration import Metric
+from ganeval_numba.data.table import Table, place_of_target, read_tables
 from ganeval_numba.metrics.tabular.bins import common_levels
 from ganeval_numba.metrics.tabular.learning import tree_inputs
-from ganeval_numba.metrics.trial import Trial, shortcut_for
 
 MIN_ROWS, MAX_ROWS = 20, 10_000
 
 _FOLDS, _TREES_PER_FOLD = 5, 12
 _INPUT_LEVELS, _TARGET_LEVELS = 20, 50
-_NO_TARGET = MethodNote("It needs the name of a column to predict, as target (--target).")
 
 
-@Metric(
-    meaning="R² for the target column on real rows, after learning from generated ones",
-    direction="higher",
-    bounds=(-inf, 1),
-    uncertainty="own",
-    takes=("target", "rng"),
-    place=40,
-    group="table",
-    needs=("real_table", "fake_table"),
-    default_for_tables=True,
-)
 def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng: Seed = 0) -> Score:
     """Learn to predict a column from the generated rows, and score that on the real rows.
 
@@ -55,23 +41,6 @@ def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng:
     """
     first, second = read_tables(real=real, fake=fake)
     return usefulness_of(first, second, target, as_rng(rng))
-
-
-def _lack_of_target(trial: Trial) -> str:
-    return _NO_TARGET if trial.plan.target is None else ""
-
-
-@shortcut_for(usefulness, obstacle=_lack_of_target)
-def _on_a_card(trial: Trial) -> Score:
-    if trial.plan.target is None:
-        raise InputError(_NO_TARGET)
-    score = usefulness_of(*tables_of(trial), trial.plan.target, as_rng(trial.plan.seed))
-    if trial.train is None or trial.train.table.equals(trial.real.table):
-        return score.noted(
-            "This is tested on the real rows. If the model learnt from them, it can score well "
-            "by copying: pass its training rows as train (--train), and other rows as real."
-        )
-    return score
 
 
 def usefulness_of(

@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 from ganeval_numba.base.checks import Seed, as_rng
 from ganeval_numba.base.results import HypothesisTest
 from ganeval_numba.data.chains import independent_draws, order_notes
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.metrics.two_sample.mmd import pool
 from ganeval_numba.pairwise.kernel_ladder import climb
 from ganeval_numba.pairwise.permutation import permutation_pvalue, relabellings, repeat_notes
@@ -13,15 +12,6 @@ from ganeval_numba.pairwise.permutation import permutation_pvalue, relabellings,
 _TIE_TOLERANCE = 1e-9
 
 
-@Metric(
-    "two_sample_test",
-    "Largest normalised MMD² over kernels of every scale, with a p-value",
-    group="overall",
-    direction="lower",
-    uncertainty="parts",
-    takes=("permutations", "rng", "progress"),
-    place=95,
-)
 def two_sample_test(
     real: ArrayLike,
     fake: ArrayLike,

@@ -16,7 +16,6 @@ from ganeval_numba.base.checks import Seed, as_rng, as_sample_pair
 from ganeval_numba.base.concurrency import fork_safe, ignoring
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import HypothesisTest
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.permutation import permutation_pvalue, relabellings, repeat_notes
 from ganeval_numba.pairwise.tiles import PointSet
@@ -36,17 +35,6 @@ class AccuracyTest(HypothesisTest):
     fake_accuracy: float = field(kw_only=True)
 
 
-@Metric(
-    "classifier_test",
-    "Accuracy of a classifier at telling the sets apart, with a p-value",
-    group="overall",
-    direction="lower",
-    bounds=(0, 1),
-    uncertainty="parts",
-    takes=("rng",),
-    place=120,
-    unit_free=True,
-)
 def classifier_test(
     real: ArrayLike, fake: ArrayLike, *, classifier: Any = None, rng: Seed = 0
 ) -> AccuracyTest:
@@ -96,16 +84,6 @@ def classifier_test(
     return _accuracy_test(*accuracies, pvalue, repeat_notes(pooled, len(real)))
 
 
-@Metric(
-    "nearest_neighbour_test",
-    "How often a row's nearest neighbour is from its own set, with a p-value",
-    group="overall",
-    direction="match",
-    bounds=(0, 1),
-    uncertainty="parts",
-    takes=("permutations", "rng", "progress"),
-    place=130,
-)
 def nearest_neighbour_test(
     real: ArrayLike,
     fake: ArrayLike,

@@ -12,7 +12,6 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import HypothesisTest
 from ganeval_numba.data.chains import independent_draws, order_notes
-from ganeval_numba.metrics.declaration import Metric
 from ganeval_numba.pairwise.kernel_ladder import positive_distances, squared_distances
 from ganeval_numba.pairwise.permutation import (
     check_labellings,
@@ -51,15 +50,6 @@ class _PairSums(NamedTuple):
     tolerance: float
 
 
-@Metric(
-    "mmd_test",
-    "Squared maximum mean discrepancy under a Gaussian kernel, with a p-value",
-    group="overall",
-    direction="lower",
-    uncertainty="parts",
-    takes=("permutations", "rng", "progress"),
-    place=100,
-)
 def mmd_test(
     real: ArrayLike,
     fake: ArrayLike,
@@ -119,16 +109,6 @@ def mmd_test(
     return HypothesisTest(statistics[0], pvalue, notes + repeat_notes(pooled, n))
 
 
-@Metric(
-    "energy_test",
-    "Energy distance, without the factor nm / (n + m) of its test statistic, with a p-value",
-    group="overall",
-    direction="lower",
-    uncertainty="parts",
-    takes=("permutations", "rng", "progress"),
-    part="distance",
-    place=110,
-)
 def energy_test(
     real: ArrayLike,
     fake: ArrayLike,

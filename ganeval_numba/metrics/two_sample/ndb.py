@@ -15,10 +15,7 @@ from ganeval_numba.base.checks import (
     as_rng,
     as_sample_pair,
 )
-from ganeval_numba.base.intervals import share_estimate
-from ganeval_numba.base.results import HypothesisTest, Score
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.metrics.trial import Trial, shortcut_for
+from ganeval_numba.base.results import HypothesisTest
 from ganeval_numba.pairwise.cells import cell_counts, fit_cells
 from ganeval_numba.pairwise.permutation import as_permutations, permutation_pvalue, repeat_notes
 from ganeval_numba.pairwise.tiles import PointSet
@@ -52,16 +49,6 @@ class BinTest(HypothesisTest):
     js_divergence: float = field(kw_only=True)
 
 
-@Metric(
-    "ndb_test",
-    "Share of k-means bins that the sets fill differently, with a p-value",
-    group="diversity",
-    direction="lower",
-    bounds=(0, 1),
-    uncertainty="own",
-    takes=("permutations", "rng"),
-    place=60,
-)
 def ndb_test(
     real: ArrayLike,
     fake: ArrayLike,
@@ -132,13 +119,3 @@ def _squared_z(real_counts: IntArray, totals: IntArray) -> FloatArray:
     variances = pooled * (1 - pooled) * (1 / n + 1 / m)
     gaps = real_counts / n - (totals - real_counts) / m
     return gaps**2 / np.where(variances > 0, variances, np.inf)
-
-
-@shortcut_for(ndb_test)
-def _in_trial(trial: Trial) -> Score:
-    permutations = trial.settings["permutations"]
-    test = ndb_test(*trial.pair, permutations=permutations, rng=trial.plan.seed)
-    trial.details["ndb"] = test
-    # Parts of the rows would have too few bins to vary, so the interval is that of a count of bins.
-    share = share_estimate(int(test.different.sum()), len(test.different))
-    return Score(test.statistic, share.interval, test.notes, pvalue=test.pvalue)

@@ -1,4 +1,4 @@
-"""One pairing of real and generated rows, which computes what its metrics share only once."""
+"""What the metrics of a card are called on: sets that keep what has been computed of them."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,75 +6,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from ganeval_numba.base.checks import FloatArray, IntArray
-from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.results import Estimate
 from ganeval_numba.data.moments import Moments, growing_moments
-from ganeval_numba.metrics.declaration import Metric
-from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles, survey
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.metrics.catalogue import Metric
+from ganeval_numba.pairwise.pair_pass import Survey, survey
 from ganeval_numba.pairwise.tiles import PointSet
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Purpose: TypeAlias = Literal["score", "interval", "floor", "part"]
-Readers: TypeAlias = Callable[[Survey, Survey, "Trial"], Sequence[TileReader]]
-
-#: For an interval, each shuffle cuts both sets into this many parts.
-PARTS = 5
 
 _Value = TypeVar("_Value")
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-@dataclass(frozen=True)
-class InfluencedEstimate(Estimate):
-    """An estimate with each real and each generated row's influence on it, for ``compare``."""
-
-    influences: list[FloatArray] = field(default_factory=list, compare=False)
-
-
-@dataclass(frozen=True)
-class Shortcut:
-    """How a metric's function gets its result in a trial, from work that others share.
-
-    Attributes
-    ----------
-    compute
-        Takes the trial, in place of the function's own arguments.
-    prepare
-        Does the part that does not depend on the model, given a trial without one.
-    readers
-        Makes its readers of the one pass over pairs, from the real and the generated survey.
-    reach, cubic
-        What those surveys must hold: this many neighbours, given ``k``, and cubic kernel sums.
-    obstacle
-        Why the rows cannot bear the metric, if so. It then runs only when it is asked for by name.
-    floor_rows
-        The most rows a side that its floor needs.
-    """
-
-    compute: Callable[..., Any] | None = None
-    prepare: Callable[["Trial"], object] | None = None
-    readers: Readers | None = None
-    reach: Callable[[int], int] = lambda _: 0
-    cubic: bool = False
-    obstacle: Callable[["Trial"], str] = lambda _: ""
-    floor_rows: int | None = None
-
-    @staticmethod
-    def of(metric: Metric) -> "Shortcut":
-        """Return a metric's shortcut, which is empty if it has none."""
-        return getattr(metric.function, "shortcut", Shortcut()) if metric.is_builtin else Shortcut()
-
-
-def shortcut_for(function: Callable[..., Any], **sharing: Any) -> Callable[[_Function], _Function]:
-    """Make the decorated function the ``compute`` of a :class:`Shortcut` for ``function``."""
-
-    def register(compute: _Function) -> _Function:
-        vars(function)["shortcut"] = Shortcut(compute, **sharing)
-        return compute
-
-    return register
 
 
 @dataclass(frozen=True)
@@ -92,11 +35,6 @@ class Plan:
         """Return the same settings for other metrics."""
         return replace(self, metrics=tuple(metrics))
 
-    @property
-    def shortcuts(self) -> list[Shortcut]:
-        """The shortcuts of the metrics, each once."""
-        return list(dict.fromkeys(map(Shortcut.of, self.metrics)))
-
 
 @dataclass(eq=False)
 class Side:
@@ -105,7 +43,7 @@ class Side:
     It can be pickled, results included, and a part holds no copy of its rows.
     """
 
-    samples: Any  # a Samples, which belongs to a higher layer
+    samples: Samples
     whole: "Side | None" = None
     chosen: IntArray | None = None
     _surveys: list[Survey] = field(default_factory=list)
@@ -179,15 +117,12 @@ class Side:
             self._memory[key] = compute()
         return self._memory[key]
 
-    def survey(self, plan: Plan) -> Survey:
-        """Return the pass of the set against itself that the planned metrics need."""
-        reaches = [shortcut.reach(plan.k) for shortcut in plan.shortcuts]
-        reach = max((each for each in reaches if each < self.rows), default=0)
-        cubic = any(shortcut.cubic for shortcut in plan.shortcuts)
+    def survey(self, reach: int, cubic: bool, progress: bool) -> Survey:
+        """Return a pass of the set against itself, with ``reach`` neighbours and cubic sums."""
         for known in self._surveys:
             if known.distances.shape[1] > reach and (len(known.cubic_sums) or not cubic):
                 return known
-        found = survey(self.points, neighbours=reach, cubic=cubic, progress=plan.progress)
+        found = survey(self.points, neighbours=reach, cubic=cubic, progress=progress)
         self._surveys.append(found)
         return found
 
@@ -196,8 +131,8 @@ class Side:
 
 
 @dataclass(eq=False)
-class Trial:
-    """The inputs of one run of the planned metrics.
+class Scoring:
+    """One call of the planned metrics, on one real and one generated set.
 
     Attributes
     ----------
@@ -208,6 +143,8 @@ class Trial:
         For a floor, the size of the model in whose place the real rows stand.
     details, notes
         By-products, and remarks on the inputs, which the metrics add.
+    readers
+        Each function's readers of the one pass over pairs, once that is done.
     """
 
     real: Side
@@ -218,6 +155,7 @@ class Trial:
     model_rows: int = 0
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    readers: dict[str, Sequence[Any]] = field(default_factory=dict)
 
     @property
     def pair(self) -> tuple[FloatArray, FloatArray]:
@@ -240,24 +178,3 @@ class Trial:
             "permutations": 999 if self.is_shown else 1,
             "intervals": self.purpose == "interval",
         }
-
-    def read(self, readers: Readers) -> Sequence[Any]:
-        """Return a shortcut's readers, once the shared pass has given them every tile."""
-        shortcut = next(each for each in self.plan.shortcuts if each.readers is readers)
-        rows, reach = min(self.real.rows, self.fake.rows), shortcut.reach(self.plan.k)
-        if rows <= reach:
-            raise InputError(f"It needs at least {reach + 1} rows a side, and one has {rows}.")
-        return self._readers[readers]
-
-    @cached_property
-    def _readers(self) -> dict[Readers, Sequence[TileReader]]:
-        plan, rows = self.plan, min(self.real.rows, self.fake.rows)
-        real, fake = self.real.survey(plan), self.fake.survey(plan)
-        made = {
-            shortcut.readers: shortcut.readers(real, fake, self)
-            for shortcut in plan.shortcuts
-            if shortcut.readers and shortcut.reach(plan.k) < rows
-        }
-        everyone = [reader for readers in made.values() for reader in readers]
-        read_tiles(fake.points, real.points, everyone, progress=plan.progress)
-        return made
