@@ -1,10 +1,11 @@
-"""Rows as points, in a space that no column's unit affects."""
+"""A table's rows as points, in a space that no column's unit affects, and as hashes."""
 
 import numpy as np
 from scipy import stats
 
-from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.data.table import Table
+from ganeval_numba.kernels.duplicates import fingerprints
 
 # The commonest levels of a category get an axis each, and the rest share the origin.
 _MAX_LEVELS = 24
@@ -12,6 +13,7 @@ _MAX_LEVELS = 24
 _STEP = 0.5
 # A column counts in full if this share of its values differ from its least and its greatest.
 _VARIED = 0.2
+_HASHED_AT_ONCE = 4096
 
 
 def embed(table: Table, guide: Table | None = None) -> FloatArray:
@@ -70,3 +72,13 @@ def main_axes(centred: FloatArray, count: int, generator: np.random.Generator) -
     sketch = centred @ generator.standard_normal((centred.shape[1], count), dtype=np.float32)
     points = centred @ np.linalg.qr(centred.T @ sketch)[0]
     return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
+
+
+def row_hashes(table: Table) -> IntArray:
+    """Return a number for each row, which is the same for equal rows."""
+    hashes = np.empty(len(table), np.uint64)
+    for start in range(0, len(table), _HASHED_AT_ONCE):
+        block = np.add(table.cells[:, start : start + _HASHED_AT_ONCE].T, 0, dtype=float, order="C")
+        block[np.isnan(block)] = np.inf  # NaN, like the -0 that was added to, has several forms
+        fingerprints(block.view(np.uint32), hashes[start : start + _HASHED_AT_ONCE])
+    return hashes

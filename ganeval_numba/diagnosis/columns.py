@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.counts import excess_pvalue, excess_strength
 from ganeval_numba.data.embedding import present
 from ganeval_numba.data.table import Column, Table
 from ganeval_numba.diagnosis import words
@@ -15,8 +16,6 @@ from ganeval_numba.diagnosis.chance import (
     FOREIGN_LEVEL,
     LEAST_PVALUE,
     PermutationTest,
-    excess_pvalue,
-    excess_strength,
 )
 from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.diagnosis.signs import ColumnSigns

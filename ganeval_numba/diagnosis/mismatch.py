@@ -6,12 +6,11 @@ import numpy as np
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.base.results import MethodNote
-from ganeval_numba.data.embedding import embed, ranked
+from ganeval_numba.data.embedding import embed, ranked, row_hashes
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis import columns, words
 from ganeval_numba.diagnosis.chance import PermutationTest, labellings
 from ganeval_numba.diagnosis.columns import Alarm, Oddity, Suspect, most_suspect, take_census
-from ganeval_numba.diagnosis.copies import row_hashes
 from ganeval_numba.diagnosis.finding import HEADLINES, Finding
 from ganeval_numba.diagnosis.relations import Relation, by_column, wrong_relations
 from ganeval_numba.diagnosis.rows import MIN_ROWS, RowFaults, name_row_faults, weighed

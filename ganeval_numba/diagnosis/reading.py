@@ -6,23 +6,23 @@ tests. Which fault is named carries no such promise, so ``benchmarks/reading.py`
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.results import Score
+from ganeval_numba.base.results import MethodNote, Score
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.data.table import Column, Table, code_tables
 from ganeval_numba.data.tables.columns import numbers_the_rows
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import LEAST_PVALUE, SCORES_LEVEL
-from ganeval_numba.diagnosis.copies import find_copies
 from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.diagnosis.mismatch import find_mismatch
 from ganeval_numba.diagnosis.rows import MIN_ROWS, ClassFinding, scarce_classes
 from ganeval_numba.metrics.catalogue import Metric
+from ganeval_numba.metrics.novelty.copies import ONLY_AMONG_REAL, CopiedRows, find_copies
 
 # A p-value this small bars an all-clear, though it is too large for a finding.
 _DOUBTFUL = 0.01
@@ -83,6 +83,11 @@ class Diagnosis(NamedTuple):
     findings: tuple[Finding, ...]
     reading: list[str]
 
+    @property
+    def verdict(self) -> str:
+        """The conclusion that opens a card."""
+        return self.reading[0]
+
 
 def diagnose(
     real: Samples,
@@ -91,10 +96,12 @@ def diagnose(
     seed: int,
     scores: Mapping[str, Score] | None = None,
     metrics: Iterable[Metric] = (),
+    details: Mapping[str, Any] | None = None,
 ) -> Diagnosis:
     """Name the faults of ``fake``. The sets are already matched to one another.
 
     ``scores``, with the ``metrics`` that declare them, are consulted before any all-clear.
+    ``details`` are the metrics' whole results, so that none is computed twice.
     """
     if real.statistics is not None or fake.statistics is not None:
         return not_diagnosed("It needs real and generated rows, not only their statistics.")
@@ -104,7 +111,7 @@ def diagnose(
     if train is not None and train.statistics is None:
         sets["train"] = train
     try:
-        return _read(as_tables(sets), real, fake, seed, scores or {}, metrics)
+        return _read(as_tables(sets), real, fake, seed, scores or {}, metrics, details or {})
     except InputError as error:
         return not_diagnosed(str(error))
 
@@ -121,11 +128,12 @@ def _read(
     seed: int,
     scores: Mapping[str, Score],
     metrics: Iterable[Metric],
+    details: Mapping[str, Any],
 ) -> Diagnosis:
-    real_table, fake_table, *train = tables
+    real_table, fake_table = tables[:2]
     streams = np.random.default_rng([seed, _STREAM]).spawn(3)
     mismatch = find_mismatch(real_table, fake_table, real.is_table, streams[0])
-    copying = find_copies(real_table, fake_table, train[0] if train else None, streams[1])
+    copying = _read_copies(tables, seed, details.get("copied_rows"))
     findings = mismatch.findings
     if copying.findings:
         gross = [finding for finding in findings if finding not in mismatch.slight]
@@ -160,6 +168,42 @@ def _read(
         "No fault was found. That does not prove that there is none: a small one needs more rows."
     ]
     return Diagnosis(tuple(findings), [*opening, *remarks, *copying.caveats, *mismatch.caveats])
+
+
+class _Copying(NamedTuple):
+    findings: list[Finding]
+    doubts: list[str]
+    caveats: list[str]
+
+
+def _read_copies(tables: list[Table], seed: int, found: CopiedRows | None) -> _Copying:
+    real, fake, *train = tables
+    source = "training" if train else "real"
+    try:
+        found = found or find_copies(
+            train[0] if train else real, fake, real if train else None, np.random.default_rng(seed)
+        )
+    except InputError as error:
+        return _Copying([], [], [f"Copying was not checked. {error}"])
+    notes = [*([] if train else [ONLY_AMONG_REAL]), *found.notes]
+    caveats = [note for note in dict.fromkeys(notes) if not isinstance(note, MethodNote)]
+    control = "held-out real rows" if found.is_held_out else f"the {source} rows themselves"
+    is_one = found.exact_count in (1, found.searched)
+    verb = f"is an exact copy of a {source} row" if is_one else f"are exact copies of {source} rows"
+    exact = words.sentence(
+        f"{words.rows(found.exact_count, found.searched, 'generated')} {verb}. By chance, "
+        f"{words.percent(found.exact.floor or 0)} would be, to judge by {control}"
+    )
+    if not found.is_copying:
+        return _Copying([], [exact] if found.is_doubtful else [], caveats)
+    near = (
+        f"At least {words.percent(found.value)} of the generated rows lie far nearer to one "
+        f"{source} row than to the next. By chance, {words.percent(found.floor or 0)} would, to "
+        f"judge by {control}."
+    )
+    is_exact = not found.ratio or found.value - (found.floor or 0) <= 1.5 * found.exact.value
+    pvalue = max(found.pvalue or 0, LEAST_PVALUE)
+    return _Copying([Finding("copies", exact if is_exact else near, pvalue)], [], caveats)
 
 
 def as_tables(sets: Mapping[str, Samples]) -> list[Table]:

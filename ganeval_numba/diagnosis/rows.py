@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import optimize
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.base.counts import excess_pvalue
 from ganeval_numba.data.embedding import embed, main_axes
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis import words
@@ -20,7 +21,6 @@ from ganeval_numba.diagnosis.chance import (
     LEAST_PVALUE,
     PermutationTest,
     Sign,
-    excess_pvalue,
     labellings,
 )
 from ganeval_numba.diagnosis.finding import Finding

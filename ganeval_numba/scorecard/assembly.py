@@ -28,7 +28,9 @@ def assemble_card(
     scores = _doubting_swamped(outcome.scores, intake.swamping, plan)
     if has_floors:
         scores, floor_notes = reference.floors.beside(scores, fake.rows)
-        diagnosis = diagnose(intake.real, fake, sets.get("train"), plan.seed, scores, plan.metrics)
+        diagnosis = diagnose(
+            intake.real, fake, sets.get("train"), plan.seed, scores, plan.metrics, outcome.details
+        )
     else:
         scores = {name: replace(s, floor=None, floor_rows=None) for name, s in scores.items()}
         floor_notes = []

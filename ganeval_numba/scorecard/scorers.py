@@ -29,7 +29,12 @@ from ganeval_numba.metrics.distance.kid import KIDReader
 from ganeval_numba.metrics.distance.wasserstein import PROJECTIONS, sliced_wasserstein
 from ganeval_numba.metrics.divergence.divergences import Divergences, divergences_of
 from ganeval_numba.metrics.divergence.estimation import rows_needed
-from ganeval_numba.metrics.novelty.copies import ONLY_AMONG_REAL, CopiedRows, copied_rows, copies_of
+from ganeval_numba.metrics.novelty.copies import (
+    ONLY_AMONG_REAL,
+    CopiedRows,
+    copied_rows,
+    find_copies,
+)
 from ganeval_numba.metrics.novelty.copying import (
     NearestRows,
     authenticity_from,
@@ -369,13 +374,11 @@ def _fld(scoring: Scoring) -> FLDEstimate:
 
 
 def _copied_rows(scoring: Scoring) -> CopiedRows:
-    seed, progress = scoring.plan.seed, scoring.plan.progress
+    seed = scoring.plan.seed
     if scoring.train is None or scoring.train.table is None:
-        real, fake = _tables(scoring)
-        found = copies_of(real, fake, None, as_rng(seed), progress)
-        return found.noted(ONLY_AMONG_REAL)
+        return find_copies(*_tables(scoring), None, as_rng(seed)).noted(ONLY_AMONG_REAL)
     real, fake, train = scoring.real.table, scoring.fake.table, scoring.train.table
-    return copied_rows(real, fake, train=train, rng=seed, progress=progress)
+    return copied_rows(real, fake, train=train, rng=seed)
 
 
 # Tables

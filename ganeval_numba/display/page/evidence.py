@@ -167,7 +167,6 @@ class Evidence:
             self.table("fake"),
             train=self.table("train") if "train" in self.card.samples else None,
             rng=self.seed,
-            progress=self.progress,
         )
 
     @property

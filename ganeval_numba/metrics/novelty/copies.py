@@ -1,188 +1,101 @@
-"""The training row that a row could be a copy of, and how much nearer it lies than any other."""
+"""Whether generated rows are copies of training rows, beside how often real rows look like one.
+
+This is the library's one search for copies. ``copied_rows`` reports it, the reading puts it into
+words, and ``refine`` drops the rows that it finds. The control is the held-out rows. If there are
+none, each training row is held against the other training rows. Either way, values that match by
+chance do so for the control too.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import beta, binom, hypergeom
+from scipy import special
 
-from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_rng
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray, Seed, as_count, as_rng
+from ganeval_numba.base.counts import excess_pvalue, excess_strength
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import share_estimate
-from ganeval_numba.base.results import MethodNote, Score, Status, listed
-from ganeval_numba.data.table import Table, read_tables, some_rows
+from ganeval_numba.base.results import MethodNote, Note, Score, Status, listed
+from ganeval_numba.data.embedding import embed, present, row_hashes
+from ganeval_numba.data.table import Table, read_tables
 from ganeval_numba.data.tables.columns import numbers_the_rows
-from ganeval_numba.metrics.tabular.records import gower_cells, nearest
+from ganeval_numba.pairwise.neighbours import nearest
 
-# An honest model can only repeat the levels that it saw, and a rare one would single out its row.
-_RARE_LEVEL_ROWS = 5
-# About two standard deviations. The range would let one outlier mute its column.
-_SPAN_IN_MEAN_DEVIATIONS = 2.5
+#: The chance that a model which copies nothing is said to copy.
+COPIES_LEVEL = 0.002
+#: A near copy lies at most this share as far from one training row as from the next four.
+RATIO = 1 / 3
+ONLY_AMONG_REAL = Note(
+    "Copies were sought only among the real rows. If the model learnt from other rows, pass those "
+    "as train (--train).",
+    "only_among_real",
+)
+
+# Near copies are sought among so many rows of each set, and of the training rows.
+_QUERIES, _ORIGINALS = 2000, 100_000
+# A row's nearest training row is held against the next ones, up to this many in all.
+_NEIGHBOURS = 5
+# A random projection onto so many axes keeps a copy far nearer to its original than to the rest.
+_AXES = 64
+# A few close copies hide in the chance rate at RATIO, and noisy ones lie beyond it. So an excess is
+# also sought in these shares of the pooled rows, from the most copy-like on.
+_SHARES = 0.4 / 2 ** np.arange(7)
+_BLOCK = 4096
+# Fewer held-out rows give a vaguer chance rate than the training rows do.
+_MIN_HELD_OUT = 50
+# So many exact copies raise a doubt, if no real row has a match.
+_GLARING = 4
+# Above this chance rate of exact copies, a copier and a perfect model look too much alike.
+_BLIND_CHANCE = 0.8
+# A model reuses a column's training values if this share of its own are among them.
 _REUSED_SHARE = 0.99
+# The excess of gaps that misleads the search, and the share of the training rows that must stay
+# distinct for a misleading column to be left out.
 _EXCESS_GAPS, _DISTINCT_SHARE = 0.2, 0.8
 
 
-class Matches(NamedTuple):
-    """For each row: its nearest training row, how often train holds that row, and how near it is.
-
-    A ratio is the distance over that of the nearest different training row.
-    """
-
-    originals: IntArray
-    repeats: IntArray
-    distances: FloatArray
-    ratios: FloatArray
-
-
-class Originals:
-    """The distinct rows of a training table, ready to be searched."""
-
-    def __init__(self, train: Table, progress: bool = False) -> None:
-        self._train, self._progress = train, progress
-        cells = self._cells(train)
-        _, self._firsts, self._groups, self.repeats = np.unique(
-            row_keys(cells), return_index=True, return_inverse=True, return_counts=True
-        )
-        self._records = cells.take(self._firsts, axis=1)
-
-    def match(self, table: Table, without: IntArray | None = None) -> Matches:
-        """Match rows to the training rows, each ``without`` one of those if that is given."""
-        distances, groups = nearest(self._cells(table), self._records, 3, self._progress)
-        repeats = self.repeats[groups]
-        if without is not None:
-            repeats -= groups == self._groups[without, np.newaxis]
-        rows = np.arange(len(table))
-        first, second, _ = np.argsort(repeats == 0, axis=1, kind="stable").T
-        closest, further = (np.minimum(distances[rows, place], 1) for place in (first, second))
-        ratios = np.divide(closest, further, out=np.zeros(len(rows)), where=further > 0)
-        ratios[~table.is_filled] = 1  # an empty row copies nothing
-        return Matches(self._firsts[groups[rows, first]], repeats[rows, first], closest, ratios)
-
-    def _cells(self, table: Table) -> FloatArray:
-        cells = gower_cells(table, self._train, _robust_span)
-        for place, column in enumerate(table.columns):
-            if column.kind == "category":
-                known = self._train.cells[place]
-                counts = np.bincount(known[known >= 0].astype(int), minlength=len(column.levels))
-                cells[place, np.isin(cells[place], np.flatnonzero(counts < _RARE_LEVEL_ROWS))] = -1
-        return cells
-
-
-def row_keys(cells: FloatArray) -> pd.Index:
-    """Return a 64-bit hash of each row. Adding zero makes −0 and 0 one value."""
-    columns = pd.DataFrame(np.nan_to_num(cells.T, nan=np.inf) + 0.0, copy=False)
-    return pd.Index(pd.util.hash_pandas_object(columns, index=False).to_numpy())
-
-
-def misleading_columns(train: Table, fake: Table) -> list[int]:
-    """Return the places of the columns that a search for copies does better without.
-
-    A new row number hides a copy. Rows with many more gaps than real ones have less to differ in,
-    and so look like copies. Such columns stay if it takes them to tell the training rows apart.
-    """
-    places = [
-        place
-        for place, known in enumerate(train.cells)
-        if _is_row_number(train, place)
-        or np.isnan(fake.cells[place]).mean() > np.isnan(known).mean() + _EXCESS_GAPS
-    ]
-    if not 0 < len(places) < len(train.columns):
-        return []
-    distinct = row_keys(train.without_columns(places).cells).nunique()
-    return places if distinct >= _DISTINCT_SHARE * len(train) else []
-
-
-def misleading_notes(train: Table, places: list[int]) -> list[str]:
-    """Say why the search for copies leaves out these :func:`misleading_columns`."""
-    names: dict[str, list[str]] = {}
-    for place in places:
-        cause = (
-            "a new row number would hide a copy"
-            if _is_row_number(train, place)
-            else "the generated rows have many more gaps there, which would mislead it"
-        )
-        names.setdefault(cause, []).append(f"{train.columns[place].name!r:.60}")
-    return [
-        f"The search for copies left out {listed(columns)}, because {cause}."
-        for cause, columns in names.items()
-    ]
-
-
-def with_reused_values(real: Table, train: Table, fake: Table, *, from_train: bool) -> Table:
-    """Move real numbers to the nearest training value, in columns where the model has no others.
-
-    Such a model meets training rows more often than real rows do, although it may never have put
-    a row's values together. Rows ``from_train`` cannot use a value that only they hold.
-    """
-    cells = real.cells.copy()
-    if len(cells) == 1:  # to reuse the value is then to copy the row
-        return real
-    for column, moved, known, made in zip(
-        real.columns, cells, train.cells, fake.cells, strict=True
-    ):
-        values, counts = np.unique(known[~np.isnan(known)], return_counts=True)
-        made = made[~np.isnan(made)]
-        if column.kind == "category" or len(values) < 2 or not len(made):
-            continue
-        if np.mean(values.take(np.searchsorted(values, made), mode="clip") == made) < _REUSED_SHARE:
-            continue
-        present = ~np.isnan(moved)
-        own = moved[present]
-        below, above = (np.searchsorted(values, own, side) for side in ("left", "right"))
-        is_usable = (above > below) & (counts.take(below, mode="clip") > from_train)
-        padded = np.concatenate([[-np.inf], values, [np.inf]])
-        lower, upper = padded[below], padded[above + 1]
-        moved[present] = np.where(is_usable, own, np.where(own - lower < upper - own, lower, upper))
-    return replace(real, cells=cells)
-
-
-def _is_row_number(train: Table, place: int) -> bool:
-    is_number = train.columns[place].kind == "number"
-    return is_number and numbers_the_rows(train.cells[place], may_count=True)
-
-
-def _robust_span(values: FloatArray) -> float:
-    return _SPAN_IN_MEAN_DEVIATIONS * float(np.abs(values - values.mean()).mean())
-
-
-#: A copy lies at most this share as far from one training row as from any other.
-RATIO = 1 / 3
-#: The test looks at other ratios too. A few close copies can hide under a wide one's chance rate.
-RATIOS = (0.0, 0.1, RATIO, 0.6)
-MIN_HELD_OUT_ROWS = 50
-
-# Every training row is searched, for as many rows as this many comparisons of cells allow.
-_COMPARISONS, _FEWEST_QUERIES, _MOST_QUERIES = 2e9, 1000, 10_000
-# Above this chance rate of exact copies, a copier and a perfect model look too much alike.
-_BLIND_CHANCE = 0.8
-_NOTED_PVALUE = 0.01
-ONLY_AMONG_REAL = (
-    "Copies were sought only among the real rows. If the model learnt from other rows, pass those "
-    "as train (--train)."
-)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CopiedRows(Score):
     """The share of generated rows that look like a copy. Its ``floor`` is the chance rate.
 
     Attributes
     ----------
     pvalue
-        The chance of so large an excess, at any of the ratios, from a model that copies nothing.
+        The chance of so large an excess, at any ratio, from a model that copies nothing.
+    ratio
+        The largest ratio at which a row counts. It is a third, unless copies stand out from chance
+        far better at another. At 0, only exact copies count.
     exact
         The share of all generated rows that equal a training row, with its own chance rate.
-    by_ratio
-        The ``share``, ``chance`` and unadjusted ``pvalue`` for stricter and looser ratios.
+    exact_count, searched
+        How many those are, and of how many rows. Rows of nothing but gaps are not searched.
+    is_held_out
+        Whether held-out rows gave the chance rates, and not the training rows themselves.
+    is_doubtful
+        Whether there are exact copies that are too few for a test, where no real row has a match.
+    rows
+        The positions of the generated rows that count as copies, counted from 0.
     pairs
         The generated rows that were examined, the plainest copy first: positions ``fake_row`` and
-        ``train_row``, counted from 0, their ``distance``, its ``ratio`` to that of the next
-        training row, and whether they are ``exact`` copies.
+        ``train_row``, their ``distance``, its ``ratio`` to the mean distance of the next four
+        training rows, and whether they are ``exact`` copies.
     """
 
-    exact: Score = field(kw_only=True)
-    by_ratio: pd.DataFrame = field(kw_only=True, compare=False, repr=False)
-    pairs: pd.DataFrame = field(kw_only=True, compare=False, repr=False)
+    ratio: float
+    exact: Score
+    exact_count: int
+    searched: int
+    is_held_out: bool
+    is_doubtful: bool
+    rows: IntArray = field(compare=False, repr=False)
+    pairs: pd.DataFrame = field(compare=False, repr=False)
+
+    @property
+    def is_copying(self) -> bool:
+        """Whether there are more copies than chance explains."""
+        return self.pvalue is not None and self.pvalue <= COPIES_LEVEL
 
     def closest(self, count: int = 6) -> pd.DataFrame:
         """Return the first of ``pairs``, with no training row in more than one of them."""
@@ -195,164 +108,307 @@ class CopiedRows(Score):
         )
 
 
+class _Rate(NamedTuple):
+    hits: int
+    rows: int
+
+    @classmethod
+    def of(cls, is_hit: BoolArray) -> "_Rate":
+        return cls(int(np.count_nonzero(is_hit)), len(is_hit))
+
+    @property
+    def share(self) -> float:
+        return self.hits / self.rows
+
+
+class _Cut(NamedTuple):
+    """The generated and the control rows within a ratio, and the p-value of the excess."""
+
+    ratio: float
+    found: _Rate
+    chance: _Rate
+    pvalue: float
+
+    @property
+    def excess(self) -> float:
+        return self.found.share - self.chance.share
+
+
+class _Matches(NamedTuple):
+    """Each row's nearest training row, the distance to it, and its ratio to that of the next."""
+
+    originals: IntArray
+    distances: FloatArray
+    ratios: FloatArray
+
+
 def copied_rows(
-    real: pd.DataFrame,
-    fake: pd.DataFrame,
-    *,
-    train: pd.DataFrame | None = None,
-    rng: Seed = 0,
-    progress: bool = False,
+    real: pd.DataFrame, fake: pd.DataFrame, *, train: pd.DataFrame | None = None, rng: Seed = 0
 ) -> CopiedRows:
     """Return the share of generated rows that copy a training row, exactly or nearly.
 
-    A row counts if it lies at least three times as near to one training row as to any different
-    one, by Gower's distance with each number in units of its spread. Some real rows do so too,
-    above all where values are rounded or columns are few, so read the share against ``floor``,
-    and see ``pvalue``. A copy under noise as large as the space between training rows is not seen,
-    and a low share is no guarantee of privacy. A row of nothing but gaps is never a copy.
+    A row counts if it lies at least three times as near to one training row as to the next four,
+    with each number in units of its range. Some real rows do so too, above all where values are
+    rounded or columns are few, so read the share against ``floor``, and see ``is_copying``. A copy
+    under noise as large as the space between training rows is not seen, and a low share is no
+    guarantee of privacy. A row of nothing but gaps is never a copy.
 
     Parameters
     ----------
     real, fake
-        Tables with the same columns. A column's kind follows from its dtype.
+        Tables with the same columns.
     train
         The rows that the model learnt from, if they are not ``real``. Then ``real`` gives the
         chance rate, provided that it has 50 rows and does not overlap ``train``. Otherwise each
         training row is held out from the others in turn.
     rng
-        Chooses the rows to examine if the tables are large. Every training row is searched.
+        Chooses the rows to examine for near copies if the tables are large.
     """
     if train is None:
         known, generated = read_tables(real=real, fake=fake)
-        return copies_of(known, generated, None, as_rng(rng), progress)
+        return find_copies(known, generated, None, as_rng(rng))
     held_out, generated, known = read_tables(real=real, fake=fake, train=train)
-    return copies_of(known, generated, held_out, as_rng(rng), progress)
+    return find_copies(known, generated, held_out, as_rng(rng))
 
 
-def copies_of(
+def find_copies(
     train: Table,
     fake: Table,
     held_out: Table | None,
     generator: np.random.Generator,
-    progress: bool = False,
+    *,
+    every_row: bool = False,
 ) -> CopiedRows:
-    """Return the share of copies in a coded table."""
-    unused = misleading_columns(train, fake)
-    on_unused = misleading_notes(train, unused)
-    train, fake = train.without_columns(unused), fake.without_columns(unused)
-    held_out = None if held_out is None else held_out.without_columns(unused)
-    keys, originals = row_keys(train.cells), Originals(train, progress)
-    exact = row_keys(fake.cells).isin(keys) & fake.is_filled
-    real, notes = _real_side(train, held_out, keys)
-    notes += on_unused
-    most = int(np.clip(_COMPARISONS / train.cells.size, _FEWEST_QUERIES, _MOST_QUERIES))
-    rows, real_rows = (some_rows(len(side), most, generator) for side in (fake, real))
-    if len(rows) < len(fake):
-        notes.append(f"Only a random {most:,} of the generated rows were checked for near copies.")
+    """Search aligned tables for exact and near copies of ``train``.
 
-    own_rows, examined = real_rows if real is train else None, fake.take_rows(rows)
-    real = with_reused_values(real.take_rows(real_rows), train, examined, from_train=real is train)
-    found, usual = originals.match(examined), originals.match(real, own_rows)
-    real_keys = row_keys(real.cells)
-    real_exact = real_keys.isin(keys) & real.is_filled
-    if own_rows is not None:
-        real_exact &= (real_keys != keys[own_rows]) | keys.duplicated(keep=False)[own_rows]
-
-    by_ratio = _by_ratio(found, usual, np.median(originals.repeats), own_rows is not None)
-    pvalue = min(len(RATIOS) * float(by_ratio["pvalue"].min()), 1.0)
-    if pvalue <= _NOTED_PVALUE:
-        notes.append(describe_excess(by_ratio))
-    exact_chance = float(real_exact.mean())
-    is_blind = exact_chance > _BLIND_CHANCE
-    caveats = is_blind * ("Most real rows equal a training row, so a copy looks like a new row.",)
-    pairs = pd.DataFrame(
-        {
-            "fake_row": rows,
-            "train_row": found.originals,
-            "distance": found.distances,
-            "ratio": found.ratios,
-            "exact": exact[rows],
-        }
-    )
-    status: Status = "unreliable" if is_blind else "ok"
-    share = share_estimate(int(np.sum(found.ratios <= RATIO)), len(rows))
-    equal = share_estimate(int(exact.sum()), len(fake))
-    sizes = 0, len(real)
-    return CopiedRows(
-        share.value,
-        share.interval,
-        (*notes, *caveats),
-        floor=float(by_ratio["chance"][RATIO]),
-        floor_rows=sizes,
-        pvalue=pvalue,
-        status=status,
-        exact=Score(equal.value, equal.interval, caveats, exact_chance, sizes, status=status),
-        by_ratio=by_ratio,
-        pairs=pairs.iloc[np.lexsort((found.ratios, ~exact[rows]))].reset_index(drop=True),
-    )
-
-
-def describe_excess(by_ratio: pd.DataFrame) -> str:
-    """Say in a sentence at which ratio the copies stand out most from chance."""
-    plain = by_ratio[by_ratio["pvalue"] <= max(by_ratio["pvalue"].min(), _NOTED_PVALUE**2)]
-    ratio = (plain["share"] - plain["chance"]).idxmax()
-    share, chance = (f"{100 * by_ratio[name][ratio]:.3g} %" for name in ("share", "chance"))
-    closeness = (
-        f"lie at least {1 / ratio:.2g} times as near to one training row as to any other"
-        if ratio
-        else "repeat a training row"
-    )
-    return f"{share} of the generated rows {closeness}. By chance, {chance} would."
-
-
-def _real_side(train: Table, held_out: Table | None, keys: pd.Index) -> tuple[Table, list[str]]:
-    """Return the rows that give the chance rate, and notes on that choice."""
-    notes: list[str] = [
-        MethodNote(
-            "The rate of copies by chance was found by treating each training row in turn as a "
-            "generated one."
-        )
-    ]
-    if held_out is None or len(held_out) < MIN_HELD_OUT_ROWS:
-        return train, notes
-    shared = np.count_nonzero(row_keys(held_out.cells).isin(keys))
-    # Repeats within train say how many held-out rows can equal a training row without a leak.
-    twins = np.count_nonzero(keys.duplicated(keep=False)) / 2
-    highest_rate = beta.ppf(0.95, twins + 1, max(len(train) / 2 - twins, 1e-9))
-    if shared == len(held_out) or binom.sf(shared - 1, len(held_out), highest_rate) < 0.01:
-        leak = (
-            f"{shared:,} of {len(held_out):,} real rows are training rows too, so they could not "
-            "serve as held-out rows."
-        )
-        return train, [leak, *notes]
-    return held_out, []
-
-
-def _by_ratio(found: Matches, usual: Matches, few_repeats: float, mutual: bool) -> pd.DataFrame:
-    # A model that favours common rows has an excess only among all originals, and one that is too
-    # smooth only among the rare ones. A copier has both.
-    pvalues = [
-        max(_excess_pvalue(found, usual, ratio, most, mutual) for most in (np.inf, few_repeats))
-        for ratio in RATIOS
-    ]
-    shares, chances = (np.less_equal.outer(side.ratios, RATIOS).mean(0) for side in (found, usual))
-    columns = {"share": shares, "chance": chances, "pvalue": pvalues}
-    return pd.DataFrame(columns, pd.Index(RATIOS, name="ratio"))
-
-
-def _excess_pvalue(
-    found: Matches, usual: Matches, ratio: float, most_repeats: float, mutual: bool
-) -> float:
-    """Test for more copies than real rows give, of originals with at most so many repeats.
-
-    It is Fisher's test, on counts reduced to what they are worth as independent ones: copies of one
-    original count little more than one, and two ``mutual`` copies within train count once.
+    With ``every_row``, all generated rows are examined for ``rows`` and ``pairs``. That changes no
+    share and no p-value.
     """
-    counts = []
-    for matches, least in ((found, 1), (usual, 2 if mutual else 1)):
-        is_copy = (matches.ratios <= ratio) & (matches.repeats <= most_repeats)
-        clusters = np.bincount(matches.originals[is_copy])
-        size = max(int(clusters @ clusters) / max(int(clusters.sum()), 1), least)
-        counts.append((round(clusters.sum() / size), round(len(is_copy) / size)))
-    (copies, rows), (real_copies, real_rows) = counts
-    return float(hypergeom.sf(copies - 1, rows + real_rows, copies + real_copies, rows))
+    # Rows that hold nothing, as where an extractor found no face, match without being copies.
+    train_rows, fake_rows = (np.flatnonzero(table.is_filled) for table in (train, fake))
+    if len(train_rows) <= _NEIGHBOURS or not len(fake_rows):
+        raise InputError(
+            f"The search for copies needs over {_NEIGHBOURS} training rows and a generated row, "
+            "not counting empty ones."
+        )
+    train, fake = train.without_empty_rows(), fake.without_empty_rows()
+    unused, notes = _misleading_columns(train, fake)
+    train, fake = train.without_columns(unused), fake.without_columns(unused)
+    if held_out is not None:
+        held_out = held_out.without_empty_rows().without_columns(unused)
+    known = row_hashes(train)
+    is_exact = np.isin(row_hashes(fake), known)
+    held_out, equal_by_chance, on_control = _control(known, held_out)
+
+    examined = generator.permutation(len(fake))[: None if every_row else _QUERIES]
+    found, usual = _match(train, fake.take_rows(examined), held_out, generator)
+    cuts = _cuts(found, usual, _Rate.of(is_exact), equal_by_chance, train, held_out is not None)
+    exact, told = cuts[0], _most_telling(cuts)
+    is_copy = is_exact.copy()
+    is_copy[examined] |= (found.ratios <= told.ratio) & (told is not exact)
+    pairs = {
+        "fake_row": fake_rows[examined],
+        "train_row": train_rows[found.originals],
+        "distance": found.distances,
+        "ratio": found.ratios,
+        "exact": is_exact[examined],
+    }
+    order = np.lexsort((found.originals, found.ratios, ~is_exact[examined]))
+    notes += [*on_control, *_about_the_search(told, len(examined), len(fake), len(train))]
+    score = _as_score(told, exact.chance, notes)
+    return CopiedRows(
+        **vars(replace(score, pvalue=min(cut.pvalue for cut in cuts))),
+        ratio=told.ratio,
+        exact=_as_score(exact, exact.chance, []),
+        exact_count=exact.found.hits,
+        searched=len(fake),
+        is_held_out=held_out is not None,
+        is_doubtful=exact.pvalue > COPIES_LEVEL and _is_no_accident(exact, train, known),
+        rows=fake_rows[is_copy],
+        pairs=pd.DataFrame(pairs).iloc[order].reset_index(drop=True),
+    )
+
+
+def _control(known: IntArray, held_out: Table | None) -> tuple[Table | None, _Rate, list[str]]:
+    """Return the held-out rows if they can serve, the chance of an exact match, and notes."""
+    counts = np.unique(known, return_counts=True)[1]
+    repeated = _Rate(int(counts[counts > 1].sum()), len(known))
+    in_turn = MethodNote(
+        "The rate of copies by chance was found by treating each training row in turn as a "
+        "generated one.",
+        "held_out_in_turn",
+    )
+    if held_out is None or len(held_out) < _MIN_HELD_OUT:
+        return None, repeated, [in_turn]
+    shared = _Rate.of(np.isin(row_hashes(held_out), known))
+    # Repeats within train say how many held-out rows can equal a training row without a leak.
+    if shared.hits < shared.rows and excess_pvalue(*shared, *repeated) > 0.001:
+        return held_out, shared, []
+    overlap = Note(
+        f"{shared.hits:,} of {shared.rows:,} real rows are also in train, so they are not held "
+        "out. Copying was judged by how near the training rows lie to one another.",
+        "not_held_out",
+    )
+    return None, repeated, [overlap if shared.share > repeated.share else in_turn]
+
+
+def _match(
+    train: Table, fake: Table, held_out: Table | None, generator: np.random.Generator
+) -> tuple[_Matches, _Matches]:
+    """Match the generated rows, and some control rows, to the training rows.
+
+    Plain distance would not do: a model that keeps to dense regions is near to all of them.
+    """
+    chosen = generator.permutation(len(train))[:_ORIGINALS]
+    guide = control = train.take_rows(chosen[:_QUERIES])
+    if held_out is not None:
+        control = held_out.take_rows(generator.permutation(len(held_out))[:_QUERIES])
+    if len(train.columns) <= _AXES:
+        tested = fake.take_rows(np.arange(min(len(fake), _QUERIES)))
+        control = _with_reused_values(control, train, tested, from_train=held_out is None)
+    width = embed(guide.take_rows(np.arange(1)), guide).shape[1]
+    axes = generator.standard_normal((width, _AXES)) if width > _AXES else np.eye(width)
+
+    def points(table: Table, rows: IntArray) -> FloatArray:
+        blocks = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
+        return np.vstack([embed(table.take_rows(b), guide) @ axes.astype("f4") for b in blocks])
+
+    queries = np.vstack([points(table, np.arange(len(table))) for table in (fake, control)])
+    distances, places = nearest(queries, points(train, chosen), _NEIGHBOURS + 1)
+    if held_out is None:
+        own = np.arange(len(queries)) - len(fake)  # a control row's place among the originals
+        distances = np.sort(np.where(places == own[:, np.newaxis], np.inf, distances))
+    rounding = 1e-5  # so that a row among its equals is no near copy
+    ratios = (distances[:, 0] + rounding) / (distances[:, 1:_NEIGHBOURS].mean(axis=1) + rounding)
+    parts = (
+        np.split(each, [len(fake)]) for each in (chosen[places[:, 0]], distances[:, 0], ratios)
+    )
+    found, usual = (_Matches(*side) for side in zip(*parts, strict=True))
+    return found, usual
+
+
+def _cuts(
+    found: _Matches, usual: _Matches, equal: _Rate, chance: _Rate, train: Table, is_held_out: bool
+) -> list[_Cut]:
+    """Test the exact copies at half of the level, then ``RATIO`` and the others at the rest."""
+
+    def cut(ratio: float, fake: _Rate, control: _Rate, tests: int) -> _Cut:
+        if is_held_out:
+            pvalue = excess_pvalue(*fake, *control)
+        else:  # training rows that are near each other come in twos, which doubles the variance
+            halved = excess_strength(*fake, control.hits / 2, control.rows // 2)
+            pvalue = float(special.ndtr(0.5 - halved))
+        return _Cut(float(ratio), fake, control, min(tests * pvalue, 1))
+
+    if len(train.columns) <= _AXES:  # the control then has the values that the model reuses
+        chance = max(chance, _Rate.of(usual.distances == 0), key=lambda rate: rate.share)
+    sides = found.ratios[:_QUERIES], usual.ratios
+    ratios = [RATIO, *np.quantile(np.concatenate(sides), _SHARES, method="lower")]
+    return [cut(0, equal, chance, 2)] + [
+        cut(ratio, _Rate.of(sides[0] <= ratio), _Rate.of(sides[1] <= ratio), 2 * len(ratios))
+        for ratio in ratios
+    ]
+
+
+def _most_telling(cuts: list[_Cut]) -> _Cut:
+    """Return the cut at ``RATIO``, unless the copies show at another and mostly escape this one."""
+    exact, usual, *others = cuts
+    shown = [cut for cut in (usual, exact, *others) if cut.pvalue <= COPIES_LEVEL]
+    most = max((cut.excess for cut in shown), default=0)
+    return next((cut for cut in shown if cut.excess >= most * 2 / 3), usual)
+
+
+def _is_no_accident(exact: _Cut, train: Table, known: IntArray) -> bool:
+    """Say whether matches stand out though no test can prove it, since no real row repeats."""
+    if not exact.found.hits or exact.chance.hits or len(np.unique(known)) < len(known):
+        return False
+    has_key = any(len(np.unique(cells)) == len(train) for cells in train.cells[:_AXES])
+    return has_key or exact.found.hits >= _GLARING
+
+
+def _as_score(cut: _Cut, equal_by_chance: _Rate, notes: list[str]) -> Score:
+    status: Status = "ok"
+    if equal_by_chance.share > _BLIND_CHANCE:
+        blind = "Most real rows equal a training row, so a copy looks like a new row."
+        notes, status = [*notes, Note(blind, "copies_look_new")], "unreliable"
+    share = share_estimate(*cut.found)
+    sizes = 0, cut.chance.rows
+    return Score(share.value, share.interval, tuple(notes), cut.chance.share, sizes, status=status)
+
+
+def _about_the_search(told: _Cut, examined: int, generated: int, originals: int) -> list[str]:
+    notes: list[str] = []
+    if told.ratio != RATIO:
+        which = (
+            f"rows at least {1 / told.ratio:,.2f} times as near to one training row as to the next"
+            if told.ratio
+            else "exact copies only"
+        )
+        text = f"copied_rows counts {which}, since copies stand out from chance best that way."
+        notes.append(MethodNote(text, "other_ratio"))
+    if examined < generated:
+        text = f"Only a random {examined:,} of the generated rows were checked for near copies."
+        notes.append(MethodNote(text, "some_examined"))
+    if originals > _ORIGINALS:
+        text = f"Near copies were sought among only {_ORIGINALS:,} of the training rows."
+        notes.append(Note(text, "some_originals"))
+    return notes
+
+
+def _misleading_columns(train: Table, fake: Table) -> tuple[list[int], list[str]]:
+    """Return the places of the columns that the search does better without, and notes on them.
+
+    A new row number hides a copy. Rows with many more gaps than real ones have less to differ in,
+    and so look like copies. Such columns stay if it takes them to tell the training rows apart.
+    """
+    numbering = [
+        place
+        for place, column in enumerate(train.columns)
+        if column.kind == "number" and numbers_the_rows(train.cells[place], may_count=True)
+    ]
+    excess_gaps = np.isnan(fake.cells).mean(axis=1) - np.isnan(train.cells).mean(axis=1)
+    causes = {
+        "a new row number would hide a copy": numbering,
+        "the generated rows have many more gaps there, which would mislead it": [
+            place for place in np.flatnonzero(excess_gaps > _EXCESS_GAPS) if place not in numbering
+        ],
+    }
+    places = [place for found in causes.values() for place in found]
+    if not 0 < len(places) < len(train.columns):
+        return [], []
+    if len(np.unique(row_hashes(train.without_columns(places)))) < _DISTINCT_SHARE * len(train):
+        return [], []
+    notes: list[str] = []
+    for cause, found in causes.items():
+        if names := [f"{train.columns[place].name!r:.60}" for place in found]:
+            text = f"The search for copies left out {listed(names)}, because {cause}."
+            notes.append(Note(text, "left_out_of_copies"))
+    return places, notes
+
+
+def _with_reused_values(real: Table, train: Table, fake: Table, *, from_train: bool) -> Table:
+    """Move real numbers to the nearest training value, in columns where the model has no others.
+
+    Such a model meets training rows more often than real rows do, although it may never have put
+    a row's values together. Rows ``from_train`` cannot use a value that only they hold.
+    """
+    cells = real.cells.copy()
+    if len(cells) == 1:  # to reuse the value is then to copy the row
+        return real
+    for column, moved, known, made in zip(
+        real.columns, cells, train.cells, fake.cells, strict=True
+    ):
+        values, counts = np.unique(present(known), return_counts=True)
+        made = present(made)
+        if column.kind == "category" or len(values) < 2 or not len(made):
+            continue
+        if np.mean(values.take(np.searchsorted(values, made), mode="clip") == made) < _REUSED_SHARE:
+            continue
+        filled = ~np.isnan(moved)
+        own = moved[filled]
+        below, above = (np.searchsorted(values, own, side) for side in ("left", "right"))
+        is_usable = (above > below) & (counts.take(below, mode="clip") > from_train)
+        padded = np.concatenate([[-np.inf], values, [np.inf]])
+        lower, upper = padded[below], padded[above + 1]
+        moved[filled] = np.where(is_usable, own, np.where(own - lower < upper - own, lower, upper))
+    return replace(real, cells=cells)

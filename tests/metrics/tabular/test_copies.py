@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ganeval_numba as ge
+from ganeval_numba.base.results import codes_of
+from ganeval_numba.data.table import read_tables
 from ganeval_numba.datasets.synthesisers import gaussian_copula, independent_columns, noisy_copies
 from ganeval_numba.metrics import closest_records, copied_rows
 from ganeval_numba.metrics.novelty import copies
@@ -59,8 +62,10 @@ def test_noisy_copies_are_found_beside_an_outlier(people):
 def test_a_few_close_copies_are_found_under_the_chance_rate():
     train, fake = map(pd.DataFrame, np.random.default_rng(0).normal(size=(2, 1000, 2)))
     result = copied_rows(train, pd.concat([fake[30:], train[:30]]))
-    assert result.by_ratio["pvalue"][copies.RATIO] > 0.01 > result.pvalue
-    assert "10 times as near to one training row" in result.notes[-1]
+    assert result.is_copying
+    assert result.ratio < copies.RATIO
+    assert result.value > result.floor
+    assert set(result.rows) >= set(range(970, 1000))
 
 
 def test_holding_out_in_turn_gives_the_held_out_rate(people):
@@ -89,12 +94,42 @@ def test_rare_levels_do_not_make_copies(people):
 def test_a_table_of_few_distinct_rows_cannot_be_judged(people):
     train = people(200, 0)[["region", "owner"]]
     assert copied_rows(train, train).status == "unreliable"
-    assert copied_rows(train[:1].loc[[0, 0]], train).status == "unreliable"
+    with pytest.raises(ge.InputError, match="over 5 training rows"):
+        copied_rows(train[:5], train)
 
 
 def test_a_large_table_has_all_its_exact_copies_counted(people, monkeypatch):
-    monkeypatch.setattr(copies, "_MOST_QUERIES", 50)
+    monkeypatch.setattr(copies, "_QUERIES", 50)
     train = people(400, 0)
     result = copied_rows(train, pd.concat([people(399, 1), train[:1]]))
     assert (len(result.pairs), result.exact.value) == (50, 1 / 400)
-    assert any("random 50" in note for note in result.notes)
+    assert "some_examined" in codes_of(result.notes)
+
+
+def test_every_row_can_be_examined_without_changing_the_result(people, monkeypatch):
+    monkeypatch.setattr(copies, "_QUERIES", 200)
+    train = people(600, 0)
+    fake = pd.concat([people(700, 1), noisy_copies(train, 300)])
+    fake = fake.astype({"owner": "boolean"}).reset_index(drop=True)
+    tables = read_tables(train=train, fake=fake[10:].reindex(fake.index))  # ten empty rows
+    some, every = (
+        copies.find_copies(*tables, None, np.random.default_rng(0), every_row=every_row)
+        for every_row in (False, True)
+    )
+    assert (some.value, some.pvalue) == (every.value, every.pvalue)
+    assert np.isin(np.arange(700, 1000), every.rows).mean() > 0.9
+    assert np.isin(np.arange(700), every.rows).mean() < 0.1
+
+
+@pytest.mark.parametrize("noise", [0.02, 0.1, 0.2, 0.3, 0.5])
+@pytest.mark.parametrize("metric", ["copied_rows", "column_shapes"])
+def test_the_reading_and_the_score_agree_even_in_borderline_cases(noise, metric):
+    rng = np.random.default_rng(0)
+    train, real, fake = (pd.DataFrame(rng.normal(size=(150, 5)), columns=[*"abcde"]) for _ in "123")
+    fake[:30] = rng.normal(train[:30], noise)
+    card, result = (
+        ge.evaluate(real, fake, train=train, metrics=metric),
+        copied_rows(real, fake, train=train),
+    )
+    assert ("copies" in [finding.fault for finding in card.diagnosis]) == result.is_copying
+    assert result.value > result.floor or not result.is_copying
