@@ -1,5 +1,14 @@
 from ganeval_numba.data.moments import Moments as Moments
 from ganeval_numba.metrics.catalogue import Metric as Metric
+from ganeval_numba.metrics.classifier_tests import AccuracyTest as AccuracyTest
+from ganeval_numba.metrics.classifier_tests import AdversarialContest as AdversarialContest
+from ganeval_numba.metrics.classifier_tests import BinTest as BinTest
+from ganeval_numba.metrics.classifier_tests import classifier_test as classifier_test
+from ganeval_numba.metrics.classifier_tests import (
+    generative_adversarial_metric as generative_adversarial_metric,
+)
+from ganeval_numba.metrics.classifier_tests import ndb_test as ndb_test
+from ganeval_numba.metrics.classifier_tests import nearest_neighbour_test as nearest_neighbour_test
 from ganeval_numba.metrics.conditional import ClassInceptionScores as ClassInceptionScores
 from ganeval_numba.metrics.conditional import PerClassFID as PerClassFID
 from ganeval_numba.metrics.conditional import RetrievalScores as RetrievalScores
@@ -10,15 +19,9 @@ from ganeval_numba.metrics.conditional import per_class_fid as per_class_fid
 from ganeval_numba.metrics.conditional import (
     retrieval_precision_recall as retrieval_precision_recall,
 )
-from ganeval_numba.metrics.distance.cmmd import cmmd as cmmd
-from ganeval_numba.metrics.distance.frechet import fid as fid
-from ganeval_numba.metrics.distance.frechet import fid_infinity as fid_infinity
-from ganeval_numba.metrics.distance.geometry import geometry_score as geometry_score
-from ganeval_numba.metrics.distance.kid import kid as kid
-from ganeval_numba.metrics.distance.net_divergence import (
-    neural_net_divergence as neural_net_divergence,
-)
-from ganeval_numba.metrics.distance.wasserstein import sliced_wasserstein as sliced_wasserstein
+from ganeval_numba.metrics.distances import geometry_score as geometry_score
+from ganeval_numba.metrics.distances import neural_net_divergence as neural_net_divergence
+from ganeval_numba.metrics.distances import sliced_wasserstein as sliced_wasserstein
 from ganeval_numba.metrics.divergence.divergences import Divergences as Divergences
 from ganeval_numba.metrics.divergence.divergences import KLEstimate as KLEstimate
 from ganeval_numba.metrics.divergence.divergences import (
@@ -41,6 +44,12 @@ from ganeval_numba.metrics.divergence.logit_divergences import (
 )
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences as ReportDivergences
 from ganeval_numba.metrics.divergence.report_metric import report_divergences as report_divergences
+from ganeval_numba.metrics.diversity import ModeCoverage as ModeCoverage
+from ganeval_numba.metrics.diversity import knn_entropy as knn_entropy
+from ganeval_numba.metrics.diversity import mode_coverage as mode_coverage
+from ganeval_numba.metrics.diversity import vendi_score as vendi_score
+from ganeval_numba.metrics.frechet import fid as fid
+from ganeval_numba.metrics.frechet import fid_infinity as fid_infinity
 from ganeval_numba.metrics.image.from_files import mse as mse
 from ganeval_numba.metrics.image.from_files import power_spectrum as power_spectrum
 from ganeval_numba.metrics.image.from_files import psnr as psnr
@@ -50,6 +59,12 @@ from ganeval_numba.metrics.image.inception_score import inception_score as incep
 from ganeval_numba.metrics.image.segmentation import FCNScore as FCNScore
 from ganeval_numba.metrics.image.segmentation import fcn_score as fcn_score
 from ganeval_numba.metrics.image.spectrum import PowerSpectrum as PowerSpectrum
+from ganeval_numba.metrics.kernel_distances import cmmd as cmmd
+from ganeval_numba.metrics.kernel_distances import kid as kid
+from ganeval_numba.metrics.kernel_tests import EnergyTest as EnergyTest
+from ganeval_numba.metrics.kernel_tests import energy_test as energy_test
+from ganeval_numba.metrics.kernel_tests import mmd_test as mmd_test
+from ganeval_numba.metrics.kernel_tests import two_sample_test as two_sample_test
 from ganeval_numba.metrics.latent import DCI as DCI
 from ganeval_numba.metrics.latent import dci as dci
 from ganeval_numba.metrics.latent import linear_separability as linear_separability
@@ -63,21 +78,13 @@ from ganeval_numba.metrics.novelty.copying import data_copying as data_copying
 from ganeval_numba.metrics.novelty.copying import nearest_training_rows as nearest_training_rows
 from ganeval_numba.metrics.novelty.fld import FLDEstimate as FLDEstimate
 from ganeval_numba.metrics.novelty.fld import fld as fld
-from ganeval_numba.metrics.support.diversity import knn_entropy as knn_entropy
-from ganeval_numba.metrics.support.diversity import vendi_score as vendi_score
-from ganeval_numba.metrics.support.modes import ModeCoverage as ModeCoverage
-from ganeval_numba.metrics.support.modes import mode_coverage as mode_coverage
-from ganeval_numba.metrics.support.prd import PRDCurve as PRDCurve
-from ganeval_numba.metrics.support.prd import prd as prd
-from ganeval_numba.metrics.support.precision_recall import PRDC as PRDC
-from ganeval_numba.metrics.support.precision_recall import (
-    PrecisionRecallCover as PrecisionRecallCover,
-)
-from ganeval_numba.metrics.support.precision_recall import prdc as prdc
-from ganeval_numba.metrics.support.precision_recall import (
-    precision_recall_cover as precision_recall_cover,
-)
-from ganeval_numba.metrics.support.precision_recall import realism as realism
+from ganeval_numba.metrics.precision_recall import PRDC as PRDC
+from ganeval_numba.metrics.precision_recall import PRDCurve as PRDCurve
+from ganeval_numba.metrics.precision_recall import PrecisionRecallCover as PrecisionRecallCover
+from ganeval_numba.metrics.precision_recall import prd as prd
+from ganeval_numba.metrics.precision_recall import prdc as prdc
+from ganeval_numba.metrics.precision_recall import precision_recall_cover as precision_recall_cover
+from ganeval_numba.metrics.precision_recall import realism as realism
 from ganeval_numba.metrics.tabular.detection import Detection as Detection
 from ganeval_numba.metrics.tabular.detection import detection as detection
 from ganeval_numba.metrics.tabular.records import ClosestRecords as ClosestRecords
@@ -96,21 +103,6 @@ from ganeval_numba.metrics.text.tasks import answer_agreement as answer_agreemen
 from ganeval_numba.metrics.text.tasks import captioning_bleu as captioning_bleu
 from ganeval_numba.metrics.text.tasks import embedding_distance as embedding_distance
 from ganeval_numba.metrics.text.tasks import summary_stability as summary_stability
-from ganeval_numba.metrics.two_sample.adaptive import two_sample_test as two_sample_test
-from ganeval_numba.metrics.two_sample.adversarial import AdversarialContest as AdversarialContest
-from ganeval_numba.metrics.two_sample.adversarial import (
-    generative_adversarial_metric as generative_adversarial_metric,
-)
-from ganeval_numba.metrics.two_sample.classifier_tests import AccuracyTest as AccuracyTest
-from ganeval_numba.metrics.two_sample.classifier_tests import classifier_test as classifier_test
-from ganeval_numba.metrics.two_sample.classifier_tests import (
-    nearest_neighbour_test as nearest_neighbour_test,
-)
-from ganeval_numba.metrics.two_sample.mmd import EnergyTest as EnergyTest
-from ganeval_numba.metrics.two_sample.mmd import energy_test as energy_test
-from ganeval_numba.metrics.two_sample.mmd import mmd_test as mmd_test
-from ganeval_numba.metrics.two_sample.ndb import BinTest as BinTest
-from ganeval_numba.metrics.two_sample.ndb import ndb_test as ndb_test
 from ganeval_numba.scorecard.divergence_monitor import DivergenceMonitor as DivergenceMonitor
 from ganeval_numba.scorecard.divergence_monitor import DivergenceRecord as DivergenceRecord
 from ganeval_numba.studies.design import Staircase as Staircase

@@ -24,7 +24,7 @@ from ganeval_numba.base.concurrency import fork_safe, ignoring
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate, share_estimate
 from ganeval_numba.base.results import Estimate, ShowsAsText
-from ganeval_numba.metrics.distance.frechet import fid
+from ganeval_numba.metrics.frechet import fid
 from ganeval_numba.metrics.image.inception_score import as_probabilities
 from ganeval_numba.pairwise.neighbours import nearest
 

@@ -1,5 +1,6 @@
 """Whether a score was computed on the features and statistics with which it is published."""
 
+from ganeval_numba.base.results import Note
 from ganeval_numba.data.matching import is_extractor
 from ganeval_numba.data.samples import Samples
 
@@ -19,13 +20,21 @@ def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...
         doubt = "This value is comparable only if your features were made in the same way."
     else:
         return ()
-    return (f"Published {score} values use the features of the extractor {extractor}. {doubt}",)
+    return (
+        Note(
+            f"Published {score} values use the features of the extractor {extractor}. {doubt}",
+            "other_protocol",
+        ),
+    )
 
 
 def whole_set_notes(*sets: Samples) -> list[str]:
     """Return a note for each reference batch whose statistics stand in for its images."""
     return [
-        f"FID uses the mu and sigma stored in {each.name}. Other metrics use its images."
+        Note(
+            f"FID uses the mu and sigma stored in {each.name}. Other metrics use its images.",
+            "stored_moments",
+        )
         for each in sets
         if each.whole_set
     ]

@@ -22,7 +22,7 @@ from ganeval_numba.base.results import Estimate
 from ganeval_numba.data.loading import load_samples
 from ganeval_numba.metrics.catalogue import select
 from ganeval_numba.metrics.divergence.estimation import METHODS, MIN_ROWS
-from ganeval_numba.metrics.support.modes import mode_coverage
+from ganeval_numba.metrics.diversity import mode_coverage
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.models.training import TrainingStep

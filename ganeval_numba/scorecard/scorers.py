@@ -22,13 +22,13 @@ from ganeval_numba.base.results import Estimate, HypothesisTest, MethodNote, Not
 from ganeval_numba.data.moments import Moments
 from ganeval_numba.data.table import Table, code_tables
 from ganeval_numba.metrics.catalogue import NEEDS, Metric
+from ganeval_numba.metrics.classifier_tests import ndb_test
 from ganeval_numba.metrics.conditional import RETRIEVED, RetrievalScores, retrieval_precision_recall
-from ganeval_numba.metrics.distance.cmmd import cmmd_of, mean_kernels_within
-from ganeval_numba.metrics.distance.frechet import fid_from_moments
-from ganeval_numba.metrics.distance.kid import KIDReader
-from ganeval_numba.metrics.distance.wasserstein import PROJECTIONS, sliced_wasserstein
+from ganeval_numba.metrics.distances import PROJECTIONS, sliced_wasserstein
 from ganeval_numba.metrics.divergence.divergences import Divergences, divergences_of
 from ganeval_numba.metrics.divergence.estimation import rows_needed
+from ganeval_numba.metrics.frechet import fid_from_moments
+from ganeval_numba.metrics.kernel_distances import KIDReader, cmmd_of, mean_kernels_within
 from ganeval_numba.metrics.novelty.copies import (
     ONLY_AMONG_REAL,
     CopiedRows,
@@ -41,8 +41,7 @@ from ganeval_numba.metrics.novelty.copying import (
     nearest_training_rows,
 )
 from ganeval_numba.metrics.novelty.fld import MAX_CENTRES, FLDEstimate, FLDJudge
-from ganeval_numba.metrics.protocols import whole_set_notes
-from ganeval_numba.metrics.support.precision_recall import (
+from ganeval_numba.metrics.precision_recall import (
     COVER_BALL_FACTOR,
     COVER_K,
     PRDC,
@@ -51,11 +50,11 @@ from ganeval_numba.metrics.support.precision_recall import (
     PrecisionRecallCover,
     RealismReader,
 )
+from ganeval_numba.metrics.protocols import whole_set_notes
 from ganeval_numba.metrics.tabular.detection import Detection, detection_of
 from ganeval_numba.metrics.tabular.relations import PairRelations, relations_of
 from ganeval_numba.metrics.tabular.shapes import ColumnShapes, shape_scores, shapes_of
 from ganeval_numba.metrics.tabular.usefulness import usefulness_of
-from ganeval_numba.metrics.two_sample.ndb import ndb_test
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles
 from ganeval_numba.scorecard.sides import Plan, Scoring, Side

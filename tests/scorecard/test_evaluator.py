@@ -12,9 +12,9 @@ from scipy.special import softmax
 import ganeval_numba as ge
 from ganeval_numba import metrics as plain
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.metrics import frechet
+from ganeval_numba.metrics import kernel_tests as mmd
 from ganeval_numba.metrics.catalogue import METRICS, select
-from ganeval_numba.metrics.distance import frechet
-from ganeval_numba.metrics.two_sample import mmd
 from ganeval_numba.pairwise import pair_pass
 
 R = np.random.default_rng

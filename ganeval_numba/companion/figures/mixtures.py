@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.display.plots.style import BLUE, GREY, RED, plain_text, styled
-from ganeval_numba.metrics.support.modes import mode_coverage
+from ganeval_numba.metrics.diversity import mode_coverage
 from ganeval_numba.models.mixture import GaussianMixture
 
 

@@ -14,11 +14,10 @@ from ganeval_numba.data.samples import Samples
 from ganeval_numba.diagnosis.reading import as_tables
 from ganeval_numba.diagnosis.rows import has_class_labels
 from ganeval_numba.metrics.conditional import as_labelled_pair
-from ganeval_numba.metrics.distance.frechet import fid
+from ganeval_numba.metrics.frechet import fid
 from ganeval_numba.metrics.novelty.copies import CopiedRows, copied_rows
 from ganeval_numba.metrics.novelty.copying import nearest_training_rows
-from ganeval_numba.metrics.support.prd import PRDCurve, prd
-from ganeval_numba.metrics.support.precision_recall import PRDC, prdc, realism
+from ganeval_numba.metrics.precision_recall import PRDC, PRDCurve, prd, prdc, realism
 from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.thinning import is_large, manageable

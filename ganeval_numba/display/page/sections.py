@@ -16,7 +16,7 @@ from ganeval_numba.display.plots.curves import prd_plot
 from ganeval_numba.display.plots.plane import projection_plot
 from ganeval_numba.display.plots.tables import columns_plot, relations_plot
 from ganeval_numba.metrics.novelty.copies import CopiedRows
-from ganeval_numba.metrics.support.prd import PRDCurve
+from ganeval_numba.metrics.precision_recall import PRDCurve
 from ganeval_numba.metrics.tabular.relations import pair_relations
 
 #: So many columns are drawn, and so many listed.

@@ -21,7 +21,7 @@ from ganeval_numba.display.plots.style import (
     title_text,
 )
 from ganeval_numba.metrics.image.spectrum import PowerSpectrum
-from ganeval_numba.metrics.support.prd import PRDCurve
+from ganeval_numba.metrics.precision_recall import PRDCurve
 from ganeval_numba.sampling.calibration import Calibration, calibration_z, reliability_curve
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from ganeval_numba import InputError
 from ganeval_numba.display.plots.style import figure_bytes
-from ganeval_numba.metrics.support.prd import PRDCurve
+from ganeval_numba.metrics.precision_recall import PRDCurve
 from ganeval_numba.plots import prd_plot
 
 CURVE = PRDCurve(precision=np.array([0, 1, 1.0]), recall=np.array([0.5, 0.5, 0]))

@@ -13,7 +13,7 @@ from ganeval_numba.base.checks import FloatArray, Seed, as_count, as_rng, as_sam
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import interval_through_root
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.base.results import Estimate
+from ganeval_numba.base.results import Estimate, Note
 from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import Moments, centred_blocks, growing_moments
 from ganeval_numba.data.samples import Samples
@@ -143,18 +143,27 @@ def fid_infinity(
     notes = []
     if singular:
         notes.append(
-            "This extrapolates FID from subsets of the rows, and the smallest have no more rows "
-            "than features. So it still reads high, and has no interval. Use more rows, or kid."
+            Note(
+                "This extrapolates FID from subsets of the rows, and the smallest have no more rows "
+                "than features. So it still reads high, and has no interval. Use more rows, or kid.",
+                "singular_subsets",
+            )
         )
     if isinstance(sides[0], Moments):
         notes.append(
-            "The real side is given as statistics, so the bias that comes from its sample size "
-            "could not be removed."
+            Note(
+                "The real side is given as statistics, so the bias that comes from its sample size "
+                "could not be removed.",
+                "real_statistics",
+            )
         )
     if intercept < 0:
         notes.append(
-            f"FID, extrapolated to infinitely many rows, came out below zero ({intercept:.3g}), "
-            "so 0 is reported."
+            Note(
+                f"FID, extrapolated to infinitely many rows, came out below zero ({intercept:.3g}), "
+                "so 0 is reported.",
+                "below_zero",
+            )
         )
     if singular or not (intervals or interval):
         return Estimate(max(intercept, 0)).noted(*notes, status="unreliable" if singular else "ok")
@@ -253,7 +262,10 @@ def _rank_notes(real_rows: int | None, fake_rows: int | None, width: int) -> tup
     if fewest > width:
         return ()
     return (
-        f"With only {fewest:,} rows for {width:,} features, the covariance cannot be estimated "
-        "(it is singular) and FID reads far too high. Use more rows, or kid, which has no such "
-        "bias.",
+        Note(
+            f"With only {fewest:,} rows for {width:,} features, the covariance cannot be estimated "
+            "(it is singular) and FID reads far too high. Use more rows, or kid, which has no such "
+            "bias.",
+            "singular_covariance",
+        ),
     )

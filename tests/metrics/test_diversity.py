@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, jensenshannon
 from scipy.stats import multivariate_normal
 
-from ganeval_numba import InputError
-from ganeval_numba.metrics import knn_entropy, vendi_score
+from ganeval_numba import GaussianMixture, InputError
+from ganeval_numba.base.results import codes_of
+from ganeval_numba.metrics import knn_entropy, mode_coverage, vendi_score
+
+MODES = GaussianMixture([2, 1, 1], [[0, 0], [1, 0], [0, 1]], 0.05**2)
 
 
 @pytest.mark.parametrize("scales", [[3], [1, 0.5], [1, 2, 1]])
@@ -20,7 +23,7 @@ def test_entropy_counts_a_repeated_row_once_and_says_so():
     samples = np.random.default_rng(0).normal(size=(50, 2))
     repeated = knn_entropy(np.repeat(samples, 9, axis=0))
     assert repeated.value == pytest.approx(knn_entropy(samples).value)
-    assert "Only 50 of the 450 rows" in repeated.notes[0]
+    assert "repeated_rows" in codes_of(repeated.notes)
     with pytest.raises(InputError, match="only 1 distinct"):
         knn_entropy(np.ones((50, 2)))
 
@@ -73,3 +76,41 @@ def test_repeats_on_a_fine_grid_are_not_put_down_to_rounding():
     samples = np.random.default_rng(0).normal(size=(500, 2)).round(3)
     repeated = knn_entropy(np.repeat(samples, 3, axis=0))
     assert repeated.value == pytest.approx(knn_entropy(samples).value)
+
+
+def test_rows_placed_by_hand():
+    fake = [[0, 0]] * 6 + [[0.199, 0], [1, 0], [0, 1.201], [0.5, 0.5]]
+    found = mode_coverage(MODES, fake)
+    assert (found.covered, found.high_quality.value) == (2, 0.8)
+    assert found.counts.tolist() == [7, 1, 0]
+    assert found.js_divergence == pytest.approx(jensenshannon([7, 1, 0, 2], [2, 1, 1, 0]) ** 2)
+    assert "2 of 3 modes" in str(found)
+    assert mode_coverage(MODES, fake, min_share=0.5).covered == 1
+    assert mode_coverage(MODES, fake, radius=4.1).covered == 3
+
+
+@pytest.mark.parametrize("features", [1, 2, 10])
+def test_the_real_distribution_misses_the_same_share_in_any_dimension(features):
+    modes = GaussianMixture([1, 1], [[0] * features, [50] * features], [1, 4])
+    found = mode_coverage(modes, modes.sample(600_000 if features == 1 else 200_000))
+    assert 1 - found.high_quality.value == pytest.approx(np.exp(-8), rel=0.4)
+
+
+def test_a_generator_that_reaches_nothing():
+    found = mode_coverage(MODES, [[9, 9]])
+    assert (found.covered, found.high_quality.value) == (0, 0)
+    assert found.js_divergence == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize(
+    ("modes", "fake", "message"),
+    [
+        (MODES.means, [[0, 0]], "modes must be a GaussianMixture, not ndarray"),
+        (MODES, [[0, 0, 0]], "fake has 3 features per row where 2"),
+        (MODES, np.empty((0, 2)), "fake has too few rows"),
+        (MODES, [[0, np.nan]], "fake holds nan"),
+    ],
+)
+def test_bad_input_is_named(modes, fake, message):
+    with pytest.raises(InputError, match=message):
+        mode_coverage(modes, fake)

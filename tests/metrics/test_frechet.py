@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ganeval_numba import InputError, fid
+from ganeval_numba.base.results import codes_of
 from ganeval_numba.data.moments import Moments
-from ganeval_numba.metrics import fid_infinity
-from ganeval_numba.metrics.distance import frechet
+from ganeval_numba.metrics import fid_infinity, frechet
 
 
 def normal(seed, rows, features):
@@ -62,7 +62,7 @@ def test_few_rows_against_themselves_give_exactly_zero():
 def test_few_rows_of_large_values_work_and_say_so():
     result = fid(255 * normal(0, 10, 64), 255 * normal(1, 10, 64))
     assert result.value == pytest.approx(255**2 * 99.17421308, rel=1e-9)
-    assert "the covariance cannot be estimated" in result.notes[0]
+    assert "singular_covariance" in codes_of(result.notes)
 
 
 @pytest.mark.parametrize(("rows", "biased"), [(100, 21.3), (1000, 2.25), (10_000, 0.23)])
@@ -129,14 +129,14 @@ def test_extrapolation_is_the_intercept_over_nested_subsets():
     line = np.polyfit(1 / sizes, [fid(fixed, shuffled[:size]).value for size in sizes], 1)
     result = fid_infinity(fixed, fake, points=3, rng=5)
     assert result.value == pytest.approx(line[1])
-    assert "given as statistics" in result.notes[0]
+    assert "real_statistics" in codes_of(result.notes)
 
 
 def test_extrapolation_is_never_negative_and_withholds_a_doubtful_interval():
     assert fid_infinity(normal(0, 99, 3), normal(0, 99, 3)).value == 0
     result = fid_infinity(normal(0, 20, 16), normal(1, 20, 16), interval=True)
     assert result.interval is None
-    assert "still reads high" in result.notes[0]
+    assert "singular_subsets" in codes_of(result.notes)
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Two-sample tests on all pairwise distances: maximum mean discrepancy and energy."""
+"""Two-sample tests on all pairwise distances: at every scale, under one kernel, and by energy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import HypothesisTest
 from ganeval_numba.data.chains import independent_draws, order_notes
-from ganeval_numba.pairwise.kernel_ladder import positive_distances, squared_distances
+from ganeval_numba.pairwise.kernel_ladder import climb, positive_distances, squared_distances
 from ganeval_numba.pairwise.permutation import (
     check_labellings,
     permutation_pvalue,
@@ -20,6 +20,8 @@ from ganeval_numba.pairwise.permutation import (
     repeat_notes,
 )
 from ganeval_numba.pairwise.tiles import PointSet
+
+_LADDER_TOLERANCE = 1e-9
 
 #: Real and generated rows together. Time grows with their square, and memory in proportion.
 MAX_POOLED_ROWS = 100_000
@@ -29,6 +31,60 @@ _LABELLINGS_PER_PASS = 1024
 _MEDIAN_ROWS = 2000
 # Relative to the mean kernel value: statistics this close differ only by rounding.
 _TIE_TOLERANCE = 1e-12
+
+
+def two_sample_test(
+    real: ArrayLike,
+    fake: ArrayLike,
+    *,
+    permutations: int = 999,
+    chain: bool = False,
+    rng: Seed = 0,
+    progress: bool = False,
+) -> HypothesisTest:
+    """Test whether two samples share one distribution, on whatever scale they differ.
+
+    It measures the unbiased MMD² under up to 18 Gaussian kernels, whose bandwidths run from the
+    distance between neighbours to that across the data. The ``statistic`` is the largest of them,
+    each divided by the root mean square of its centred kernel. It is near 0 for equal
+    distributions, and larger is more different. The ``pvalue`` pools the evidence of every kernel,
+    and of every difference between one kernel and the next, which isolates one scale. All of that
+    is permuted, so the level is exact at any sample size, also with ties.
+
+    Distances are in the columns' units, and copying is not seen.
+
+    Parameters
+    ----------
+    real, fake
+        Independent samples of shape (rows, features), at most 100,000 rows together.
+    permutations
+        The number of random relabellings; p is never below 1 / (permutations + 1).
+    chain
+        ``fake`` holds successive draws of a Markov chain, or is shaped (chains, draws, features).
+        It is thinned until its rows count as independent, with a note.
+
+    References
+    ----------
+    Schrab et al. (2023), MMD aggregated two-sample test. Biggs, Schrab and Gretton (2023),
+    MMD-FUSE. Wilson (2019), The harmonic mean p-value for combining dependent tests.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> real, fake = np.random.default_rng(0).normal(size=(2, 200, 2))
+    >>> modes = np.repeat([[-20], [20]], 100, axis=0)
+    >>> two_sample_test(modes + real, modes + 2 * fake).pvalue
+    0.001
+    """
+    real, fake, notes = independent_draws(real, fake, chain)
+    pooled, n, m = _pool(real, fake, permutations)
+    notes = notes or order_notes(pooled.points[n:])
+    generator = as_rng(rng)
+    for_bandwidths = as_rng(int(generator.integers(2**62)))  # whatever the permutations draw
+    labels = relabellings(n, m, permutations, generator)
+    ladder = climb(pooled, labels, for_bandwidths, progress=progress)
+    pvalue = permutation_pvalue(ladder.strengths(), _LADDER_TOLERANCE)
+    return HypothesisTest(ladder.effects[:, 0].max(), pvalue, notes + repeat_notes(pooled, n))
 
 
 @dataclass(frozen=True)
@@ -90,7 +146,7 @@ def mmd_test(
     0.001
     """
     real, fake, notes = independent_draws(real, fake, chain)
-    pooled, n, m = pool(real, fake, permutations)
+    pooled, n, m = _pool(real, fake, permutations)
     notes = notes or order_notes(pooled.points[n:])
     generator = as_rng(rng)
     if bandwidth is None:
@@ -130,7 +186,7 @@ def energy_test(
     Székely and Rizzo (2004), Testing for equal distributions in high dimension.
     """
     real, fake, notes = independent_draws(real, fake, chain)
-    pooled, n, m = pool(real, fake, permutations)
+    pooled, n, m = _pool(real, fake, permutations)
     notes = notes or order_notes(pooled.points[n:])
     sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
     distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
@@ -141,7 +197,7 @@ def energy_test(
     )
 
 
-def pool(real: ArrayLike, fake: ArrayLike, permutations: int) -> tuple[PointSet, int, int]:
+def _pool(real: ArrayLike, fake: ArrayLike, permutations: int) -> tuple[PointSet, int, int]:
     """Return the checked rows of both sets, the real ones first, and the size of each set."""
     # Arrays state their size, so they are refused before they are scanned or copied.
     _check_size(sum(sum(getattr(side, "shape", ())[:1]) for side in (real, fake)), permutations)

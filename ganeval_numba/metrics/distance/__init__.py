@@ -1,1 +1,0 @@
-"""Distances between two distributions, such as FID and KID."""

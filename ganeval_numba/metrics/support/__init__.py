@@ -1,1 +1,0 @@
-"""Quality and diversity apart: where each set has rows, and how varied it is."""

@@ -1,1 +1,0 @@
-"""Attempts to tell two samples apart."""
