@@ -12,7 +12,7 @@ from timing import report_overhead
 
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.repetition import rejection_rates
-from ganeval_numba.datasets.power_settings import LEVEL, POWER_SETTINGS, RUNS, four_modes
+from ganeval_numba.datasets.known_answers import LEVEL, POWER_SETTINGS, RUNS, four_modes
 
 SEED, PERMUTATIONS = 2023, 199
 

@@ -34,13 +34,13 @@ pdf = False  # also save figures as PDF
 
 # %%
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.convergence import CONVERGENCE_RULE
 from ganeval_numba.companion.experiments.replication import (
     REPORTED,
     claims_table,
     replicate,
     usable_runs,
 )
+from ganeval_numba.companion.experiments.trained import CONVERGENCE_RULE
 from ganeval_numba.companion.figures.runs import convergence_figure, rejections_figure
 from ganeval_numba.companion.notebook import Notebook
 

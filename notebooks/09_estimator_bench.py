@@ -52,9 +52,8 @@ import pandas as pd
 from scipy.stats import ortho_group
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.convergence import convergence
 from ganeval_numba.companion.experiments.estimator_bench import mark, run_bench
-from ganeval_numba.companion.experiments.trained import trained_gan
+from ganeval_numba.companion.experiments.trained import convergence, trained_gan
 from ganeval_numba.companion.figures.scores import bench_figure
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs

@@ -57,7 +57,7 @@ import ganeval_numba as ge
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.companion.figures.scores import likelihood_error_plot
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.datasets.linear_gaussian import LinearGaussian
+from ganeval_numba.datasets.known_answers import LinearGaussian
 from ganeval_numba.density import bidirectional_monte_carlo
 from ganeval_numba.metrics import average_log_likelihood, elbo, parzen_log_likelihood
 from ganeval_numba.models import load_digits

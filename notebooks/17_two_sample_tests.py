@@ -65,7 +65,7 @@ import ganeval_numba as ge
 from ganeval_numba.companion.experiments.repetition import rejection_rates
 from ganeval_numba.companion.figures.scores import rejection_figure
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.datasets.power_settings import POWER_SETTINGS
+from ganeval_numba.datasets.known_answers import POWER_SETTINGS
 
 notebook = Notebook("17_two_sample_tests", globals())
 rng = np.random.default_rng(seed)

@@ -46,11 +46,10 @@ from sklearn.linear_model import LogisticRegression
 
 import ganeval_numba as ge
 from ganeval_numba.base.intervals import mean_estimate
-from ganeval_numba.companion.experiments.digit_gan import DigitGAN, digit_gan_config
 from ganeval_numba.companion.experiments.trained import trained_gan
 from ganeval_numba.companion.figures.scores import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.datasets.digits import Digits
+from ganeval_numba.datasets.digits import DigitGAN, Digits, digit_gan_config
 from ganeval_numba.datasets.faults import blur, drop_modes, memorise
 from ganeval_numba.metrics import gan_test, gan_train, nearest_training_rows
 from ganeval_numba.models import load_digits, refine_discriminator

@@ -44,11 +44,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.digit_gan import DigitGAN, digit_gan_config
 from ganeval_numba.companion.experiments.trained import trained_gan
 from ganeval_numba.companion.figures.scores import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.datasets.digits import measure_shapes
+from ganeval_numba.datasets.digits import DigitGAN, digit_gan_config, measure_shapes
 from ganeval_numba.metrics import (
     dci,
     generative_adversarial_metric,

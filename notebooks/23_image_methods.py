@@ -35,14 +35,17 @@ from matplotlib import colormaps
 from sklearn.linear_model import LogisticRegression
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.digit_gan import DigitGAN, digit_gan_config
 from ganeval_numba.companion.experiments.trained import trained_gan
 from ganeval_numba.companion.figures.scores import estimate_panels
 from ganeval_numba.companion.notebook import Notebook
-from ganeval_numba.datasets.digits import measure_shapes
+from ganeval_numba.datasets.digits import DigitGAN, digit_gan_config, measure_shapes
 from ganeval_numba.datasets.faults import blur, drop_modes, memorise, mislabel
-from ganeval_numba.datasets.photographs import halve_and_restore, photograph_patches
-from ganeval_numba.datasets.strips import StripSegmenter, join_digits
+from ganeval_numba.datasets.image_tasks import (
+    StripSegmenter,
+    halve_and_restore,
+    join_digits,
+    photograph_patches,
+)
 from ganeval_numba.metrics import (
     class_inception_scores,
     fcn_score,

@@ -40,11 +40,15 @@ import textwrap
 import pandas as pd
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.table_gan import gan_rows
 from ganeval_numba.companion.figures.scores import scores_figure
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.penguins import load_penguins
-from ganeval_numba.datasets.synthesisers import gaussian_copula, independent_columns, noisy_copies
+from ganeval_numba.datasets.synthesisers import (
+    gan_rows,
+    gaussian_copula,
+    independent_columns,
+    noisy_copies,
+)
 
 notebook = Notebook("25_table_synthesisers", globals())
 

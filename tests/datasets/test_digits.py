@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import sklearn.datasets
 
-from ganeval_numba import InputError
-from ganeval_numba.datasets.digits import measure_shapes
+from ganeval_numba import GAN, InputError
+from ganeval_numba.datasets.digits import DigitGAN, digit_gan_config, measure_shapes
 from ganeval_numba.models import load_digits
 
 
@@ -53,3 +53,22 @@ def test_shapes_of_a_leaning_bar_an_upright_one_and_a_blank():
     assert shapes["ink"] == pytest.approx([8 / 32, 6 / 32, 0])
     assert shapes["width"] == pytest.approx([0.5, (2 / 3) ** 0.5, 0])
     assert shapes["slant"] == pytest.approx([1, 0, 0])
+
+
+MODEL = DigitGAN(GAN.untrained(36, digit_gan_config(), classes=[3, 5, 8]))
+
+
+def test_drawn_pictures_are_the_gans_rows_for_those_labels():
+    labels = np.array([8, 3, 3])
+    digits = MODEL.draw(labels, 1)
+    assert digits.images.shape == (3, 6, 6)
+    assert np.array_equal(digits.rows, MODEL.gan.sample(3, 1, labels=labels))
+
+
+def test_the_label_travels_with_its_row_to_the_discriminator():
+    rows = MODEL.sample(50)
+    digits = MODEL.as_digits(rows)
+    assert set(digits.labels) == {3, 5, 8}
+    assert set(MODEL.sample(9, label=5)[:, -1]) == {5}
+    assert np.array_equal(digits.labelled_rows, rows)
+    assert np.array_equal(MODEL.logits(rows), MODEL.gan.logits(digits.rows, labels=digits.labels))

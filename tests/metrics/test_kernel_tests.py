@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import ganeval_numba as ge
 from ganeval_numba import InputError, mmd_test
-from ganeval_numba.datasets.power_settings import four_modes, perturbed_uniform
+from ganeval_numba.datasets.known_answers import four_modes, perturbed_uniform
 from ganeval_numba.metrics import energy_test
 from ganeval_numba.metrics import kernel_tests as mmd
 from ganeval_numba.pairwise.kernel_ladder import climb

@@ -16,10 +16,9 @@ from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.companion.experiments import report_checks
-from ganeval_numba.companion.experiments.ladder import correction_ladder
-from ganeval_numba.companion.experiments.model_cache import cached_model
 from ganeval_numba.companion.experiments.own_table import find_columns, hold_out, read_table
-from ganeval_numba.companion.experiments.trained import converged_gan
+from ganeval_numba.companion.experiments.report_checks import correction_ladder
+from ganeval_numba.companion.experiments.trained import cached_model, converged_gan
 from ganeval_numba.data.loading import Source
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.display.plots.view import View

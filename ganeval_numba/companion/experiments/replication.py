@@ -14,13 +14,12 @@ from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.base.errors import DivergenceError, InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.companion.experiments.convergence import convergence
 from ganeval_numba.companion.experiments.report_checks import (
     rejected_near_modes,
     streak_width,
     two_state_share,
 )
-from ganeval_numba.companion.experiments.trained import converged_gan, trained_gan
+from ganeval_numba.companion.experiments.trained import converged_gan, convergence, trained_gan
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.density.kde import GaussianKDE
 from ganeval_numba.metrics.divergence.report_metric import report_divergences

@@ -1,20 +1,128 @@
 """Trained models, cached by their configuration so that the notebooks share them."""
 
 import json
-from contextlib import suppress
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
+import joblib
+import numpy as np
+import scipy
+from filelock import FileLock, Timeout
 from numpy.typing import ArrayLike
+from scipy.special import expit
 
-from ganeval_numba.base.checks import as_count, as_labels, as_samples
-from ganeval_numba.base.concurrency import ignoring
-from ganeval_numba.base.errors import DivergenceError, InputError
-from ganeval_numba.companion.experiments.convergence import CONVERGENCE_RULE, convergence
-from ganeval_numba.companion.experiments.model_cache import cached_model, is_being_trained
+from ganeval_numba import models
+from ganeval_numba.base.checks import Seed, as_count, as_labels, as_samples
+from ganeval_numba.base.concurrency import ignoring, one_thread
+from ganeval_numba.base.errors import DivergenceError, GanevalWarning, InputError
+from ganeval_numba.base.storage import cache_directory
+from ganeval_numba.companion.runner.arithmetic import fingerprint
 from ganeval_numba.datasets.report_data import report_dataset, report_mixture
 from ganeval_numba.models.gan import GAN, GANConfig
+from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.models.training import CollapseWarning, train_gan
+
+
+class _Storable(Protocol):
+    def save(self, path: Path) -> None: ...
+
+
+_Model = TypeVar("_Model", bound=_Storable)
+
+
+def cached_model(
+    description: list[Any], train: Callable[[], _Model], load: Callable[[Path], _Model]
+) -> _Model:
+    """Return ``train()``, from the cache unless it is absent or damaged.
+
+    ``description`` holds the data and the settings. The key adds the training code and the
+    arithmetic. If another process is training the same model, this one waits for it.
+    """
+    key = _key(description)
+    path = cache_directory("models") / f"{key}.npz"
+    with ExitStack() as held:
+        with suppress(OSError):  # a read-only cache can still be read
+            held.enter_context(_lock(key))
+        with suppress(Exception):  # a damaged archive can fail in many ways, and none matters here
+            return load(path)
+        with one_thread():  # the thread count can change a product's last bits
+            model = train()
+        try:
+            model.save(path)
+        except InputError as error:
+            warnings.warn(f"The model is not cached. {error}", GanevalWarning, stacklevel=3)
+        return model
+
+
+def is_being_trained(description: list[Any]) -> bool:
+    """Say whether another process is training this model."""
+    key = _key(description)
+    try:
+        with _lock(key).acquire(timeout=0):
+            return False
+    except OSError as error:
+        cached = (cache_directory("models") / f"{key}.npz").exists()
+        return isinstance(error, Timeout) and not cached
+
+
+def _key(description: list[Any]) -> str:
+    # Hashed as text, since a pickle also depends on which equal strings are one object.
+    return joblib.hash([description, _training_code(), repr(fingerprint())])
+
+
+def _lock(key: str) -> FileLock:
+    return FileLock(cache_directory("locks") / key)
+
+
+@cache
+def _training_code() -> str:
+    sources = sorted(Path(models.__file__).parent.rglob("*.py"))
+    return repr([np.__version__, scipy.__version__, *(path.read_text("utf-8") for path in sources)])
+
+
+_SAMPLES = 5000
+_TOLERANCE = 0.05
+
+CONVERGENCE_RULE = (
+    f"D averages {0.5 - _TOLERANCE} to {0.5 + _TOLERANCE} on generated samples, "
+    "and each mode gets at least half of its fair share of them"
+)
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """The two measurements behind the rule.
+
+    Attributes
+    ----------
+    mean_discriminator
+        D's mean output on generated samples. The report asks for 0.5.
+    least_served_mode
+        Over the modes, the smallest ratio of the share of samples nearest to a mode to its
+        weight. D can pass through 0.5 while G hops between modes; this catches such runs.
+    """
+
+    mean_discriminator: float
+    least_served_mode: float
+
+    @property
+    def converged(self) -> bool:
+        """Whether the run meets the rule."""
+        return abs(self.mean_discriminator - 0.5) <= _TOLERANCE and self.least_served_mode >= 0.5
+
+
+def convergence(gan: GAN, truth: GaussianMixture, rng: Seed = 0) -> Convergence:
+    """Measure a GAN that was trained on samples of ``truth``."""
+    fake = gan.sample(_SAMPLES, rng)
+    counts = np.bincount(truth.mahalanobis(fake).argmin(axis=1), minlength=len(truth.weights))
+    return Convergence(
+        float(expit(gan.logits(fake)).mean()), float((counts / _SAMPLES / truth.weights).min())
+    )
 
 
 @dataclass(frozen=True)

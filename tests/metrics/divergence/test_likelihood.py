@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logsumexp
 
 from ganeval_numba import InputError
-from ganeval_numba.datasets.linear_gaussian import LinearGaussian
+from ganeval_numba.datasets.known_answers import LinearGaussian
 from ganeval_numba.metrics import average_log_likelihood, elbo, parzen_log_likelihood
 
 MODEL = LinearGaussian(3, 4, 0.2)

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import gaussian_kde
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.convergence import Convergence, convergence
 from ganeval_numba.companion.experiments.report_checks import near_a_mode, streak_width
+from ganeval_numba.companion.experiments.trained import Convergence, convergence
 
 
 def test_matches_the_same_pipeline_on_scipy():

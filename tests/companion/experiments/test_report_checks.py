@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.ladder import correction_ladder
+from ganeval_numba.companion.experiments.report_checks import correction_ladder
 
 TRUTH = ge.GaussianMixture([1], [[0, 0]], np.eye(2))
 SHIFTED = ge.GaussianMixture([1], [[0.6, 0]], np.eye(2))
