@@ -17,24 +17,17 @@ Seed: TypeAlias = int | np.random.Generator
 
 _Choice = TypeVar("_Choice")
 
-# Finiteness is checked a block at a time, so a memory-mapped input needs no mask of its own size.
+# Finiteness is checked a block at a time, so that a large input needs no mask of its own size.
 _VALUES_PER_BLOCK = 1 << 22
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
-    """Convert an array, a tensor, a list or a stream of batches, keeping the type of element.
+    """Convert an array, a tensor or a list, keeping the type of element.
 
     A tensor may track gradients or lie on any device. A type that NumPy lacks becomes float32.
     """
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries. Fill them or drop their rows.")
-    if not isinstance(values, np.ndarray | list | tuple | numbers.Number):
-        from ganeval_numba.data.streams import (
-            gathered,  # which builds on this module
-            is_stream,  # which builds on this module
-        )
-
-        values = gathered(values, name).values if is_stream(values) else values
     try:
         array = np.asarray(_on_host(values))
         return array.astype(np.float32) if array.dtype.name == "bfloat16" else array  # JAX's
@@ -94,34 +87,17 @@ def as_samples(
     return np.ascontiguousarray(array)
 
 
-def as_sample_pair(
-    real: ArrayLike,
-    fake: ArrayLike,
-    *,
-    min_rows: int = 2,
-    keep_float32: bool = False,
-    names: tuple[str, str] = ("real", "fake"),
+def as_array_pair(
+    first: ArrayLike, second: ArrayLike, names: tuple[str, str], **checks: Any
 ) -> tuple[FloatArray, FloatArray]:
-    """Check two sets of samples; what they record of their columns and extractor must match."""
-    from ganeval_numba.data.rounding import (
-        reconciled,  # which builds on this module
-        settled,  # which builds on this module
-    )
-
-    if not (isinstance(real, np.ndarray) and isinstance(fake, np.ndarray)):
-        from ganeval_numba.data.matching import match_sets  # which builds on this module
-
-        real, fake = match_sets((names[0], real), (names[1], fake))
-    first = as_samples(real, names[0], min_rows=min_rows, keep_float32=keep_float32)
-    second = as_samples(fake, names[1], min_rows=min_rows, keep_float32=keep_float32)
-    if first.shape[1] != second.shape[1]:
+    """Check two arrays of samples as :func:`as_samples` does, and that they have one width."""
+    one, other = as_samples(first, names[0], **checks), as_samples(second, names[1], **checks)
+    if one.shape[1] != other.shape[1]:
         raise InputError(
-            f"{names[0]} has {first.shape[1]} features per row but {names[1]} has "
-            f"{second.shape[1]}. Both need shape (rows, features), with the same features."
+            f"{names[0]} has {one.shape[1]} features per row but {names[1]} has "
+            f"{other.shape[1]}. Both need shape (rows, features), with the same features."
         )
-    first, second = settled(first), reconciled(first, second)
-    common = np.result_type(first, second)
-    return first.astype(common, copy=False), second.astype(common, copy=False)
+    return one, other
 
 
 def check_squares(*arrays: FloatArray) -> float:
@@ -136,7 +112,7 @@ def check_squares(*arrays: FloatArray) -> float:
 
 
 def check_same_columns(
-    wanted: list[Any], found: list[Any], names: tuple[str, str], *, remedy: str
+    wanted: list[str], found: list[str], names: tuple[str, str], *, remedy: str
 ) -> None:
     """Refuse two lists of column names unless each has every name of the other, once."""
     for name, labels, counterpart in (

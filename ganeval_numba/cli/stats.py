@@ -26,7 +26,8 @@ def stats(source: str, out: Path, force: bool, **reading: Any) -> None:
     INPUT is in any form that 'ganeval score' reads. The file can take its place there, and
     pytorch-fid can read it. It also records the row count and the extractor.
     """
-    from ganeval_numba.data.statistics import check_statistics_path, write_statistics
+    from ganeval_numba.data.sets import write_statistics
+    from ganeval_numba.data.statistics import check_statistics_path
 
     check_statistics_path(out)
     if out.exists() and out.samefile(source):

@@ -66,13 +66,10 @@ class StoredArray:
         return self.shape[0]
 
     def load(self) -> NDArray[Any]:
-        """Return the whole array; that of an npy file is memory-mapped."""
+        """Return the whole array. It is never mapped, since a training loop rewrites its files."""
         check_limit(str(self.path), math.prod(self.shape), MAX_VALUES, "values")
-        with reading(self.path):
-            if self.key is None:
-                return np.load(self.path, mmap_mode="r")
-            with _open(self.path, self.key) as file:
-                return np.lib.format.read_array(file)
+        with reading(self.path), _open(self.path, self.key) as file:
+            return np.lib.format.read_array(file)
 
     def rows(self, start: int = 0) -> Iterator[NDArray[Any]]:
         """Yield the array's rows from ``start`` on, holding one at a time."""

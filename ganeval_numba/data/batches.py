@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,9 @@ from PIL import Image
 from ganeval_numba.base.checks import FloatArray, as_array
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.images.pixels import stack_images
-from ganeval_numba.data.samples import Samples, is_frame
+from ganeval_numba.data.options import ReadOptions
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.table import is_frame
 
 # What torchvision, Hugging Face, WebDataset and people call the entries of a dictionary.
 _SAMPLE_KEYS = (
@@ -21,25 +23,6 @@ _SAMPLE_KEYS = (
 )
 _LABEL_KEYS = ("label", "labels", "class", "cls", "target", "targets", "y")
 _MEMBERS_SEEN = 8
-
-
-@dataclass(frozen=True)
-class BatchOptions:
-    """How to read batches. :func:`~ganeval_numba.inputs.load_samples` explains most of these.
-
-    ``width`` is that of the real rows, if they are known. ``extracts`` says that images or texts
-    are expected, and ``has_range`` that their black and white were declared.
-    """
-
-    n: int | None = None
-    batch_size: int = 256
-    batched: bool | None = None
-    key: str | int | None = None
-    labels: str | None = None
-    width: int | None = None
-    extracts: bool = False
-    has_range: bool = False
-    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +79,7 @@ class Parts(NamedTuple):
     note: str = ""
 
 
-def split(item: Any, name: str, options: BatchOptions, *, is_collated: bool = False) -> Parts:
+def split(item: Any, name: str, options: ReadOptions, *, is_collated: bool = False) -> Parts:
     """Take apart a sample or a batch that is a tuple, a list or a dictionary of several things.
 
     PyTorch's own collation turns such tuples into lists, and then no list is a list of samples.

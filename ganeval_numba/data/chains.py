@@ -1,32 +1,35 @@
 """Successive draws of a Markov chain: reading them, and thinning them to independent rows."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import fft, special
+from numpy.typing import NDArray
+from scipy import fft, special, stats
 
 from ganeval_numba.base.checks import (
     BoolArray,
     FloatArray,
     IntArray,
-    as_array,
     as_numbers,
     as_samples,
 )
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.data.matching import match_sets
-from ganeval_numba.data.samples import Samples, is_frame
-from ganeval_numba.data.streams import gathered, is_stream
+from ganeval_numba.base.results import Note
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.table import Table
 
 # How often independent rows are taken for a chain, if they are declared one and if not.
 _DECLARED_LEVEL, _UNDECLARED_LEVEL = 1e-3, 1e-5
 _FEWEST_ROWS = 30
 # Dependence is sought in the first rows and measured in more, in the columns that show it most.
 _SOUGHT_ROWS, _MEASURED_ROWS, _COLUMNS = 5000, 200_000, 16
-# A direct call may be one of thousands, so it looks at fewer.
-_GLANCED_ROWS = 1000
+# No fewer rows than this are kept.
+_FEWEST_KEPT = 10
+# The axes of an array are judged from this many steps along each.
+_STEPS_TO_JUDGE = 200
 # A chain's autocorrelation has begun to fall by this lag, and that of sorted classes has not.
 _LATER = 4
 # Classes have this many rows on average, or more. So few runs may have equal means by chance.
@@ -38,7 +41,137 @@ _LONG_RUN, _LEFT_BY_CUTS = 40, 2
 _REPEATS_LEFT = 0.002
 
 
-def is_serial(values: FloatArray, *, is_declared: bool) -> bool:
+def from_chains(draws: NDArray[Any], name: str) -> Samples:
+    """Put the chains of an array shaped (chains, draws, features) end to end."""
+    chains = as_numbers(draws, name, keep_float32=True)
+    count, length, width = chains.shape
+    rows = as_samples(chains.reshape(count * length, width), name, keep_float32=True)
+    if min((count - 1) * length, count * (length - 1)) >= _STEPS_TO_JUDGE:
+        corner = chains[:_STEPS_TO_JUDGE, :_STEPS_TO_JUDGE, :16]
+        across, along = (np.abs(np.diff(corner, axis=axis)).mean(axis=(0, 1)) for axis in (0, 1))
+        if np.any(across < 0.75 * along):
+            raise InputError(
+                f"{name} has shape {chains.shape}, and its draws seem to follow one another along "
+                "the first axis. Chains need (chains, draws, features): swap the first two axes."
+            )
+    return Samples.of_array(name, rows, groups=np.repeat(np.arange(count), length))
+
+
+def looks_like_a_chain(samples: Samples) -> bool:
+    """Whether rows depend on those before them, in a way that sorting does not explain."""
+    return samples.table is not None and is_serial(_as_numbers(samples), is_declared=False)
+
+
+def moves_like_a_chain(samples: Samples) -> bool:
+    """Whether rows still look like a chain's once immediate repeats, or weights, are left out."""
+    if samples.table is None:
+        return False
+    values = _as_numbers(samples)[:_SOUGHT_ROWS]
+    return is_serial(values[np.append(True, ~_repeats(values, 1))], is_declared=False)
+
+
+def thinned(samples: Samples, *, is_declared: bool = True) -> Samples:
+    """Return the draws that lie far enough apart to count as independent, with a note on that."""
+    if samples.table is None:
+        return samples
+    rows, whole = len(samples.table), replace(samples, notes=())
+    wanted = _stride(_as_numbers(samples), samples.groups)
+    if wanted == 1:
+        text = f"The rows of {samples.name} show no dependence, or only that of sorted rows"
+        return replace(samples, source=whole).noted(Note(f"{text}, so all were used.", "no_chain"))
+    stride = max(1, min(wanted, rows // _FEWEST_KEPT))
+    kept = np.arange((rows - 1) % stride, rows, stride)
+    text = (
+        f"{samples.name} {'is' if is_declared else 'looks like'} a Markov chain, so one draw in "
+        f"{stride:,} was used, to make the rows nearly independent: {len(kept):,} of its {rows:,}."
+    )
+    if stride < wanted:
+        text += " Even those depend on one another, so trust no interval or test. Run it longer."
+    if not is_declared:
+        text += " If its rows are independent, pass chain=False (--no-chain)."
+    return replace(samples.take_rows(kept), source=whole).noted(Note(text, "chain"))
+
+
+def independent_cells(draws: Samples, place: int) -> Table:
+    """Return one column of a chain, thinned only as far as that column needs."""
+    column = draws.cells.take_columns([place])
+    stride = _stride(column.cells.T, draws.groups)
+    return column.take_rows(np.arange((len(column) - 1) % stride, len(column), stride))
+
+
+def effective_size(draws: FloatArray) -> float:
+    """Return the bulk effective size of (chains, draws), as Vehtari et al. (2021) define it."""
+    halves = _normal_scores(_halves(draws))
+    count, length = halves.shape
+    if not np.ptp(halves):
+        return float(halves.size)
+    centred = halves - halves.mean(axis=1, keepdims=True)
+    covariances = _autocorrelations(centred.T).mean(axis=1)
+    within = covariances[0] * length / (length - 1)
+    total = covariances[0] + halves.mean(axis=1).var(ddof=1)
+    correlations = np.append(1, 1 - (within - covariances[1:]) / total)
+    # Geyer's initial monotone sequence: pairs of lags count while they are positive and falling.
+    pairs = correlations[: (length - 1) // 2 * 2].reshape(-1, 2).sum(axis=1)
+    end = int(np.argmax(np.append(pairs[:-1], 0) <= 0))
+    time = 2 * np.minimum.accumulate(pairs[:end]).sum() - 1 + max(correlations[2 * end], 0)
+    return float(count * length / max(time, 1 / math.log10(count * length)))
+
+
+def r_hat(draws: FloatArray) -> float:
+    """Return the rank-normalised split R-hat of (chains, draws), the worse of bulk and tails."""
+    halves = _halves(draws)
+    ratios = []
+    for values in (halves, np.abs(halves - np.median(halves))):
+        scores = _normal_scores(values)
+        between, within = scores.mean(axis=1).var(ddof=1), scores.var(axis=1, ddof=1).mean()
+        ratios.append(between / within if within > 1e-20 else math.inf if between > 1e-20 else 0)
+    return math.sqrt(max(ratios) + 1 - 1 / halves.shape[1])
+
+
+def by_chain(draws: Samples, place: int) -> FloatArray:
+    """Return one column as (chains, draws). Gaps rank last."""
+    count = 1 if draws.groups is None else int(draws.groups[-1]) + 1
+    return np.nan_to_num(draws.cells.cells[place], nan=np.finfo(np.float32).max).reshape(count, -1)
+
+
+def _halves(draws: FloatArray) -> FloatArray:
+    half = draws.shape[1] // 2
+    return np.vstack([draws[:, :half], draws[:, -half:]])
+
+
+def _normal_scores(values: FloatArray) -> FloatArray:
+    ranks = stats.rankdata(values, axis=None).reshape(values.shape)
+    return special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))
+
+
+def _stride(values: FloatArray, groups: IntArray | None) -> int:
+    """Return the step between independent draws. Chains that disagree do not make it longer."""
+    if groups is not None:
+        shaped = values.reshape(int(groups[-1]) + 1, -1, values.shape[1])
+        values = (shaped - shaped.mean(axis=1, keepdims=True)).reshape(values.shape)
+    is_dependent = is_serial(values, is_declared=True, may_be_sorted=groups is None)
+    return independent_stride(values) if is_dependent else 1
+
+
+def _as_numbers(samples: Samples) -> FloatArray:
+    """Return the rows, after any labels, with levels numbered in the order of their appearance."""
+    table = samples.cells
+    if samples.labels is None and not any(column.is_category for column in table.columns):
+        return table.cells.T
+
+    def numbered(values: NDArray[Any]) -> FloatArray:
+        _, first, codes = np.unique(values, return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(first))[codes].astype(np.float32)
+
+    labels = [] if samples.labels is None else [numbered(samples.labels)]
+    if not samples.is_table:
+        return np.column_stack([*labels, table.cells.T])
+    return np.column_stack(
+        [*labels, *(numbered(v) if c.is_category else v for c, v in table.items())]
+    )
+
+
+def is_serial(values: FloatArray, *, is_declared: bool, may_be_sorted: bool = True) -> bool:
     """Say whether the order of the rows is a chain's. A declared chain needs less evidence."""
     level = _DECLARED_LEVEL if is_declared else _UNDECLARED_LEVEL
     values = values[:_SOUGHT_ROWS]
@@ -53,17 +186,10 @@ def is_serial(values: FloatArray, *, is_declared: bool) -> bool:
     for column in scores.T:
         column -= (np.bincount(groups, column) / np.bincount(groups))[groups]
     is_sticky = near - later > max(limit * math.sqrt(near + later), 2 * _LATER)
-    return is_sticky or (
-        _evidence(scores[1:] * scores[:-1]) > limit
-        and not _is_cyclic(scores)
-        and not _is_in_runs(scores, _LEFT_BY_CUTS if is_declared else limit, limit)
-    )
-
-
-def moves_are_serial(values: FloatArray) -> bool:
-    """Say whether the first rows still look like a chain's once immediate repeats are left out."""
-    values = values[:_GLANCED_ROWS]
-    return is_serial(values[np.append(True, ~_repeats(values, 1))], is_declared=False)
+    if is_sticky or _evidence(scores[1:] * scores[:-1]) <= limit:
+        return bool(is_sticky)
+    left = _LEFT_BY_CUTS if is_declared else limit
+    return not may_be_sorted or not (_is_cyclic(scores) or _is_in_runs(scores, left, limit))
 
 
 def independent_stride(values: FloatArray) -> int:
@@ -183,111 +309,3 @@ def _runs_recur(scores: FloatArray, rest: FloatArray, edges: list[int]) -> bool:
     are_alike = gaps <= noise * np.add.outer(1 / sizes, 1 / sizes)
     np.fill_diagonal(are_alike, False)
     return bool(sizes @ are_alike.any(axis=1) > len(rest) / 2)
-
-
-# No fewer rows than this are kept.
-_FEWEST_KEPT = 10
-# The axes of an array are judged from this many steps along each.
-_STEPS_TO_JUDGE = 200
-
-LOOKS_LIKE_A_CHAIN = (
-    "Each generated row resembles the one before it, as in a Markov chain. Intervals, tests and "
-    "the reading assume independent rows, so they can accuse a correct sampler. If these rows "
-    "are a chain, pass chain=True (--chain)."
-)
-
-
-def end_to_end(draws: Any, name: str) -> Any:
-    """Join the chains of an array shaped (chains, draws, features); return anything else as is."""
-    draws = gathered(draws, name).values if is_stream(draws) else draws
-    if isinstance(draws, Samples) or is_frame(draws) or as_array(draws, name).ndim != 3:
-        return draws
-    chains = as_numbers(draws, name, keep_float32=True)
-    count, length, width = chains.shape
-    rows = as_samples(chains.reshape(count * length, width), name, keep_float32=True)
-    if min((count - 1) * length, count * (length - 1)) >= _STEPS_TO_JUDGE:
-        corner = chains[:_STEPS_TO_JUDGE, :_STEPS_TO_JUDGE, :16]
-        across, along = (np.abs(np.diff(corner, axis=axis)).mean(axis=(0, 1)) for axis in (0, 1))
-        if np.any(across < 0.75 * along):
-            raise InputError(
-                f"{name} has shape {chains.shape}, and its draws seem to follow one another along "
-                "the first axis. Chains need (chains, draws, features): swap the first two axes."
-            )
-    return rows
-
-
-def looks_like_a_chain(samples: Samples) -> bool:
-    """Whether rows depend on those before them, in a way that sorting does not explain."""
-    return samples.statistics is None and is_serial(_as_numbers(samples), is_declared=False)
-
-
-def order_notes(fake: Samples | FloatArray) -> tuple[str, ...]:
-    """Warn a direct call of a chain that was not declared. Repeats have a note of their own."""
-    if not moves_are_serial(_as_numbers(fake) if isinstance(fake, Samples) else fake):
-        return ()
-    return (
-        "Each generated row resembles the one before it, as in a Markov chain. This result assumes "
-        "independent rows, so it can accuse a correct sampler. If these rows are a chain, thin it, "
-        "as chain=True does.",
-    )
-
-
-def chain_rows(samples: Samples, *, min_rows: int = 0) -> tuple[IntArray, tuple[str, ...]]:
-    """Return the draws that lie far enough apart to count as independent, and a note on that."""
-    values = _as_numbers(samples)
-    rows = len(values)
-    if not is_serial(values, is_declared=True):
-        return np.arange(rows), (
-            f"The rows of {samples.name} show no dependence, or only that of sorted rows, so all "
-            "were used.",
-        )
-    wanted = independent_stride(values)
-    stride = min(wanted, rows // _FEWEST_KEPT)
-    kept = np.arange((rows - 1) % stride, rows, stride)
-    note = (
-        f"{samples.name} is a chain, so one draw in {stride:,} was used, to make the rows nearly "
-        f"independent: {len(kept):,} of its {rows:,}."
-    )
-    if len(kept) < min_rows:
-        raise InputError(f"{note} At least {min_rows} are needed, so run the chain longer.")
-    if stride < wanted:
-        note += (
-            " Even those depend on one another, so trust no interval or test. Run the chain longer."
-        )
-    return kept, (note,)
-
-
-def thinned_chain(samples: Samples) -> Samples:
-    """Return the independent draws of a chain, with a note. Statistics have none to choose from."""
-    if samples.statistics is not None:
-        return samples
-    kept, notes = chain_rows(samples)
-    return (samples if len(kept) == samples.rows else samples.take_rows(kept)).noted(*notes)
-
-
-def independent_draws(real: Any, fake: Any, chain: bool) -> tuple[Any, Any, tuple[str, ...]]:
-    """Apply the ``chain`` argument of a direct call, and return both sets and any note."""
-    if not chain:
-        return real, fake, ()
-    real, fake = match_sets(("real", real), ("fake", end_to_end(fake, "fake")), encode=False)
-    kept, notes = chain_rows(fake)
-    return real, fake.take_rows(kept), notes
-
-
-def _as_numbers(samples: Samples) -> FloatArray:
-    """Return the rows with categories, and any labels, numbered in the order of appearance."""
-    if samples.table is None and samples.labels is None:
-        return np.asarray(samples)
-    import pandas as pd  # slow to import
-
-    def numbers(column: Any) -> Any:
-        if column.dtype.kind == "M":
-            return (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
-        return (
-            column if column.dtype.kind == "f" else pd.factorize(column, use_na_sentinel=False)[0]
-        )
-
-    labels = [] if samples.labels is None else [numbers(samples.labels).astype(np.float32)]
-    if samples.table is None:
-        return np.column_stack([*labels, np.asarray(samples)])
-    return np.column_stack([*labels, *(numbers(each) for _, each in samples.table.items())])

@@ -1,17 +1,26 @@
 """Collecting a set batch by batch, such that of images only the features are kept."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ganeval_numba.base.checks import as_samples
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.arrays import StoredArray
 from ganeval_numba.data.batches import Batch, check_form, is_array, joined
-from ganeval_numba.data.extractors.choice import DEFAULT_FOR_IMAGES, ExtractorLike, load_extractor
+from ganeval_numba.data.extractors.choice import DEFAULT_FOR_IMAGES, load_extractor
 from ganeval_numba.data.extractors.extraction import Extractor
 from ganeval_numba.data.extractors.features import Extracted, joined_features
 from ganeval_numba.data.images.pixels import Pixels, ValueRange
 from ganeval_numba.data.images.sets import ImageArray
 from ganeval_numba.data.limits import MAX_VALUES, check_limit
+from ganeval_numba.data.options import ReadOptions
+from ganeval_numba.data.sequences import check_not_windows
+
+_ITEMS_SEEN = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +34,10 @@ class ImageFeatures:
 
 
 class Collector:
-    """The batches of one set so far. A batch that is refused leaves no trace.
+    """The batches of one set so far. A batch that is refused leaves no trace."""
 
-    With ``chain``, three axes are chains of rows, and not grey images.
-    """
-
-    def __init__(
-        self, name: str, extractor: ExtractorLike | None, value_range: ValueRange, chain: bool
-    ) -> None:
-        self._name, self._extractor = name, extractor
-        self._value_range, self._chain = value_range, chain
+    def __init__(self, name: str, options: ReadOptions) -> None:
+        self._name, self._options = name, options
         self._batches: list[Batch] = []
         self._form = ""
         self._values = 0
@@ -49,7 +52,9 @@ class Collector:
             return
         check_form(batch, self._form or batch.form, self._name)
         try:
-            kept = self._reduced(batch, self._value_range if value_range is None else value_range)
+            kept = self._reduced(
+                batch, self._options.value_range if value_range is None else value_range
+            )
         except InputError as error:
             where = f"Batch {len(self)} of {self._name} (counted from 0) cannot be used."
             raise InputError(f"{where} {error}") from error
@@ -77,7 +82,11 @@ class Collector:
 
     def _reduced(self, batch: Batch, value_range: ValueRange) -> Any:
         values = batch.values
-        if batch.has_images and not (self._chain and _has_three_axes(batch)):
+        if self._options.sequence:
+            return values
+        if batch.has_images and not (self._options.has_steps and _has_three_axes(batch)):
+            if _has_three_axes(batch) and not self._batches:
+                check_grey_images(values, self._name, self._options)
             return self._features_of(ImageArray(values, self._name, value_range))
         if is_array(values) and not values.dtype.names:
             as_samples(values.reshape(len(values), -1), "It", keep_float32=True)
@@ -85,8 +94,8 @@ class Collector:
 
     def _features_of(self, images: ImageArray) -> ImageFeatures:
         if not self._batches:
-            chosen = DEFAULT_FOR_IMAGES if self._extractor is None else self._extractor
-            extractor = load_extractor(chosen)
+            chosen = self._options.extractor
+            extractor = load_extractor(DEFAULT_FOR_IMAGES if chosen is None else chosen)
             output = extractor.extract(images, self._name)
             return ImageFeatures(extractor, output, images.picture(0), images.notes)
         first = self._batches[0].values
@@ -102,3 +111,10 @@ class Collector:
 
 def _has_three_axes(batch: Batch) -> bool:
     return getattr(batch.values, "ndim", 0) == 3
+
+
+def check_grey_images(array: NDArray[Any] | StoredArray, name: str, options: ReadOptions) -> None:
+    """Refuse three axes that may be series, unless images were asked for."""
+    if options.extractor is None and not (options.like and options.like.medium):
+        items = array.rows() if isinstance(array, StoredArray) else iter(array)
+        check_not_windows(np.array(list(islice(items, _ITEMS_SEEN))), array.shape, name)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ganeval_numba.base.results import all_quoted
+from ganeval_numba.base.results import Note, all_quoted
 
 
 def parse_labels(texts: Sequence[str]) -> NDArray[Any]:
@@ -29,4 +29,5 @@ def spelling_notes(labels: NDArray[Any], name: str) -> list[str]:
     alike = next((group for group in spellings.values() if len(group) > 1), None)
     if alike is None:
         return []
-    return [f"{name} has the values {all_quoted(alike)}, which count as different classes."]
+    text = f"{name} has the values {all_quoted(alike)}, which count as different classes."
+    return [Note(text, "alike_spellings")]

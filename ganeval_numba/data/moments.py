@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,16 +80,13 @@ class Moments:
 
     @classmethod
     def of(cls, samples: ArrayLike, name: str = "samples") -> "Moments":
-        """Compute the moments in float64, a block of rows at a time."""
-        from ganeval_numba.data.matching import match_sets  # which builds on this module
-
-        (known,) = match_sets((name, samples), encode=False)
-        array = as_samples(known, name, min_rows=2, keep_float32=True)
+        """Compute the moments of an array or a loaded set in float64, a block of rows at a time."""
+        array = as_samples(samples, name, min_rows=2, keep_float32=True)
         return replace(
             next(growing_moments(array, np.arange(len(array)), [len(array)], name)),
-            column_names=known.column_names,
-            extractor=known.extractor,
-            fingerprint=known.fingerprint,
+            column_names=column_names_of(samples),
+            extractor=getattr(samples, "extractor", None),
+            fingerprint=getattr(samples, "fingerprint", None),
         )
 
     @cached_property
@@ -129,7 +127,10 @@ def growing_moments(
     """Yield the moments of ``samples[order[:size]]`` for rising sizes, reading each row once."""
     width = samples.shape[1]
     _check_width(width, name)
-    centre = samples.mean(axis=0, dtype=np.float64)
+    # About the mean of just these rows, or a part far from the rest would lose all its digits.
+    last = max(sizes := list(sizes))
+    is_whole = last == len(samples)
+    centre = (samples if is_whole else samples[order[:last]]).mean(axis=0, dtype=np.float64)
     total, scatter, done = np.zeros(width), np.zeros((width, width), order="F"), 0
     for size in sizes:
         for block in centred_blocks(samples, order[done:size], centre):
@@ -167,3 +168,9 @@ def _check_width(width: int, name: str) -> None:
             f"{name} has {width:,} features, and a covariance is limited to {MAX_FEATURES:,}. "
             "Extract fewer features, or use kid."
         )
+
+
+def column_names_of(source: Any) -> tuple[str, ...] | None:
+    """Return the names that a DataFrame or a loaded set gives its columns, if any."""
+    columns = getattr(source, "column_names", None) or getattr(source, "columns", ())
+    return tuple(str(column).strip() for column in columns) or None

@@ -56,7 +56,7 @@ def with_statistics(samples: Samples, path: Path, keys: list[str]) -> Samples:
             f"not compare with published values. Check that {samples.extractor} has the weights of "
             "the FID Inception network. To use mu and sigma all the same, pass key='mu' (--key mu)."
         )
-    if samples.picture and not is_inception and set(keys) >= _SIGNATURE:
+    if samples.medium and not is_inception and set(keys) >= _SIGNATURE:
         return samples.noted(
             f"{path} also holds Inception's mu and sigma, which were not used, since these "
             f"features come from {samples.extractor}. Published FID needs the extractor inception."

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import PathLike, check_writable, read_arrays, write_arrays
 from ganeval_numba.data.arrays import StoredArray
-from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import Moments
 from ganeval_numba.data.samples import Samples
 
@@ -15,21 +12,8 @@ _KIND = "ganeval statistics"
 _VERSION = 1
 
 
-def write_statistics(samples: Samples | ArrayLike, path: PathLike) -> None:
-    """Save the mean and covariance of a set, which is all that FID needs of it.
-
-    The npz file has the entries ``mu`` and ``sigma`` that pytorch-fid and clean-fid read. It also
-    records the row count, the extractor and the column names, where they are known.
-
-    Parameters
-    ----------
-    samples
-        What :func:`load_samples` returned, a DataFrame, or an array of shape (rows, features).
-    path
-        The file to write. Its name must end in ``.npz``.
-    """
-    check_statistics_path(path)
-    (samples,) = match_sets(("samples", samples), encode=False)
+def store_statistics(samples: Samples, path: PathLike) -> None:
+    """Write a set's mean and covariance, and what is known of its origin."""
     moments = samples.statistics or samples.whole_set or Moments.of(samples, samples.name)
     known: dict[str, Any] = {
         "rows": moments.rows,

@@ -4,9 +4,7 @@ An item of shape (64, 64) may be a batch of rows or one grey image. Where the so
 which, the first item decides for all, and a note reports any reading that was open to doubt.
 """
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import replace
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
@@ -15,10 +13,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ganeval_numba.base.checks import as_array
-from ganeval_numba.base.errors import GanevalWarning, InputError
+from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Note
 from ganeval_numba.data.batches import (
     Batch,
-    BatchOptions,
     Parts,
     as_batch,
     check_form,
@@ -30,7 +28,9 @@ from ganeval_numba.data.batches import (
 )
 from ganeval_numba.data.drawing import drawn_batches, is_sampler
 from ganeval_numba.data.images.pixels import CHANNELS, ROUNDING
-from ganeval_numba.data.samples import is_frame
+from ganeval_numba.data.loaders import for_scoring, is_one_set
+from ganeval_numba.data.options import ReadOptions
+from ganeval_numba.data.table import is_frame
 
 #: Beyond these, an iterable without a length is taken for endless, unless ``n`` is given.
 MAX_UNCOUNTED_ROWS, MAX_UNCOUNTED_WIDE_ROWS = 1_000_000, 100_000
@@ -55,29 +55,16 @@ def is_stream(source: Any) -> bool:
     return isinstance(source, Iterable) or _is_indexed(source) or is_sampler(source)
 
 
-def is_one_set(source: Any) -> bool:
-    """Whether ``source`` is a DataLoader or a Dataset, whose items are never whole sets."""
-    return any(kind.__name__ in ("DataLoader", "Dataset") for kind in type(source).__mro__)
-
-
-def is_shuffled(source: Any) -> bool:
-    """Whether ``source`` is a DataLoader that picks its samples at random."""
-    batch_sampler = getattr(source, "batch_sampler", None)
-    samplers = (getattr(owner, "sampler", None) for owner in (source, batch_sampler))
-    return any(
-        "Random" in type(each).__name__ or getattr(each, "shuffle", None) is True
-        for each in samplers
-    )
-
-
-def batches_of(source: Any, name: str, options: BatchOptions) -> Iterator[Batch]:
+def batches_of(source: Any, name: str, options: ReadOptions) -> Iterator[Batch]:
     """Yield one or more batches, none of them empty, that share no memory with the source."""
     if is_sampler(source) and not (isinstance(source, Iterable) or _is_indexed(source)):
         return drawn_batches(source, name, options)
-    return _counted(_read(source, name, options), name, options.n, _has_length(source))
+    source, note = for_scoring(source, name)
+    batches = _counted(_read(source, name, options), name, options.n, _has_length(source))
+    return (batch.noted(note) for batch in batches)
 
 
-def in_one_batch(source: Any, name: str, options: BatchOptions) -> Batch:
+def in_one_batch(source: Any, name: str, options: ReadOptions) -> Batch:
     """Return all of a source. An array, a table or a plain list of samples is left as it is."""
     if isinstance(source, Batch):
         return source
@@ -94,16 +81,7 @@ def in_one_batch(source: Any, name: str, options: BatchOptions) -> Batch:
     return joined(batches, name)
 
 
-def gathered(source: Any, name: str, options: BatchOptions | None = None) -> Batch:
-    """Return :func:`in_one_batch` for a call that has no card, so that its notes are warnings."""
-    batch = in_one_batch(source, name, options or BatchOptions())
-    if batch.notes:
-        where = "Options go to ganeval_numba.inputs.load_samples, whose result is accepted."
-        warnings.warn(" ".join([*batch.notes, where]), GanevalWarning, stacklevel=4)
-    return replace(batch, notes=())
-
-
-def lists_batches(source: Sequence[Any], options: BatchOptions) -> bool:
+def lists_batches(source: Sequence[Any], options: ReadOptions) -> bool:
     """Whether the items of a list would be read as batches, and not as single samples."""
     return _read_list(source, "The list", options).is_batched
 
@@ -143,7 +121,7 @@ def _is_labelled_batch(source: Any) -> bool:
     return len(getattr(labels, "shape", [0])) == 1 and len(labels) == len(samples)
 
 
-def _read_list(source: Any, name: str, options: BatchOptions) -> _Reading:
+def _read_list(source: Any, name: str, options: ReadOptions) -> _Reading:
     """Say whether a list must be read item by item: it holds batches, or labelled samples."""
     if not isinstance(source, Sequence) or isinstance(source, str | memoryview) or not source:
         return _Reading(False)
@@ -160,10 +138,10 @@ def _read_list(source: Any, name: str, options: BatchOptions) -> _Reading:
     return _Reading(isinstance(first, Mapping) or is_frame(first))
 
 
-def _read(source: Any, name: str, options: BatchOptions) -> Iterator[Batch]:
+def _read(source: Any, name: str, options: ReadOptions) -> Iterator[Batch]:
     is_loader = getattr(source, "batch_sampler", None) is not None
     collation = getattr(getattr(source, "collate_fn", None), "__name__", "")
-    is_collated = is_loader and collation == "default_collate"
+    is_collated = is_loader and collation in ("default_collate", "collate_rows")
     items = map(source.__getitem__, range(len(source))) if _is_indexed(source) else source
     parts: Iterator[Parts] = (split(item, name, options, is_collated=is_collated) for item in items)
     if (first := next(parts, None)) is None:
@@ -185,7 +163,7 @@ def _read(source: Any, name: str, options: BatchOptions) -> Iterator[Batch]:
     yield from (batch.noted(reading.note) for batch in batches if len(batch))
 
 
-def _guess(first: Any, name: str, options: BatchOptions, listed: Sequence[Any]) -> _Reading:
+def _guess(first: Any, name: str, options: ReadOptions, listed: Sequence[Any]) -> _Reading:
     """Tell batches from single samples by the first item, and by all if they are ``listed``."""
     if not is_array(first):
         return _Reading(not isinstance(first, str))
@@ -194,6 +172,8 @@ def _guess(first: Any, name: str, options: BatchOptions, listed: Sequence[Any]) 
         return _Reading(len(shape) > 3)
     if options.batched is not None:
         return _Reading(options.batched)
+    if options.sequence:
+        return _Reading(len(shape) == 3)
     if len(shape) < 3 and shape[-1] == options.width:
         # An image may happen to be as wide as its extractor's rows of features.
         if len(shape) == 1 or not (options.extracts and _has_pixels(first, options, listed)):
@@ -215,10 +195,10 @@ def _guess(first: Any, name: str, options: BatchOptions, listed: Sequence[Any]) 
         f"The first item of {name} has shape {shape}, and each item was read as {reading}. If each "
         f"is {'one sample' if is_batched else 'a batch'}, pass batched={not is_batched}."
     )
-    return _Reading(is_batched, note * is_doubtful)
+    return _Reading(is_batched, Note(note, "batches_guessed") if is_doubtful else "")
 
 
-def _is_grey_image(first: NDArray[Any], options: BatchOptions, listed: Sequence[Any]) -> bool:
+def _is_grey_image(first: NDArray[Any], options: ReadOptions, listed: Sequence[Any]) -> bool:
     if not _could_be_grey(first, listed):
         return False
     is_declared = options.extracts or _has_image_type(first)
@@ -227,7 +207,7 @@ def _is_grey_image(first: NDArray[Any], options: BatchOptions, listed: Sequence[
     is_square = first.shape[0] == first.shape[1]
     if min(first.shape) < (4 if is_square else 5):
         return False
-    if options.has_range or _has_image_type(first):
+    if options.value_range is not None or _has_image_type(first):
         return True
     return (is_square or options.extracts) and bool(first.min() >= -1)
 
@@ -238,11 +218,11 @@ def _could_be_grey(first: NDArray[Any], listed: Sequence[Any]) -> bool:
     return first.dtype.kind in "biuf" and is_even
 
 
-def _has_pixels(first: NDArray[Any], options: BatchOptions, listed: Sequence[Any]) -> bool:
+def _has_pixels(first: NDArray[Any], options: ReadOptions, listed: Sequence[Any]) -> bool:
     """Whether the items, stacked, are grey images that need no further option to be read."""
     if first.shape[1] in CHANNELS or not _could_be_grey(first, listed):
         return False
-    if options.has_range or _has_image_type(first):
+    if options.value_range is not None or _has_image_type(first):
         return True
     items = (as_array(item, "An item of the list") for item in listed or [first])
     return all(item.dtype.kind in "biuf" and _is_from_0_to_1(item) for item in items)
@@ -257,7 +237,7 @@ def _is_from_0_to_1(item: NDArray[Any]) -> bool:
 
 
 def _collated(
-    samples: Iterator[Parts], name: str, options: BatchOptions, guessed: tuple[int, ...] | None
+    samples: Iterator[Parts], name: str, options: ReadOptions, guessed: tuple[int, ...] | None
 ) -> Iterator[Batch]:
     """Stack neighbours of one shape and type. ``guessed`` is the shape taken for one sample."""
 
@@ -290,7 +270,7 @@ def _counted(
         rows += len(last)
         if not has_length and n is not None and rows >= n:
             note = f"Of {name}, the first {n:,} samples were used."
-            yield last.head(len(last) - (rows - n)).noted(note)
+            yield last.head(len(last) - (rows - n)).noted(Note(note, "first_samples"))
             return
         if not has_length and n is None:
             _check_not_endless(last, rows, name)

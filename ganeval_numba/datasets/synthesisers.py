@@ -10,7 +10,8 @@ from scipy import special
 
 from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_number, as_rng
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.data.table import Column, code_tables
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Table
 from ganeval_numba.models.fitting import fit_gan
 
 
@@ -117,7 +118,7 @@ def gan_rows(table: pd.DataFrame, n: int, *, rng: Seed = 0) -> pd.DataFrame:
     A category is learnt as a whole number. A gap is learnt as a flag beside a typical value.
     """
     generator = as_rng(rng)
-    (coded,) = code_tables(table=table)
+    (coded,) = read_tables(table=table)
     gaps = np.isnan(coded.cells)
     typical = pd.DataFrame(coded.cells.T).quantile(0.5, interpolation="nearest").fillna(0)
     has_gaps = gaps.any(axis=1)
@@ -126,12 +127,7 @@ def gan_rows(table: pd.DataFrame, n: int, *, rng: Seed = 0) -> pd.DataFrame:
 
     cells, flags = np.split(np.array(gan.sample(n, rng=generator), float).T, [len(filled)])
     cells[has_gaps] = np.where(flags > 0.5, np.nan, cells[has_gaps])
-    columns = zip(coded.columns, cells, strict=True)
-    return pd.DataFrame({column.name: _decoded(column, values) for column, values in columns})
-
-
-def _decoded(column: Column, cells: FloatArray) -> pd.Series:
-    if column.kind == "category":
-        codes = pd.Series(cells.round().clip(0, len(column.levels) - 1))
-        return codes.map(dict(enumerate(column.levels)))
-    return pd.Series(pd.to_datetime(cells, unit="s") if column.kind == "date" else cells)
+    for column, codes in zip(coded.columns, cells, strict=True):
+        if column.is_category:
+            codes[:] = codes.round().clip(0, len(column.levels) - 1)
+    return Table(coded.columns, cells).to_frame()

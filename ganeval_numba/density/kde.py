@@ -18,6 +18,8 @@ from ganeval_numba.base.checks import (
 )
 from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.data.matching import in_order_of, outline
+from ganeval_numba.data.sets import read_source
+from ganeval_numba.data.table import is_frame
 from ganeval_numba.kernels.blocks import block_order, measure_blocks
 from ganeval_numba.kernels.kde import (
     CENTRE_BLOCK,
@@ -223,6 +225,7 @@ class GaussianKDE:
         weights: ArrayLike | None = None,
         rng: Seed = 0,
     ) -> None:
+        samples = samples if is_frame(samples) else read_source(samples, "samples")
         rows = as_samples(samples, "samples")
         self._header = outline(samples, "samples")
         given = np.ones(len(rows)) if weights is None else weights

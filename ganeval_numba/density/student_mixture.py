@@ -74,6 +74,10 @@ class StudentMixture:
         parts = zip(self.means, self._factors, groups, strict=True)
         return np.concatenate([mean + group @ factor.T for mean, factor, group in parts])
 
+    def of_first(self, count: int) -> "StudentMixture":
+        """Return the law of the first ``count`` features."""
+        return replace(self, means=self.means[:, :count], scatters=self.scatters[:, :count, :count])
+
     def with_freedom(self, freedom: float) -> "StudentMixture":
         """Change the tails, rescaling so that a typical point keeps its distance."""
         scale = math.exp(_mean_log_stretch(self.freedom) - _mean_log_stretch(freedom))

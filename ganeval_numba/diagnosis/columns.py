@@ -8,8 +8,7 @@ from scipy import special
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.base.counts import excess_pvalue, excess_strength
-from ganeval_numba.data.embedding import present
-from ganeval_numba.data.table import Column, Table
+from ganeval_numba.data.table import Column, Table, present
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import (
     COUNTS_LEVEL,
@@ -68,7 +67,7 @@ def take_census(
         )
         groups.append((place, _Group("gaps", len(real) - len(sides[0]), len(fake) - len(sides[1]))))
         if len(sides[0]) and len(sides[1]):
-            apart = _levels_apart if column.kind == "category" else _numbers_apart
+            apart = _levels_apart if column.is_category else _numbers_apart
             groups += [(place, group) for group in apart(column, *sides)]
 
     # The chance that a group is all generated follows from its size. Only groups that are as
@@ -143,7 +142,7 @@ def _unequal_shares(
     yield from test("gaps", [np.array([n - m]) for n, m in zip(rows, totals, strict=True)], rows)
     if not all(totals):
         return
-    if column.kind == "category":
+    if column.is_category:
         counts = [np.bincount(s.astype(int), minlength=len(column.levels)) for s in (real, fake)]
         yield from test("values", counts, totals)
         return
@@ -316,7 +315,7 @@ def describe_values(
     """Give the simplest account of how the generated values differ from the real ones."""
     real, fake = (np.sort(present(side)).astype(float) for side in (real, fake))
     levels = np.unique(real)
-    if column.kind == "category":
+    if column.is_category:
         fault, text = _levels(column, real, fake)
     elif fake[0] == fake[-1] and len(levels) > 1:
         only = words.value(column, fake[0], beside=np.ptp(real))
@@ -549,7 +548,7 @@ class Suspect(NamedTuple):
 
     def is_slight(self, real: Table, fake: Table) -> bool:
         """Whether the values have hardly moved, as when faint noise is added to them."""
-        if self.is_about_gaps or real.columns[self.place].kind == "category":
+        if self.is_about_gaps or real.columns[self.place].is_category:
             return False
         sides = [present(table.cells[self.place]) for table in (real, fake)]
         before, after = (np.quantile(side, np.linspace(0.02, 0.98, 97)) for side in sides)

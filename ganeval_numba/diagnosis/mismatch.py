@@ -6,7 +6,7 @@ import numpy as np
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.base.results import MethodNote
-from ganeval_numba.data.embedding import embed, ranked, row_hashes
+from ganeval_numba.data.geometry import embed, ranked, row_hashes
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis import columns, words
 from ganeval_numba.diagnosis.chance import PermutationTest, labellings
@@ -69,7 +69,7 @@ class _Look:
         self.test = PermutationTest(sign for group in grouped for sign in group)
 
     def distance(self, place: int) -> float:
-        values, is_category = self.pool.cells[place], self.pool.columns[place].kind == "category"
+        values, is_category = self.pool.cells[place], self.pool.columns[place].is_category
         sides = values[~self.is_fake], values[self.is_fake]
         return columns.distance(*sides, is_category=is_category)
 
@@ -210,7 +210,7 @@ def _without_followers(
         return suspects, relations, set()
     pool, is_fake = look.pool, look.is_fake
     of_values = (each for each in suspects if not each.is_about_gaps)
-    first = next((each for each in of_values if pool.columns[each.place].kind == "category"), None)
+    first = next((each for each in of_values if pool.columns[each.place].is_category), None)
     if first is None:
         return suspects, relations, set()
     cause, kept = pool.cells[first.place], []

@@ -14,8 +14,7 @@ from scipy import special
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import MethodNote, Score
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.table import Column, Table, code_tables
-from ganeval_numba.data.tables.columns import numbers_the_rows
+from ganeval_numba.data.table import Column, Table, code_tables, numbers_the_rows
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import LEAST_PVALUE, SCORES_LEVEL
 from ganeval_numba.diagnosis.finding import Finding

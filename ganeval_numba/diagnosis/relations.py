@@ -9,8 +9,7 @@ import numpy as np
 from scipy import linalg, stats
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
-from ganeval_numba.data.embedding import present
-from ganeval_numba.data.table import Column, Table
+from ganeval_numba.data.table import Column, Table, present
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import PermutationTest, ratio
 from ganeval_numba.diagnosis.finding import Finding
@@ -50,7 +49,7 @@ def wrong_relations(
     }
     terms = {
         place: terms_of(
-            pool.cells[place], is_category=pool.columns[place].kind == "category", sides=is_fake
+            pool.cells[place], is_category=pool.columns[place].is_category, sides=is_fake
         )
         for place in {place for pair in shown for place in pair}
     }

@@ -13,7 +13,7 @@ from scipy import optimize
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.base.counts import excess_pvalue
-from ganeval_numba.data.embedding import embed, main_axes
+from ganeval_numba.data.geometry import embed, main_axes
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import (

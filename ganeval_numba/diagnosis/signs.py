@@ -12,7 +12,7 @@ from numpy.polynomial import legendre
 from scipy import sparse, special, stats
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.data.embedding import commonest, main_axes
+from ganeval_numba.data.geometry import commonest, main_axes
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis.chance import Sign, ratio
 from ganeval_numba.pairwise.kernel_ladder import climb
@@ -43,14 +43,14 @@ def column_signs(pool: Table, labels: FloatArray) -> list[ColumnSigns]:
     """Return the signs of each column."""
     rivals = 2 * len(pool.columns)
     scores = [
-        _scores(values, is_category=column.kind == "category")
+        _scores(values, is_category=column.is_category)
         for column, values in zip(pool.columns, pool.cells, strict=True)
     ]
     signs = []
     for column, values, own, unexplained in zip(
         pool.columns, pool.cells, scores, _unexplained(scores), strict=True
     ):
-        gaps, is_category = np.isnan(values), column.kind == "category"
+        gaps, is_category = np.isnan(values), column.is_category
         squares = _centred(own[:, 0] ** 2, gaps) * (not is_category)
         bins, count = _bin_strengths(values, labels, is_category=is_category)
         signs.append(
@@ -183,7 +183,7 @@ def terms_of(values: FloatArray, *, is_category: bool, sides: BoolArray | None =
 def pair_signs(pool: Table, labels: FloatArray) -> dict[Pair, PairSigns]:
     """Return the signs of the pairs of columns, by the columns' places."""
     terms = [
-        terms_of(values, is_category=column.kind == "category")
+        terms_of(values, is_category=column.is_category)
         for column, values in zip(pool.columns, pool.cells, strict=True)
     ]
     pairs = list(combinations([place for place, own in enumerate(terms) if own.meanings.size], 2))

@@ -27,7 +27,7 @@ def quoted(text: object) -> str:
 def value(column: Column, cell: SupportsFloat, *, beside: SupportsFloat = 0) -> str:
     """Return a cell in the data's terms, with digits enough to show a difference of ``beside``."""
     cell, beside = float(cell), float(beside)
-    if column.kind == "category":
+    if column.is_category:
         return quoted(column.levels[int(cell)])
     if column.kind == "date":
         moment = np.datetime64(round(cell), "s")

@@ -5,5 +5,5 @@ from ganeval_numba.data.images.landmarks import face_measurements as face_measur
 from ganeval_numba.data.images.sets import load_images as load_images
 from ganeval_numba.data.loading import load_samples as load_samples
 from ganeval_numba.data.samples import Samples as Samples
-from ganeval_numba.data.statistics import write_statistics as write_statistics
+from ganeval_numba.data.sets import write_statistics as write_statistics
 from ganeval_numba.studies.answers import read_study_answers as read_study_answers

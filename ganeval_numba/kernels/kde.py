@@ -10,6 +10,7 @@ import numpy as np
 
 from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel, subroutine
+from ganeval_numba.kernels.lanes import BYTES, load, store
 from ganeval_numba.kernels.threads import in_threads
 
 QUERY_BLOCK = 64
@@ -37,7 +38,7 @@ _FIRST_ROUND = 6.0
 # Inner products stand in for differences only where rounding moves no exponent by more than this.
 _CANCELLATION = 1e-10
 
-_Four = tuple[float, float, float, float]
+_LANES = BYTES // 8
 
 
 @subroutine(inline=True)
@@ -83,52 +84,43 @@ def _fill_exponents(
 
 
 @subroutine(inline=True)
-def _four(values: FloatArray, row: int, at: int) -> _Four:
-    return values[row, at], values[row, at + 1], values[row, at + 2], values[row, at + 3]
+def _fill_products(
+    tile: FloatArray,
+    left: FloatArray,
+    right: FloatArray,
+    row_starts: FloatArray,
+    column_starts: FloatArray,
+    width: int,
+) -> None:
+    """Write ``width`` columns of ``left @ right``, plus the starts of the row and the column.
 
-
-@subroutine(inline=True)
-def _plus_dot(total: float, a: _Four, b: _Four) -> float:
-    return total + a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
-
-
-@subroutine(inline=True)
-def _add_products(tile: FloatArray, left: FloatArray, right: FloatArray, width: int) -> None:
-    """Add ``width`` columns of ``left @ right``. The other two are flat, QUERY_BLOCK to a row.
-
-    Sixteen entries of ``left`` stay in registers. Unlike in BLAS, each sum has a fixed order.
+    ``tile`` and ``right`` are flat, QUERY_BLOCK to a row. Unlike in BLAS, each sum has a fixed order.
     """
-    one, two, three = np.uint64(QUERY_BLOCK), np.uint64(2 * QUERY_BLOCK), np.uint64(3 * QUERY_BLOCK)
-    for term in range(0, left.shape[1], STEP):
+    for query in range(0, width, _LANES):
+        start = load(column_starts, query)
         for row in range(0, len(left), STEP):
-            a, b = _four(left, row, term), _four(left, row + 1, term)
-            c, d = _four(left, row + 2, term), _four(left, row + 3, term)
-            for query in range(width):
-                at, to = np.uint64(term * QUERY_BLOCK + query), np.uint64(row * QUERY_BLOCK + query)
-                column = right[at], right[at + one], right[at + two], right[at + three]
-                tile[to] = _plus_dot(tile[to], a, column)
-                tile[to + one] = _plus_dot(tile[to + one], b, column)
-                tile[to + two] = _plus_dot(tile[to + two], c, column)
-                tile[to + three] = _plus_dot(tile[to + three], d, column)
-
-
-@subroutine()
-def _start_exponents(tile: FloatArray, starts: FloatArray, squares: FloatArray) -> None:
-    for centre in range(CENTRE_BLOCK):
-        start = starts[centre]
-        for query in range(QUERY_BLOCK):
-            tile[np.uint64(centre * QUERY_BLOCK + query)] = start - squares[query]
+            a, b = start + row_starts[row], start + row_starts[row + 1]
+            c, d = start + row_starts[row + 2], start + row_starts[row + 3]
+            for term in range(left.shape[1]):
+                column = load(right, term * QUERY_BLOCK + query)
+                a, b = a + column * left[row, term], b + column * left[row + 1, term]
+                c, d = c + column * left[row + 2, term], d + column * left[row + 3, term]
+            at = row * QUERY_BLOCK + query
+            store(tile, at, a)
+            store(tile, at + QUERY_BLOCK, b)
+            store(tile, at + 2 * QUERY_BLOCK, c)
+            store(tile, at + 3 * QUERY_BLOCK, d)
 
 
 @subroutine()
 def _expand_queries(queries: FloatArray, doubled: FloatArray, squares: FloatArray) -> float:
-    """Write each query's double and squared length; return the greatest length."""
+    """Write each query's double and minus its squared length; return the greatest length."""
     for query in range(QUERY_BLOCK):
         squares[query] = 0.0
     for cell in range(len(queries)):
         doubled[cell] = 2.0 * queries[cell]
-        squares[cell % QUERY_BLOCK] += queries[cell] * queries[cell]
-    return np.sqrt(_extremes(squares, 0, QUERY_BLOCK)[1])
+        squares[cell % QUERY_BLOCK] -= queries[cell] * queries[cell]
+    return np.sqrt(-_extremes(squares, 0, QUERY_BLOCK)[0])
 
 
 @subroutine()
@@ -204,8 +196,8 @@ def _sum_query_blocks(
             for block in range(len(bounds)):
                 if floor <= bounds[block] < ceiling:
                     if radii[block] < room:
-                        _start_exponents(tile, starts[block], squares)
-                        _add_products(tile, centres[block], doubled, QUERY_BLOCK)
+                        parts = centres[block], doubled, starts[block], squares
+                        _fill_products(tile, *parts, QUERY_BLOCK)
                     else:
                         _fill_exponents(tile, queries[run], centres[block], log_weights[block])
                     if bounds[block] - lowest_reference >= _HEADROOM:
@@ -275,6 +267,7 @@ def _add_to_grid(
     across: FloatArray,
     along: FloatArray,
     tile: FloatArray,
+    zeros: FloatArray,
 ) -> None:
     for block in range(len(centres)):
         top, bottom = windows[0, block], windows[1, block]
@@ -289,19 +282,17 @@ def _add_to_grid(
                 gap = x - tile[centre]
                 across[line, centre] = _factor(log_weights[block, centre] - gap * gap)
         for left in range(windows[2, block], windows[3, block], QUERY_BLOCK):
-            width = (windows[3, block] - left + 7) // 8 * 8  # whole vectors
+            width = windows[3, block] - left
             width = width if width < QUERY_BLOCK else QUERY_BLOCK
             for centre in range(CENTRE_BLOCK):
                 y = centres[block, centre, 1]
                 for query in range(QUERY_BLOCK):
                     gap = ys[np.uint64(left + query)] - y
                     along[np.uint64(centre * QUERY_BLOCK + query)] = _factor(-gap * gap)
-            for cell in range(lines * QUERY_BLOCK):
-                tile[cell] = 0.0
-            _add_products(tile, across[:lines], along, width)
+            _fill_products(tile, across[:lines], along, zeros, zeros, width)
             for line in range(bottom - top):
                 row = sums[top + line]
-                for query in range(QUERY_BLOCK):
+                for query in range(width):
                     row[np.uint64(left + query)] += tile[np.uint64(line * QUERY_BLOCK + query)]
 
 
@@ -320,7 +311,7 @@ def grid_sums(
         strip, lines = windows.copy(), run.stop - run.start + STEP
         strip[:2] = strip[:2].clip(run.start, run.stop)
         across, along = np.empty((lines, CENTRE_BLOCK)), _aligned(CENTRE_BLOCK * QUERY_BLOCK)
-        scratch = (across, along, _aligned(lines * QUERY_BLOCK))
+        scratch = (across, along, _aligned(lines * QUERY_BLOCK), np.zeros(lines + QUERY_BLOCK))
         _add_to_grid(padded_xs, padded_ys, centres, log_weights, strip, sums, *scratch)
 
     in_threads(work, len(xs), steps_each=centres.size)

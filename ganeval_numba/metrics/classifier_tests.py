@@ -24,13 +24,13 @@ from ganeval_numba.base.checks import (
     as_count,
     as_number,
     as_rng,
-    as_sample_pair,
     as_vector,
     check_functions,
 )
 from ganeval_numba.base.concurrency import fork_safe, ignoring
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate, HypothesisTest, Note, ShowsAsText
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.pairwise.cells import cell_counts, fit_cells
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.permutation import (

@@ -17,13 +17,13 @@ from ganeval_numba.base.checks import (
     IntArray,
     as_count,
     as_labels,
-    as_sample_pair,
     check_squares,
 )
 from ganeval_numba.base.concurrency import fork_safe, ignoring
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate, share_estimate
 from ganeval_numba.base.results import Estimate, ShowsAsText
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.metrics.frechet import fid
 from ganeval_numba.metrics.image.inception_score import as_probabilities
 from ganeval_numba.pairwise.neighbours import nearest

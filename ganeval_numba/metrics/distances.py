@@ -14,7 +14,6 @@ from ganeval_numba.base.checks import (
     as_number,
     as_positive,
     as_rng,
-    as_sample_pair,
     check_squares,
 )
 from ganeval_numba.base.errors import require
@@ -22,6 +21,7 @@ from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate, Note
 from ganeval_numba.data.moments import centred_blocks
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.models.mlp import ACTIVATIONS, MLP, Adam
 
 _PROJECTIONS_PER_PASS = 64

@@ -23,8 +23,8 @@ from ganeval_numba.base.checks import (
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import share_estimate
 from ganeval_numba.base.results import Estimate, MethodNote, Note, ShowsAsText
-from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import centred_blocks
+from ganeval_numba.data.sets import read_sets
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.tiles import PointSet
@@ -60,7 +60,7 @@ def knn_entropy(
     Kozachenko and Leonenko (1987), Sample estimate of the entropy of a random vector.
     """
     k = as_count(k, "k")
-    (samples,) = match_sets(("samples", samples))
+    (samples,) = read_sets(samples=samples)
     samples = as_samples(samples, "samples", min_rows=k + 1, keep_float32=True)
     distinct, generator = PointSet.of(samples).rows, as_rng(rng)
     notes: list[str] = []
@@ -125,7 +125,7 @@ def vendi_score(
     ----------
     Friedman and Dieng (2023), The Vendi Score: a diversity evaluation metric for machine learning.
     """
-    (samples,) = match_sets(("samples", samples))
+    (samples,) = read_sets(samples=samples)
     samples = as_samples(samples, "samples", keep_float32=True)
     is_cosine = as_choice(kernel, "kernel", ("cosine", "gaussian")) == "cosine"
     if is_cosine != (bandwidth is None):

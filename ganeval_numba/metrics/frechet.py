@@ -14,9 +14,9 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import interval_through_root
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate, Note
-from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import Moments, centred_blocks, growing_moments
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sets import read_sets
 from ganeval_numba.metrics.protocols import whole_set_notes
 
 _Side = FloatArray | Moments
@@ -62,7 +62,7 @@ def fid(
     >>> round(fid(real, real + [3, 4]).value, 6)  # the squared shift
     25.0
     """
-    sets = match_sets(("real", real), ("fake", fake))
+    sets = read_sets(real=real, fake=fake)
     sides = _as_side(sets[0], min_rows=2), _as_side(sets[1], min_rows=2)
     first, second = _moments(sides[0], "real"), _moments(sides[1], "fake")
     estimate = fid_from_moments(first, second, sides if intervals or interval else None)[0]
@@ -121,7 +121,7 @@ def fid_infinity(
     """
     points = as_count(points, "points", minimum=2, maximum=1000)
     generator = as_rng(rng)
-    sets = match_sets(("real", real), ("fake", fake))
+    sets = read_sets(real=real, fake=fake)
     sides = _as_side(sets[0], min_rows=4), _as_side(replace(sets[1], whole_set=None), min_rows=4)
     if isinstance(sides[1], Moments):
         raise InputError("fid_infinity draws subsets of fake, so it needs rows, not statistics.")

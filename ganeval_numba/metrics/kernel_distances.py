@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from scipy.linalg import norm
 from scipy.special import stdtrit
 
-from ganeval_numba.base.checks import FloatArray, as_sample_pair, check_squares
+from ganeval_numba.base.checks import FloatArray, check_squares
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import InfluencedEstimate, interval_through_root
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate, Note
-from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sets import as_sample_pair, read_sets
 from ganeval_numba.metrics.protocols import protocol_notes
 from ganeval_numba.pairwise.cubic_sums import CubicSums, about
 from ganeval_numba.pairwise.pair_pass import Survey, read_tiles, survey
@@ -155,7 +155,7 @@ def cmmd(real: ArrayLike, fake: ArrayLike, *, progress: bool = False) -> Estimat
     >>> round(cmmd(east, north).value, 3)  # 2,000 × (1 − exp(−2 / 200))
     19.9
     """
-    sets = match_sets(("real", real), ("fake", fake))
+    sets = read_sets(real=real, fake=fake)
     pair = as_sample_pair(*sets, keep_float32=True)
     found = cmmd_of(pair, mean_kernels_within(pair[0], progress), sets, progress)
     return Estimate(found.value, found.interval, found.notes)

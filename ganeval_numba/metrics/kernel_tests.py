@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ganeval_numba.base.checks import FloatArray, Seed, as_positive, as_rng, as_sample_pair
+from ganeval_numba.base.checks import FloatArray, Seed, as_positive, as_rng
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import HypothesisTest
-from ganeval_numba.data.chains import independent_draws, order_notes
+from ganeval_numba.data.sets import as_sample_pair, independent_draws
 from ganeval_numba.pairwise.kernel_ladder import climb, positive_distances, squared_distances
 from ganeval_numba.pairwise.permutation import (
     check_labellings,
@@ -38,7 +38,7 @@ def two_sample_test(
     fake: ArrayLike,
     *,
     permutations: int = 999,
-    chain: bool = False,
+    chain: bool | None = None,
     rng: Seed = 0,
     progress: bool = False,
 ) -> HypothesisTest:
@@ -61,7 +61,8 @@ def two_sample_test(
         The number of random relabellings; p is never below 1 / (permutations + 1).
     chain
         ``fake`` holds successive draws of a Markov chain, or is shaped (chains, draws, features).
-        It is thinned until its rows count as independent, with a note.
+        It is thinned until its rows count as independent, with a note. By default that is done if
+        it looks like a chain, and with False never.
 
     References
     ----------
@@ -78,7 +79,6 @@ def two_sample_test(
     """
     real, fake, notes = independent_draws(real, fake, chain)
     pooled, n, m = _pool(real, fake, permutations)
-    notes = notes or order_notes(pooled.points[n:])
     generator = as_rng(rng)
     for_bandwidths = as_rng(int(generator.integers(2**62)))  # whatever the permutations draw
     labels = relabellings(n, m, permutations, generator)
@@ -112,7 +112,7 @@ def mmd_test(
     *,
     permutations: int = 999,
     bandwidth: float | None = None,
-    chain: bool = False,
+    chain: bool | None = None,
     rng: Seed = 0,
     progress: bool = False,
 ) -> HypothesisTest:
@@ -133,7 +133,8 @@ def mmd_test(
         σ. By default the median non-zero distance among the pooled rows (2,000 of them at most).
     chain
         ``fake`` holds successive draws of a Markov chain, or is shaped (chains, draws, features).
-        It is thinned until its rows count as independent, with a note.
+        It is thinned until its rows count as independent, with a note. By default that is done if
+        it looks like a chain, and with False never.
 
     References
     ----------
@@ -147,7 +148,6 @@ def mmd_test(
     """
     real, fake, notes = independent_draws(real, fake, chain)
     pooled, n, m = _pool(real, fake, permutations)
-    notes = notes or order_notes(pooled.points[n:])
     generator = as_rng(rng)
     if bandwidth is None:
         width = _median_distance(pooled, generator)
@@ -170,7 +170,7 @@ def energy_test(
     fake: ArrayLike,
     *,
     permutations: int = 999,
-    chain: bool = False,
+    chain: bool | None = None,
     rng: Seed = 0,
     progress: bool = False,
 ) -> EnergyTest:
@@ -187,7 +187,6 @@ def energy_test(
     """
     real, fake, notes = independent_draws(real, fake, chain)
     pooled, n, m = _pool(real, fake, permutations)
-    notes = notes or order_notes(pooled.points[n:])
     sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
     distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
     pvalue = permutation_pvalue(distances, sums.tolerance)

@@ -17,10 +17,10 @@ from ganeval_numba.base.checks import (
     as_count,
     as_positive,
     as_rng,
-    as_sample_pair,
 )
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Note, ShowsAsText
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.pairwise.balls import BallCounter, Balls, Ties
 from ganeval_numba.pairwise.cells import ROWS_PER_CELL, cell_counts, fit_cells
 from ganeval_numba.pairwise.neighbours import NeighbourSearch

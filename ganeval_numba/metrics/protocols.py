@@ -12,7 +12,7 @@ def protocol_notes(score: str, extractor: str, *sets: Samples) -> tuple[str, ...
     ]
     if named := next((each.extractor for each in others if each.extractor), None):
         doubt = f"These features come from {named}, so this value is not comparable."
-    elif any(each.is_encoded for each in sets):
+    elif any(each.encoded is not None for each in sets):
         doubt = "These columns were rescaled, so this value is not comparable."
     elif chosen := next((each.extractor for each in sets if ":" in (each.extractor or "")), None):
         doubt = f"This value is comparable only if {chosen} has the published weights."

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from ganeval_numba.base.checks import FloatArray, IntArray, as_count, as_sample_pair, as_samples
+from ganeval_numba.base.checks import FloatArray, IntArray, as_array_pair, as_count, as_samples
 from ganeval_numba.kernels import tiles as kernels
 from ganeval_numba.pairwise.tiles import PointSet, Tile, sweep
 
@@ -23,9 +23,8 @@ def nearest(
     Both have shape (queries, k), nearest first. Among equally distant rows the choice is
     repeatable, but otherwise unspecified.
     """
-    queries, references = as_sample_pair(
-        queries, references, min_rows=1, keep_float32=True, names=("queries", "references")
-    )
+    pair = as_array_pair(queries, references, ("queries", "references"), keep_float32=True)
+    queries, references = (each.astype(np.result_type(*pair), copy=False) for each in pair)
     k = as_count(k, "k", maximum=len(references))
     search = NeighbourSearch(PointSet.of(queries), PointSet.of(references), k)
     search.run(progress=progress)

@@ -22,20 +22,13 @@ def read_with_checked_mixtures(
     real: Side, fake: Side, rng: np.random.Generator
 ) -> tuple[Reading, Reading]:
     """Read the log ratio at the real rows and at the fake rows."""
-    if not real.rows.shape[1]:
-        return CrossFittedClassifier(real, fake, rng).read()
     fits = fit_both(real, fake)
     at_real, at_fake = compare_fits(real, fake, *fits)
-    has_categories = bool(real.codes.size)
     sizes = [len(fit.mixtures[0].weights) for fit in fits]
-    if not has_categories and max(real.rows.shape[1], *sizes) <= _PLAIN:
+    if max(real.rows.shape[1], *sizes) <= _PLAIN:
         return at_real, at_fake
-    # The mixtures do not see categories, so the classifier then builds on what they found.
-    known = None
-    if has_categories and at_real.kl.by_fold is not None and at_fake.kl.by_fold is not None:
-        known = np.append(-real.held_out(at_real.kl.by_fold), fake.held_out(at_fake.kl.by_fold))
     sides = fits[0].side, mapped(fake, fits[0].maps)[0]
-    classifier = CrossFittedClassifier(*sides, rng, known)
+    classifier = CrossFittedClassifier(*sides, rng)
     by_mixtures = at_real.js.values, at_fake.js.values
     first_folds = [side.in_fold[0] for side in sides]
     lead, error = _lead(classifier.preview(), by_mixtures, sides, first_folds)

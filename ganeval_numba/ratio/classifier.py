@@ -21,7 +21,6 @@ _PROGRESS = 5e-5  # nats a held-out row
 _KNOTS = (0.03, 0.12, 0.3, 0.5, 0.7, 0.88, 0.97)  # quantiles of a column
 _BEND_VARIANCE = 0.1  # of the prior on a change of slope
 _SLOPE_SCALE = 10.0  # leaves straight lines all but unpenalised
-_FLAG_SCALE = 3.0  # a level's effect has a prior variance of about 1
 UNLEARNT = 0.15  # the share of its reading by which a classifier commonly falls short
 _FARTHEST = 8.0  # standard deviations
 
@@ -38,18 +37,12 @@ class CrossFittedClassifier:
 
     The network finds curved structure in any direction. The additive model, a broken line per
     column, finds the many small differences of shape that tables have and the network overlooks.
-    A log ratio that is ``known`` from elsewhere, at the real and then the fake rows, joins the two.
     """
 
-    def __init__(
-        self, real: Side, fake: Side, rng: np.random.Generator, known: FloatArray | None = None
-    ) -> None:
+    def __init__(self, real: Side, fake: Side, rng: np.random.Generator) -> None:
         self._real, self._fake, self._rng = real, fake, rng
         rows = np.clip(np.concatenate([real.rows, fake.rows]), -_FARTHEST, _FARTHEST)
-        flags = _flags(np.concatenate([real.codes, fake.codes]), len(rows))
-        self._whitened = np.hstack([_whiten(rows), 2 * (flags - flags.mean(axis=0))])
-        self._hinges = np.hstack([_hinges(rows), _FLAG_SCALE * flags])
-        self._known = [] if known is None else [np.clip(known, -_FARTHEST, _FARTHEST)]
+        self._whitened, self._hinges = _whiten(rows), _hinges(rows)
         self._is_fake = np.arange(len(rows)) >= len(real.rows)
         # Both samples weigh as much as the smaller, so that a logit is a log density ratio.
         self._weights = np.concatenate([real.weights / real.size, fake.weights / fake.size])
@@ -74,11 +67,11 @@ class CrossFittedClassifier:
     def _logits(self, fold: int) -> FloatArray:
         """Return (rows, models) logits, of the models trained without this fold."""
         held = self._folds == fold
-        network = train_network(self._whitened, self._is_fake, self._weights, held, self._rng)
+        network = _train_network(self._whitened, self._is_fake, self._weights, held, self._rng)
         additive = LogisticRegression(C=_BEND_VARIANCE, solver="newton-cholesky", tol=1e-3)
         additive.fit(self._hinges[~held], self._is_fake[~held], self._weights[~held])
         own = network(self._whitened), additive.decision_function(self._hinges)
-        return np.column_stack([*own, *self._known])
+        return np.column_stack(own)
 
     def _calibrate(
         self, logits: FloatArray, held_out: FloatArray, rows: BoolArray | IntArray
@@ -116,19 +109,13 @@ def _hinges(rows: FloatArray) -> FloatArray:
     return np.hstack([rows * _SLOPE_SCALE, *bends])
 
 
-def _flags(codes: IntArray, rows: int) -> FloatArray:
-    """Return a column of zeros and ones for each level of each categorical column."""
-    levels = [column[:, np.newaxis] == np.arange(column.max() + 1) for column in codes.T]
-    return np.hstack([np.empty((rows, 0)), *levels])
-
-
 def _whiten(rows: FloatArray) -> FloatArray:
     directions = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     # Turning back keeps each new column close to an old one, where sparse structure lies.
     return directions.U @ directions.Vh * math.sqrt(len(rows))
 
 
-def train_network(
+def _train_network(
     rows: FloatArray,
     is_fake: BoolArray,
     weights: FloatArray,

@@ -15,7 +15,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.special import chdtri
 
-from ganeval_numba.base.checks import FloatArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
+from ganeval_numba.data.rules import grid_step
+from ganeval_numba.data.table import Table
 from ganeval_numba.density.maps import ColumnMaps, Shears, column_maps
 from ganeval_numba.density.student_mixture import (
     LARGEST,
@@ -34,6 +36,10 @@ _FEATURES_FOR_SHEARS = 4
 _SCORE = attrgetter("score")
 #: Clusters are separate if a row's likeliest component has this share of it on average.
 _SEPARATE = 0.9
+#: For a table's smooth columns: the rows fitted, and the spreads from the centre that are kept.
+_MOST_ROWS, _FARTHEST = 5000, 1e6
+#: A row is wild if it lies so many nats below this share of the generated rows.
+_WILD, _EDGE_SHARE = 3.0, 0.002
 #: Features, and the share of the value by which curved laws were seen to read low in so many.
 _UNRESOLVED = ((2, 8), (0.04, 0.8))
 
@@ -89,6 +95,62 @@ def compare_fits(
     return _read(real, of_real, of_fake, noise), _read(fake, of_fake, of_real, noise)
 
 
+class SmoothColumns:
+    """Mixtures for a table's columns that have a density, of which the first are conditions.
+
+    Both sides are fitted on equally many rows, so that for equal laws their errors cancel.
+    """
+
+    def __init__(
+        self,
+        pool: Table,
+        places: list[int],
+        conditions: int,
+        is_fake: BoolArray,
+        folds: IntArray,
+        rng: np.random.Generator,
+    ) -> None:
+        self._places, self._conditions, self._seed = places, conditions, int(rng.integers(2**63))
+        values = pool.cells[places].astype(np.float64)
+        low, self._centre, high = np.quantile(values[:, ~is_fake], [0.05, 0.5, 0.95], axis=1)
+        self._spread = (high - low) / 3.29  # a Gaussian's σ
+        self._steps = np.array([grid_step(each[~is_fake]) for each in values])
+        rows = min(is_fake.sum(), (~is_fake).sum(), _MOST_ROWS)
+        points = self._points(pool)
+        chosen = (rng.permutation(np.flatnonzero(side))[:rows] for side in (~is_fake, is_fake))
+        real, fake = (Side(points[own], np.ones(rows), folds[own]) for own in chosen)
+        # A map would mix the conditions' part of the density with the rest.
+        of_real = _fit(real, None, may_map=not conditions)
+        self._fits = of_real, _fit(fake, of_real.maps, may_map=not conditions)
+        own = self._log_densities(self._fits[1], fake.rows, fake.folds)
+        self._floor = np.quantile(own, _EDGE_SHARE)
+
+    def at(self, table: Table, folds: IntArray) -> FloatArray:
+        """Return each row's log ratio by the mixtures of its fold."""
+        points = self._points(table)
+        of_real, of_fake = (self._log_densities(fit, points, folds) for fit in self._fits)
+        # Where neither fit has rows, their tails must not make a wild row pass as real.
+        is_wild = np.maximum(of_real, of_fake) < self._floor - _WILD
+        return np.where(is_wild, np.maximum(of_fake - of_real, 0), of_fake - of_real)
+
+    def _log_densities(self, fit: MixtureFit, points: FloatArray, folds: IntArray) -> FloatArray:
+        image, densities = mapped(Side(points, np.ones(len(points)), folds), fit.maps)
+        for fold in np.unique(folds):
+            mixture, columns = fit.mixtures[fold], np.ascontiguousarray(image.rows[folds == fold].T)
+            densities[folds == fold] += mixture.log_density(columns)
+            if count := self._conditions:
+                densities[folds == fold] -= mixture.of_first(count).log_density(columns[:count])
+        return densities
+
+    def _points(self, table: Table) -> FloatArray:
+        """Return the rows in standard units, with any rounding undone."""
+        noise = np.random.default_rng(self._seed).random((len(table), len(self._places))) - 0.5
+        rows = table.cells[self._places].T + noise * self._steps
+        return np.nan_to_num((rows - self._centre) / self._spread, nan=_FARTHEST).clip(
+            -_FARTHEST, _FARTHEST
+        )
+
+
 def _read(side: Side, own: MixtureFit, other: MixtureFit, noise: float) -> Reading:
     """Read the log ratio at the rows of ``side``, to which ``own`` was fitted.
 
@@ -117,8 +179,8 @@ def _read(side: Side, own: MixtureFit, other: MixtureFit, noise: float) -> Readi
     )
 
 
-def _fit(side: Side, real_maps: tuple[_Map, ...] | None) -> MixtureFit:
-    _, maps, best = _choose_maps(side, real_maps)
+def _fit(side: Side, real_maps: tuple[_Map, ...] | None, *, may_map: bool = True) -> MixtureFit:
+    _, maps, best = _choose_maps(side, real_maps) if may_map else (0, (), None)
     side, log_volumes = mapped(side, maps)
     mixtures = grow_mixtures(side.rows, side.weights, side.folds, best)
     at_own = np.array([mixture.log_density(side.columns) for mixture in mixtures])

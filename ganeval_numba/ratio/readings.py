@@ -92,7 +92,7 @@ def kl_estimate(
     margin = _margin(own.variance_of_mean(values) + terms.variance, _fold_means(by_fold, own))
     low = value - margin - terms.slack[0] - credited
     # A fit that finds no difference has no spread either, but it could have missed a small one.
-    unseen = 2 * (own.rows.shape[1] + own.codes.shape[1]) / min(own.size, other.size)
+    unseen = 2 * own.rows.shape[1] / min(own.size, other.size)
     high = max(value, 0) + max(margin, unseen) + terms.slack[1] + credited + withheld
     beyond = f"{100 * own.mean(excess > 0):.3g} % of the {names[0]} rows lie where"
     notes = []

@@ -11,7 +11,7 @@ from scipy.linalg import qr
 from scipy.special import ndtr
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
-from ganeval_numba.base.results import MethodNote
+from ganeval_numba.base.results import MethodNote, Note
 
 # A value is a level of its column if it holds this share of all rows, and recurs in both samples.
 _LEVEL_SHARE, _LEVEL_ROWS = 0.005, 3
@@ -100,8 +100,6 @@ class Side:
     spike
         The largest share of the rows with one value in one column, which the other sample lacks.
         It is 0 unless that is more than chance.
-    codes : (distinct, categorical columns)
-        The columns that are kept apart from ``rows``, as the numbers of their levels.
     origins
         For each row as it was given, its place in ``rows``.
     memory
@@ -112,7 +110,6 @@ class Side:
     weights: FloatArray
     folds: IntArray
     spike: float = 0.0
-    codes: IntArray = field(default_factory=lambda: np.empty((0, 0), int))
     origins: IntArray = field(default_factory=lambda: np.empty(0, int))
     memory: dict[bytes, Any] = field(default_factory=dict)
 
@@ -161,14 +158,12 @@ def prepare(
     fake: FloatArray,
     rng: np.random.Generator,
     categories: BoolArray | None = None,
-    *,
-    keep_codes: bool = False,
 ) -> tuple[Side, Side, list[str]]:
     """Return both samples without units, ties, repeats or redundant columns, and notes on that.
 
-    A gap is infinite. Columns marked as ``categories``, and those with few values, become
-    ``codes`` if ``keep_codes``, and otherwise a line of clusters. As far as can be, the real side
-    does not depend on the fake one, so that its fit can be used again.
+    A gap is infinite. Columns marked as ``categories``, and those with few values, become a
+    line of clusters. As far as can be, the real side does not depend on the fake one, so that its
+    fit can be used again.
     """
     pooled: FloatArray = np.concatenate([real, fake], dtype=np.float64)
     is_fake = np.arange(len(pooled)) >= len(real)
@@ -204,9 +199,8 @@ def prepare(
         folds[rows] = stream.permutation(rows.sum()) % FOLDS
         noise[:, rows] = stream.standard_normal((2, rows.sum(), len(kept)))
     distinct, codes = _without_ties(distinct, identity, noise[0], in_real, is_tied, is_coded)
-    if not keep_codes:
-        clusters = codes + LEVEL_WIDTH * noise[1][:, : codes.shape[1]]
-        distinct, codes = np.hstack([distinct, _standardise(clusters, in_real)]), codes[:, :0]
+    clusters = codes + LEVEL_WIDTH * noise[1][:, : codes.shape[1]]
+    distinct = np.hstack([distinct, _standardise(clusters, in_real)])
 
     sides = []
     given = np.split(identity, [len(real)])
@@ -215,14 +209,13 @@ def prepare(
         present = count > 0
         weights = count[present] * (count.sum() / (count**2).sum())
         origins = np.cumsum(present)[places] - 1
-        sides.append(
-            Side(distinct[present], weights, folds[present], spike, codes[present], origins)
-        )
+        sides.append(Side(distinct[present], weights, folds[present], spike, origins))
         if present.sum() < 0.99 * count.sum():
-            notes.append(
+            text = (
                 f"Only {present.sum():,} of the {count.sum():,} {name} rows are distinct. With "
                 f"their repeats they are worth about {weights.sum():,.0f} independent rows."
             )
+            notes.append(Note(text, "repeats"))
     return sides[0], sides[1], notes
 
 

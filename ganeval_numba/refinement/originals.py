@@ -16,7 +16,8 @@ from ganeval_numba.base.checks import IntArray, as_array
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import PathLike, atomic_path, check_writable, write_text
 from ganeval_numba.data.arrays import StoredArray, choose_key, list_keys
-from ganeval_numba.data.samples import Samples, is_frame
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.table import is_frame
 from ganeval_numba.data.tables.cells import NUMBER
 from ganeval_numba.data.tables.columns import TableOptions
 from ganeval_numba.data.tables.delimited import read_delimited

@@ -9,8 +9,8 @@ from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.matching import make_comparable
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.tables.columns import numbers_the_rows
-from ganeval_numba.metrics.divergence.estimation import MAX_FEATURES, MIN_ROWS
+from ganeval_numba.data.table import numbers_the_rows
+from ganeval_numba.ratio.estimates import MAX_FEATURES, MIN_ROWS
 from ganeval_numba.ratio.rows import FOLDS, MAX_ROWS
 from ganeval_numba.refinement.coding import MOST_LEVELS, Coding
 from ganeval_numba.refinement.discriminator import Scored

@@ -21,11 +21,11 @@ from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.data.loading import load_samples
 from ganeval_numba.metrics.catalogue import select
-from ganeval_numba.metrics.divergence.estimation import METHODS, MIN_ROWS
 from ganeval_numba.metrics.diversity import mode_coverage
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.models.training import TrainingStep
+from ganeval_numba.ratio.estimates import METHODS, MIN_ROWS
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.evaluator import Evaluator
 from ganeval_numba.scorecard.monitor import Monitor, MonitorRecord

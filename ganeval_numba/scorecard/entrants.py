@@ -8,8 +8,8 @@ import numpy as np
 
 from ganeval_numba.base.checks import as_choice
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.loaders import is_one_set
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.streams import is_one_set
 
 
 def by_name(models: Any) -> dict[str, Any]:

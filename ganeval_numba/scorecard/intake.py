@@ -14,14 +14,13 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.batches import Batch, BatchOptions, as_batch, split
 from ganeval_numba.data.chains import LOOKS_LIKE_A_CHAIN, looks_like_a_chain, thinned_chain
 from ganeval_numba.data.collecting import Collector
+from ganeval_numba.data.encoding import Encoding, swamping_note
 from ganeval_numba.data.extractors.choice import ExtractorLike, load_extractor
+from ganeval_numba.data.loaders import is_shuffled
 from ganeval_numba.data.loading import Source, load_samples
 from ganeval_numba.data.matching import match_to_all
 from ganeval_numba.data.moments import Moments
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.streams import is_shuffled
-from ganeval_numba.data.swamping import swamping_note
-from ganeval_numba.data.tables.encoding import Encoding
 
 
 class ReadSets(NamedTuple):
@@ -164,11 +163,11 @@ class Intake:
 
 
 def _check_target(target: Hashable, real: Samples) -> None:
-    from ganeval_numba.data.table import place_of_target  # slow to import
+    from ganeval_numba.metrics.tabular.usefulness import place_of_target
 
     if real.statistics is not None or real.is_embedding:
         raise InputError(f"target names a column of a table, but {real.name} is not one.")
-    place_of_target(target, real.frame_columns)
+    place_of_target(target, real.headings)
 
 
 def _annotated(

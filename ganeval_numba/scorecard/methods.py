@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from ganeval_numba.diagnosis.words import listed
+from ganeval_numba.base.results import listed
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.protocol import protocol
 from ganeval_numba.scorecard.ranking import Comparison, Difference

@@ -11,8 +11,9 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.batches import BatchOptions, is_array
 from ganeval_numba.data.images.pixels import CHANNELS
 from ganeval_numba.data.moments import Moments
-from ganeval_numba.data.samples import Samples, is_frame
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.data.streams import is_stream, lists_batches
+from ganeval_numba.data.table import is_frame
 from ganeval_numba.scorecard.entrants import by_name, for_each
 
 _EXAMPLE = "{'ours': [run1, run2, ...], 'baseline': [...]}"

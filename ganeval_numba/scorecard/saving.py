@@ -9,8 +9,10 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import PathLike, check_writable, existing_path
 from ganeval_numba.data.extractors.choice import load_extractor
 from ganeval_numba.data.extractors.extraction import Extractor
-from ganeval_numba.data.samples import Samples, is_frame
-from ganeval_numba.data.stored_samples import read_sets, write_sets
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sets import read_sets
+from ganeval_numba.data.stored_samples import write_sets
+from ganeval_numba.data.table import is_frame
 from ganeval_numba.scorecard.intake import Intake, ReadSets
 from ganeval_numba.scorecard.sides import Plan
 

@@ -26,7 +26,6 @@ from ganeval_numba.metrics.classifier_tests import ndb_test
 from ganeval_numba.metrics.conditional import RETRIEVED, RetrievalScores, retrieval_precision_recall
 from ganeval_numba.metrics.distances import PROJECTIONS, sliced_wasserstein
 from ganeval_numba.metrics.divergence.divergences import Divergences, divergences_of
-from ganeval_numba.metrics.divergence.estimation import rows_needed
 from ganeval_numba.metrics.frechet import fid_from_moments
 from ganeval_numba.metrics.kernel_distances import KIDReader, cmmd_of, mean_kernels_within
 from ganeval_numba.metrics.novelty.copies import (
@@ -57,6 +56,7 @@ from ganeval_numba.metrics.tabular.shapes import ColumnShapes, shape_scores, sha
 from ganeval_numba.metrics.tabular.usefulness import usefulness_of
 from ganeval_numba.pairwise.neighbours import nearest_others
 from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles
+from ganeval_numba.ratio.estimates import rows_needed
 from ganeval_numba.scorecard.sides import Plan, Scoring, Side
 from ganeval_numba.scorecard.spread import PARTS
 

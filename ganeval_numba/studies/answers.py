@@ -14,8 +14,8 @@ import pandas as pd
 
 from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.base.storage import PathLike
+from ganeval_numba.data.options import ReadOptions
 from ganeval_numba.data.tables.cells import Cells
-from ganeval_numba.data.tables.columns import TableOptions
 from ganeval_numba.data.tables.delimited import read_delimited
 from ganeval_numba.data.text import stream_lines
 from ganeval_numba.studies.design import MODES, UNNAMED, plain_name, refuse_lookalikes
@@ -290,7 +290,7 @@ def _is_blank(path: Path) -> bool:
 
 def _read_file(path: Path) -> pd.DataFrame:
     text = read_delimited(
-        str(path), lambda: stream_lines(path), TableOptions(header=True), verbatim=True
+        str(path), lambda: stream_lines(path), ReadOptions(header=True), verbatim=True
     )
     names = [column_name(name) for name in text.frame]
     from_page = "format_version" in names

@@ -10,7 +10,7 @@ import ganeval_numba as ge
 from ganeval_numba.base.results import MethodNote
 from ganeval_numba.cli.main import ganeval
 from ganeval_numba.display.notes import select_notes, sentences_of
-from ganeval_numba.metrics.divergence.estimation import rows_needed
+from ganeval_numba.ratio.estimates import rows_needed
 
 REAL, FAKE = np.random.default_rng(0).normal(size=(2, 60, 3))
 

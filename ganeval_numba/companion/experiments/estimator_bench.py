@@ -12,7 +12,7 @@ from ganeval_numba.base.checks import as_choice, as_count
 from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.datasets.known_pairs import KnownPair
 from ganeval_numba.metrics.divergence.divergences import estimate_divergences
-from ganeval_numba.metrics.divergence.estimation import METHODS, MIN_ROWS
+from ganeval_numba.ratio.estimates import METHODS, MIN_ROWS
 
 
 def run_bench(

@@ -12,7 +12,7 @@ import pandas as pd
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import PathLike
 from ganeval_numba.data.loading import Source, load_samples
-from ganeval_numba.metrics.divergence.estimation import MAX_FEATURES, MIN_ROWS
+from ganeval_numba.ratio.estimates import MAX_FEATURES, MIN_ROWS
 
 _ROWS_PER_COLUMN = 3  # what reverse_kl needs on each side
 _MOST_HELD_OUT = 5000

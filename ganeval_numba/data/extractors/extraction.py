@@ -15,8 +15,8 @@ from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.data.extractors.features import BATCH_SIZE, CacheEntry, Extracted, Gathering
 from ganeval_numba.data.images.pixels import Pixels, stack_images
 from ganeval_numba.data.images.sets import ImageArray, ImageSet
+from ganeval_numba.data.options import ReadOptions
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.tables.columns import TableOptions
 
 _PIXELS_PER_STACK = 1 << 24
 
@@ -90,7 +90,7 @@ class Extractor:
         return extracted
 
     def as_samples(
-        self, extracted: Extracted, name: str, options: TableOptions, **of_rows: Any
+        self, extracted: Extracted, name: str, options: ReadOptions, **of_rows: Any
     ) -> Samples:
         """Return features as a set, and named measurements as a table read with ``options``.
 
@@ -99,7 +99,7 @@ class Extractor:
         known = {"extractor": self.name, "fingerprint": self.fingerprint, **of_rows}
         known["probabilities"] = extracted.probabilities
         if not extracted.is_table:
-            return Samples(name, extracted.features, **known)
+            return Samples.of_array(name, extracted.features, **known)
         from ganeval_numba.data.tables.frames import from_frame  # pandas is slow to import
 
         if extracted.features.isna().all(axis=None):
@@ -114,8 +114,7 @@ class Extractor:
         )
         known["notes"] = (*known.get("notes", ()), *table.notes)
         known |= {"labels": table.labels} if has_labels else {}
-        whole = table.with_texts and replace(table.with_texts, **known)
-        return replace(table, with_texts=whole, **known)
+        return replace(table, **known)
 
     def _run(
         self, samples: ImageSet | list[str], name: str, progress: bool, entry: CacheEntry | None

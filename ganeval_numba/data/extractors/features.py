@@ -17,7 +17,7 @@ from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.base.storage import cache_directory, read_arrays, write_arrays
 from ganeval_numba.data.images.pixels import ValueRange
 from ganeval_numba.data.limits import MAX_VALUES, check_limit
-from ganeval_numba.data.samples import is_frame
+from ganeval_numba.data.table import is_frame
 
 
 class Extracted(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NoReturn
@@ -27,12 +27,17 @@ BOOLEANS = ("false", "true")
 
 @dataclass(frozen=True)
 class Cells:
-    """One column, the decimal mark of its text, and what messages call its cells and itself."""
+    """One column, the decimal mark of its text, and what messages call its cells and itself.
+
+    Only in a file's text can a word such as NA mark a gap, and not if it is a known level.
+    """
 
     values: pd.Series
     decimal: str
     place: Callable[[int], str]
     handle: str = ""
+    is_from_text: bool = False
+    known_levels: Sequence[str] = ()
 
     @cached_property
     def distinct(self) -> tuple[IntArray, pd.Series]:
@@ -99,3 +104,10 @@ def spell(value: Any) -> str:
 def tidy(text: str) -> str:
     """Strip spaces, and store é as one character, where macOS stores two."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def find_columns(names: Sequence[str], wanted: str) -> list[int]:
+    """Return the columns of that name, in any letter case if need be, or of that number."""
+    handles = names if any(names) else [str(n + 1) for n in range(len(names))]
+    exact = [n for n, name in enumerate(handles) if name == wanted]
+    return exact or [n for n, name in enumerate(handles) if name.casefold() == wanted.casefold()]

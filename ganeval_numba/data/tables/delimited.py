@@ -10,13 +10,15 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from ganeval_numba.base.checks import IntArray, as_choice
+from ganeval_numba.base.checks import IntArray
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Note
+from ganeval_numba.data.options import ReadOptions
 from ganeval_numba.data.tables import layout
-from ganeval_numba.data.tables.cells import NUMBER, tidy
-from ganeval_numba.data.tables.columns import TableOptions, find_columns
+from ganeval_numba.data.tables.cells import NUMBER, find_columns, tidy
 
 #: The layout of a file is taken from this many lines.
 HEAD_LINES = 60
@@ -42,7 +44,7 @@ class TextTable:
 def read_delimited(
     name: str,
     text: Callable[[], Iterable[str]],
-    options: TableOptions,
+    options: ReadOptions,
     *,
     separator: str = "",
     verbatim: bool = False,
@@ -51,8 +53,6 @@ def read_delimited(
 
     With ``verbatim``, every column stays text.
     """
-    as_choice(options.header, "header", (None, True, False))
-    as_choice(options.decimal, "decimal", (None, ".", ","))
     notes: list[str] = []
     if not separator:
         head = list(islice((line for line in text() if line.strip('\t;|, "\n')), HEAD_LINES))
@@ -75,19 +75,17 @@ def read_delimited(
     first_line = rows[-len(body) - 1].line + 1 + "".join(names).count("\n") if any(names) else 0
     # A first column of text may hold a cell that starts as a comment does.
     worded = separator != " " and not any(NUMBER.fullmatch(row.cells[0]) for row in body)
-    reader = _Body(
-        name, text, first_line or body[0].line, separator, decimal, worded, body[0].fields
-    )
+    has_whole = any(cell.isdigit() for cell in body[0].cells)
+    start = first_line or body[0].line
+    reader = _Body(name, text, start, separator, decimal, worded, body[0].fields, has_whole)
     try:
         table, lines, skipped = reader.read([flag and not verbatim for flag in numeric])
     except pa.ArrowInvalid:  # further down, a column of numbers holds something else
         table, lines, skipped = reader.read([False] * len(names))
     # pandas writes a row of NaN as an empty row, so these are not passed over in silence.
     if empty := sum(line < lines[-1] for line in skipped):
-        notes.append(
-            f"Empty rows or comments lie among the data of {name}, {empty:,} in all. They were "
-            "skipped."
-        )
+        said = f"Empty rows or comments lie among the data of {name}, {empty:,} in all."
+        notes.append(Note(f"{said} They were skipped.", "empty_rows"))
     frame = table.to_pandas(self_destruct=True)
     frame.columns = list(map(tidy, names))
     return TextTable(frame, lines, decimal, notes + header_notes, separator)
@@ -104,6 +102,7 @@ class _Body:
     decimal: str
     starts_with_text: bool
     fields: int
+    has_whole_numbers: bool
 
     def read(self, numeric: list[bool]) -> tuple[pa.Table, IntArray, list[int]]:
         """Return the cells, each row's line, and the lines that hold no row."""
@@ -122,11 +121,26 @@ class _Body:
             if table is None or len(table) != len(block):
                 block = self._plain_rows(block, width)
                 table = self._parse("".join(block.values()), types)
+            if any(numeric) and self._hides_codes(block, table.select(range(width))):
+                raise pa.ArrowInvalid("A code was read as a number.")
             tables.append(table.select(range(width)))
             lines.append(np.fromiter(block, int))
         if not tables:
             raise InputError(f"{self.name} has a header but no rows of data.")
         return pa.concat_tables(tables), np.concatenate(lines), skipped
+
+    def _hides_codes(self, block: dict[int, str], table: pa.Table) -> bool:
+        """Whether the lines hold more codes than the columns that were read as text."""
+        if not self.has_whole_numbers:
+            return False
+        # Doubled, so that neighbouring cells do not share the mark between them.
+        mark = re.escape(self.separator)
+        lines = pc.replace_substring(pa.array(block.values()), self.separator, 2 * self.separator)
+        cell = rf'(^|{mark})"?({_CODE.pattern})"?({mark}|\r?\n|$)'
+        texts = [column for column in table.columns if pa.types.is_string(column.type)]
+        kept = [pc.match_substring_regex(each, f"^({_CODE.pattern})$") for each in texts]
+        found = pc.sum(pc.count_substring_regex(lines, cell)).as_py()
+        return bool(found > sum(pc.sum(each).as_py() or 0 for each in kept))
 
     def _blocks(self, width: int, skipped: list[int]) -> Iterator[dict[int, str]]:
         """Yield the filled lines by their numbers, in blocks that end outside quotation marks."""

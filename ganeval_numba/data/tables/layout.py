@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import Note
 from ganeval_numba.data.tables.cells import BOOLEANS, MISSING, NUMBER
 
 # 1,234 and 1.234 are each a thousand in some countries and a fraction in others.
@@ -94,7 +95,7 @@ def find_header(
     stands_out = whole[0] and len(whole) > 1 and not any(whole[1:])
     # Words set apart by an empty line may be a title above a header of numbers.
     apart = header is None and (not names or body[0].line > above[-1].line + 1)
-    notes = []
+    notes: list[str] = []
     in_doubt = names and 0 not in numeric and (not numeric or _is_remark(above[-1]))
     if names and in_doubt and header is None:
         # Such names are a row of data that starts with #, or that was split at the wrong mark.
@@ -117,7 +118,8 @@ def find_header(
         above, body = [*above, body[0]], body[1:]
         names = [""] * _lacks_corner(above[-1], body, width) + above[-1].cells
         names += [""] * (width - len(names))
-        notes.append(f"Line {above[-1].line} of {name} was read as column names, not as data.")
+        text = f"Line {above[-1].line} of {name} was read as column names, not as data."
+        notes.append(Note(text, "numbers_as_header"))
         if not body:
             raise InputError(f"{name} has a header but no rows of data.")
     elif names and stands_out and len(set(names) - {""}) < sum(map(bool, names)):
@@ -128,7 +130,8 @@ def find_header(
             "pandas writes, delete the title above it."
         )
     if titles := len(above) - bool(names):
-        notes.append(f"The text above line {rows[titles].line} of {name} was skipped.")
+        text = f"The text above line {rows[titles].line} of {name} was skipped."
+        notes.append(Note(text, "title"))
     return names or [""] * width, body, notes
 
 

@@ -12,9 +12,8 @@ from markupsafe import Markup
 
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.base.results import Score
+from ganeval_numba.base.results import Score, listed
 from ganeval_numba.base.storage import PathLike, check_html_path, write_text
-from ganeval_numba.diagnosis.words import listed
 from ganeval_numba.display import text_table
 from ganeval_numba.display.names import without_shared_path
 from ganeval_numba.display.notes import select_notes

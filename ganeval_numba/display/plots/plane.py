@@ -17,8 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from ganeval_numba.base.checks import FloatArray, Seed, as_rng, as_sample_pair, as_vector
+from ganeval_numba.base.checks import FloatArray, Seed, as_rng, as_vector
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.density.kde import GaussianKDE
 from ganeval_numba.display.plots.style import (
     BLUE,

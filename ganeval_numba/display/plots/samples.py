@@ -16,13 +16,13 @@ from ganeval_numba.base.checks import (
     FloatArray,
     as_array,
     as_count,
-    as_sample_pair,
     as_samples,
     as_vector,
     check_functions,
 )
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.images.pixels import ImageBatch, ValueRange, as_image_pair, as_images
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.display.plots.style import ORANGE, plain_text, styled
 from ganeval_numba.metrics.latent import interpolate
 from ganeval_numba.pairwise.neighbours import nearest

@@ -13,7 +13,8 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from ganeval_numba.base.checks import FloatArray, as_count, as_rng
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.data.table import Column, code_tables
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Column
 from ganeval_numba.display.plots.style import BLUE, ORANGE, short_label, styled
 from ganeval_numba.metrics.tabular.relations import PairRelations
 from ganeval_numba.metrics.tabular.shapes import shapes_of
@@ -34,7 +35,7 @@ def columns_plot(
     nine with the worst shapes. A long tail gets a logarithmic axis, and the end bins of a histogram
     also hold whatever lies beyond them.
     """
-    tables = code_tables(real=real, fake=fake)
+    tables = read_tables(real=real, fake=fake)
     names = tables[0].names.tolist()
     if columns is None:
         columns = shapes_of(tables[0], tables[1], as_rng(0)).columns.index[:9]
@@ -47,7 +48,7 @@ def columns_plot(
     figure = Figure(figsize=(3.4 * across, 2.4 * down + 0.3))
     for number, place in enumerate(map(names.index, chosen), start=1):
         axes, column = figure.add_subplot(down, across, number), tables[0].columns[place]
-        draw = _draw_levels if column.kind == "category" else _draw_histogram
+        draw = _draw_levels if column.is_category else _draw_histogram
         draw(axes, column, [table.cells[place] for table in tables])
         axes.set_title(short_label(column.name), fontweight="bold")
         axes.tick_params(labelsize=9)

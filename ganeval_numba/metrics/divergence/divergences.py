@@ -1,5 +1,7 @@
 """Reverse KL, forward KL and Jensen-Shannon divergence from two sets of samples."""
 
+import math
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,20 +10,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_choice, as_rng, as_sample_pair
+from ganeval_numba.base.checks import FloatArray, Seed, as_choice, as_rng
 from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.results import Estimate, MethodNote, ShowsAsText, listed
-from ganeval_numba.data.chains import chain_rows, end_to_end, order_notes
-from ganeval_numba.data.matching import match_sets
-from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.table import code_tables, some_rows
-from ganeval_numba.metrics.divergence.estimation import METHODS, MIN_ROWS, estimate
+from ganeval_numba.base.results import Estimate, MethodNote, Note, ShowsAsText, codes_of, listed
+from ganeval_numba.data.conditions import equal_pairs, places_given
+from ganeval_numba.data.geometry import ranked
+from ganeval_numba.data.loading import Source
+from ganeval_numba.data.options import ReadOptions, as_names
+from ganeval_numba.data.samples import Numbered, Samples
+from ganeval_numba.data.sequences import Layout, steps_behind
+from ganeval_numba.data.sets import Reader, own_labels, read_direct
+from ganeval_numba.data.table import Table, aligned, some_rows
+from ganeval_numba.ratio.estimates import METHODS, MIN_ROWS, column_nats, estimate
 from ganeval_numba.ratio.rows import MAX_ROWS
 
-#: Rows of each sample from which the columns' shares are worked out.
-ROWS_EXPLAINED = 1000
 _NAMED, _MOST = 4, 0.8
+# Columns' terms that the estimate did not need are worked out on so many rows and columns.
+_ROWS_EXPLAINED, _COLUMNS_EXPLAINED = 2000, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,42 +39,56 @@ class KLEstimate(Estimate):
     row_shares : (generated rows,)
         What each generated row adds to the value, in nats. The highest mark the least realistic
         or the most overproduced rows, and those of underproduced rows are negative. NaN for a row
-        that was not used.
+        that was not used. For sequences, there is one for each step that was scored.
+    impossible_share
+        The share of generated rows with a value that real rows never have, such as an invented
+        category, or that break a rule which real rows keep. The value then counts each of those as
+        if half a real row had it, and is a lower bound.
+    possible
+        The reverse KL of the other rows, if some are impossible and enough are not.
+    ceiling
+        For such a bound, the upper end of its interval with those rows counted so. It lets two
+        models be ranked.
     """
 
     row_shares: FloatArray = field(default_factory=lambda: np.empty(0), repr=False)
-    #: Some real and generated rows, under their column names, and the log ratio at each.
-    _examples: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
-    _log_ratios: FloatArray = field(default_factory=lambda: np.empty(0), repr=False)
+    impossible_share: float = 0.0
+    possible: Estimate | None = None
+    ceiling: float = math.inf
+    #: Some real and generated rows, and the columns' terms if the estimate had them.
+    _examples: tuple[Table, ...] = field(default=(), repr=False)
+    _nats: FloatArray | None = field(default=None, repr=False)
 
     @cached_property
     def column_shares(self) -> pd.Series:
         """The part of the value that each column carries, in nats, largest first.
 
-        Regression trees learn the estimated log ratio from the columns, and each column gets its
-        share of what they explain. So columns also answer for a wrong relation between them, and
-        those that stand in for one another divide their part.
+        By the chain rule, that is the KL of the column given some of the others. So one of two
+        columns answers for a wrong relation between them.
         """
-        from sklearn.ensemble import ExtraTreesRegressor  # slow to import
-
-        shares = np.zeros(self._examples.shape[1])
-        if len(self._log_ratios):
-            ranks = self._examples.rank(na_option="top")
-            trees = ExtraTreesRegressor(10, min_samples_leaf=10, random_state=0)
-            shares = trees.fit(ranks.to_numpy(), self._log_ratios).feature_importances_
-        named = pd.Series(self.value * shares, self._examples.columns, name="nats")
+        nats = self._nats
+        if nats is None:
+            real, fake = self._examples
+            apart = np.abs(np.nan_to_num(ranked(real.joined(fake)).cells) @ _contrast(real, fake))
+            places = np.sort(np.argsort(-apart, kind="stable")[:_COLUMNS_EXPLAINED])
+            nats = np.zeros(len(real.columns))
+            nats[places] = column_nats(
+                real.take_columns(places), fake.take_columns(places), as_rng(0)
+            )
+        nats = nats.clip(1e-300)
+        named = pd.Series(self.value * nats / nats.sum(), self._examples[0].index, name="nats")
         return named.sort_values(ascending=False, kind="stable")
 
     def source_notes(self) -> list[str]:
         """Name the columns that carry a clear divergence, if a few of them do."""
-        if not self.interval or self.interval[0] <= 0.02 or self._examples.shape[1] < 3:
+        if not self.interval or self.interval[0] <= 0.02 or len(self._examples[0].columns) < 3:
             return []
         shares = self.column_shares / self.value
         needed = int(np.searchsorted(shares.cumsum(), _MOST)) + 1
         if needed > min(_NAMED, len(shares) - 1):
             return []
         parts = [f"{name!r} ({100 * share:.0f} %)" for name, share in shares.iloc[:needed].items()]
-        return [f"Most of this divergence comes from {listed(parts, needed)}."]
+        return [Note(f"Most of this divergence comes from {listed(parts, needed)}.", "kl_sources")]
 
 
 @dataclass(frozen=True)
@@ -87,7 +107,15 @@ class Divergences(ShowsAsText):
 
 
 def reverse_kl(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
+    real: Source,
+    fake: Source,
+    *,
+    method: str = "auto",
+    given: Iterable[Hashable] | None = None,
+    sequence: bool | tuple[str, str] | None = None,
+    weights: ArrayLike | None = None,
+    chain: bool | None = None,
+    rng: Seed = 0,
 ) -> KLEstimate:
     """Estimate ``KL(p_g ‖ p_r) = E_fake log(p_g / p_r)``, in nats.
 
@@ -97,18 +125,27 @@ def reverse_kl(
     Parameters
     ----------
     real, fake : (rows, features)
-        At least 50 rows; past 20,000, a random 20,000 are used. Without ``chain``, distinct rows
-        must be independent draws, and repeats count as weights. DataFrames may hold categories,
-        dates and gaps. With over 64 features, or over 32 and few rows, the samples are projected
-        onto the directions in which they differ most, and the result is a lower bound.
+        At least 50 rows; past 20,000, a random 20,000 are used. Repeats of a row count as weights.
+        Tables may hold categories, dates and gaps. With over 64 features, or over 32 and few rows,
+        the samples are projected onto the directions in which they differ most, and the result is
+        a lower bound.
     method
-        ``"auto"`` learns an invertible map that straightens the real rows, fits a Gaussian or
-        Student mixture to each sample under it, and lets a classifier compete with those. Its
-        parts are ``"mixture"`` and ``"classifier"``. ``"knn"`` (Wang, Kulkarni and Verdú, 2009) is
-        the quickest, and ``"kde"`` compares kernel estimates with cross-validated bandwidths.
+        For numbers that have a density, ``"auto"`` fits a Gaussian or Student mixture to each
+        sample under a learnt map, and lets a classifier compete with those. For any other table
+        it adds up the KL of each column given the earlier ones, by a small network. The parts
+        ``"mixture"`` and ``"classifier"`` can be had alone. ``"knn"`` (Wang, Kulkarni and Verdú,
+        2009) is the quickest, and ``"kde"`` compares kernel estimates.
+    given
+        The columns that the model was given. The KL is then that of the others, given those.
+    sequence
+        True for (sequences, steps, channels) or a list of sequences, and the id column and the time
+        column for a long table. The KL is then in nats a step, given the steps before.
+    weights
+        One weight for each generated row.
     chain
         ``fake`` holds successive draws of a Markov chain, or is shaped (chains, draws, features).
-        It is thinned until its rows count as independent, with a note.
+        It is thinned until its rows count as independent, with a note. By default that is done if
+        it looks like a chain, and with False never.
     rng
         Chooses folds, simulated rows and the classifier's training.
 
@@ -131,12 +168,11 @@ def reverse_kl(
     >>> low < 0.5 < high
     True
     """
-    return estimate_divergences(real, fake, method=method, chain=chain, rng=rng).reverse_kl
+    options = {"given": given, "sequence": sequence, "weights": weights, "chain": chain}
+    return estimate_divergences(real, fake, method=method, rng=rng, **options).reverse_kl
 
 
-def forward_kl(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
-) -> Estimate:
+def forward_kl(real: Source, fake: Source, **options: Any) -> Estimate:
     """Estimate ``KL(p_r ‖ p_g) = E_real log(p_r / p_g)``, in nats.
 
     It runs from 0 to infinity, and lower is better. It punishes real rows that the generator
@@ -144,92 +180,124 @@ def forward_kl(
     huge or infinite, and samples give only a lower bound. Arguments and notes are as for
     :func:`reverse_kl`.
     """
-    return estimate_divergences(real, fake, method=method, chain=chain, rng=rng).forward_kl
+    return estimate_divergences(real, fake, **options).forward_kl
 
 
-def js_divergence(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
-) -> Estimate:
+def js_divergence(real: Source, fake: Source, **options: Any) -> Estimate:
     """Estimate ``½ KL(p_r ‖ m) + ½ KL(p_g ‖ m)``, where ``m = (p_r + p_g) / 2``, in nats.
 
     It runs from 0 to log 2, and lower is better. Once the samples stop overlapping it stays at
     log 2, however far apart they move. Arguments and notes are as for :func:`reverse_kl`.
     """
-    return estimate_divergences(real, fake, method=method, chain=chain, rng=rng).js_divergence
+    return estimate_divergences(real, fake, **options).js_divergence
 
 
 def estimate_divergences(
-    real: ArrayLike, fake: ArrayLike, *, method: str = "auto", chain: bool = False, rng: Seed = 0
+    real: Source,
+    fake: Source,
+    *,
+    method: str = "auto",
+    given: Iterable[Hashable] | None = None,
+    sequence: bool | tuple[str, str] | None = None,
+    weights: ArrayLike | None = None,
+    chain: bool | None = None,
+    rng: Seed = 0,
 ) -> Divergences:
     """Estimate all three divergences for the price of one; see :func:`reverse_kl`."""
     as_choice(method, "method", METHODS)
-    first, second = match_sets(
-        ("real", real), ("fake", end_to_end(fake, "fake") if chain else fake), encode=False
-    )
-    for side in (first, second):
-        if side.statistics is not None:
-            raise InputError(f"{side.name} holds only statistics. Give the samples themselves.")
-    if chain:
-        kept, notes = chain_rows(second, min_rows=MIN_ROWS)
-        found = divergences_of(*_inputs(first, second.take_rows(kept)), method, rng, {})
-        row_shares = np.full(second.rows or 0, np.nan)
-        row_shares[kept] = found.reverse_kl.row_shares
-    else:
-        found = divergences_of(*_inputs(first, second), method, rng, memory={})
-        notes, row_shares = order_notes(second), found.reverse_kl.row_shares
+    reader = Reader(ReadOptions(chain=chain, sequence=sequence))
+    as_read = read_direct(reader, {"real": real, "fake": fake})
+    numbered = replace(as_read[1], row_names=None)
+    sets = [reader.real_units(as_read[0]), reader.generated_units(numbered, weights)]
+    notes = [
+        n for side, was in zip(sets, as_read, strict=True) for n in side.notes if n not in was.notes
+    ]
+    if not sequence and min(len(side.cells) for side in sets) < MIN_ROWS and notes:
+        raise InputError(f"{' '.join(notes)} At least {MIN_ROWS} are needed, so draw more.")
+    places = places_given(as_names(given), as_read[0])
+    found = divergences_of(*sets, method, rng, {}, places, reader.layout)
+    reverse = found.reverse_kl
+    if not sequence and isinstance(kept := sets[1].row_names, Numbered):
+        row_shares = np.full(len(numbered.cells), np.nan)
+        row_shares[kept.numbers] = reverse.row_shares
+        reverse = replace(reverse, row_shares=row_shares)
+    if not sequence:
+        names = own_labels(real, sets[0])
+        reverse = replace(reverse, _examples=tuple(t.renamed(names) for t in reverse._examples))
+    notes = list(dict.fromkeys(note for note in notes if "sequences" not in codes_of([note])))
     return Divergences(
-        replace(found.reverse_kl, row_shares=row_shares).noted(*notes),
-        found.forward_kl.noted(*notes),
-        found.js_divergence.noted(*notes),
+        *(each.noted(*notes) for each in (reverse, found.forward_kl, found.js_divergence))
     )
 
 
 def divergences_of(
-    real: Any, fake: Any, method: str, rng: Seed, memory: dict[bytes, Any]
+    real: Samples,
+    fake: Samples,
+    method: str,
+    rng: Seed,
+    memory: dict[bytes, Any],
+    given: Sequence[int] = (),
+    layout: Layout | None = None,
+    most_rows: int = MAX_ROWS,
 ) -> Divergences:
-    """Estimate from two arrays or frames. ``memory`` keeps fits to ``real`` for later calls."""
+    """Estimate from matched sets. ``memory`` keeps fits to ``real`` for later calls."""
     # Samples are often drawn from the same seed, and our noise must not repeat theirs.
-    generator = as_rng(int(as_rng(rng).integers(2**63)))
-    *samples, names, categories = _as_cells(real, fake)
-    *streams, fitting = generator.spawn(3)
-    used = [some_rows(len(each), MAX_ROWS, s) for each, s in zip(samples, streams, strict=True)]
+    *streams, fitting = as_rng(int(as_rng(rng).integers(2**63))).spawn(3)
+    tables, units = [real.cells, fake.cells], [np.arange(len(side.cells)) for side in (real, fake)]
+    if layout is not None:
+        lagged = [layout.lagged(steps_behind(side)) for side in (real, fake)]
+        tables, units, earlier = (
+            [*(each[0] for each in lagged)],
+            [*(each[1] for each in lagged)],
+            lagged[0][2],
+        )
+        given = [*earlier, *(len(earlier) + place for place in given)]
+    tables = aligned(*tables)
+    for name, table in zip((real.name, fake.name), tables, strict=True):
+        if len(table) < MIN_ROWS:
+            raise InputError(
+                f"{name} has too few rows: {len(table)}, where at least {MIN_ROWS} are needed."
+            )
+    units[1] = units[1] + len(units[0])
+    if given and layout is None:  # rows that share their conditions depend on one another
+        ours, theirs = equal_pairs(*(table.take_columns(given) for table in tables))
+        units[1][theirs] = ours
+    used = [some_rows(len(t), most_rows, s) for t, s in zip(tables, streams, strict=True)]
+    if given and len(tables[0]) == len(tables[1]):
+        used[1] = used[0]
     notes = [
         MethodNote(
-            f"To save time, a random {MAX_ROWS:,} of the {len(each):,} {name} rows were used."
+            f"To save time, a random {most_rows:,} of the {len(table):,} {name} rows were used.",
+            "some_rows",
         )
-        for name, each in zip(("real", "generated"), samples, strict=True)
-        if len(each) > MAX_ROWS
+        for name, table in zip(("real", "generated"), tables, strict=True)
+        if len(table) > most_rows
     ]
-    real, fake = (
-        each if len(each) <= MAX_ROWS else each[rows]
-        for each, rows in zip(samples, used, strict=True)
+    first, second = (
+        t if len(t) <= most_rows else t.take_rows(r) for t, r in zip(tables, used, strict=True)
+    )
+    linked = (
+        np.concatenate([own[rows] for own, rows in zip(units, used, strict=True)])
+        if given
+        else None
     )
     # A fit can magnify a product's last bits, which depend on the thread count.
     with one_thread(openmp=False):
-        found, log_ratios = estimate(real, fake, categories, method, fitting, memory)
-    reverse, forward, js = (each.noted(*notes) for each in found)
-    row_shares = np.full(len(samples[1]), np.nan)
-    row_shares[used[1]] = log_ratios[1] / len(fake)
-    shown = [some_rows(len(each), ROWS_EXPLAINED, fitting) for each in (real, fake)]
-    examples = pd.DataFrame(np.vstack([real[shown[0]], fake[shown[1]]]), columns=names)
-    at_examples = np.concatenate([log_ratios[0][shown[0]], log_ratios[1][shown[1]]])
-    sources = {"row_shares": row_shares, "_examples": examples, "_log_ratios": at_examples}
+        found = estimate(first, second, method, fitting, memory, given, linked)
+    reverse, forward, js = (each.noted(*notes) for each in found.estimates)
+    row_shares = np.full(len(tables[1]), np.nan)
+    row_shares[used[1]] = found.terms / len(second)
+    shown = _ROWS_EXPLAINED * (found.nats is None)
+    sources = {
+        "row_shares": row_shares,
+        "impossible_share": found.impossible,
+        "possible": found.possible,
+        "ceiling": found.ceiling,
+        "_examples": tuple(t.take_rows(some_rows(len(t), shown, fitting)) for t in (first, second)),
+        "_nats": found.nats,
+    }
     return Divergences(KLEstimate(**vars(reverse), **sources), forward, js)
 
 
-def _as_cells(real: Any, fake: Any) -> tuple[FloatArray, FloatArray, pd.Index, BoolArray]:
-    """Return both samples with gaps as infinity, the columns' names, and which are categories."""
-    if isinstance(real, pd.DataFrame):
-        tables = code_tables(real=real, fake=fake, min_rows=MIN_ROWS)
-        first, second = (np.nan_to_num(table.cells.T, nan=np.inf) for table in tables)
-        kinds = np.array([column.kind for column in tables[0].columns])
-        return first, second, tables[0].names, kinds == "category"
-    first, second = as_sample_pair(real, fake, min_rows=MIN_ROWS, keep_float32=True)
-    return first, second, pd.RangeIndex(first.shape[1]), np.zeros(first.shape[1], bool)
-
-
-def _inputs(real: Samples, fake: Samples) -> tuple[Any, Any]:
-    """Return tables as they are, since encoding their categories and gaps would blur them."""
-    if real.is_table or fake.table is not None:
-        return real.to_frame(), fake.to_frame()
-    return real.features, fake.features
+def _contrast(real: Table, fake: Table) -> FloatArray:
+    return np.repeat([-1 / len(real), 1 / len(fake)], [len(real), len(fake)])

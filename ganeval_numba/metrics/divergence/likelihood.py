@@ -19,7 +19,6 @@ from ganeval_numba.base.checks import (
     as_numbers,
     as_positive,
     as_rng,
-    as_sample_pair,
     as_samples,
     as_vector,
     check_squares,
@@ -28,6 +27,8 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.drawing import call_on_rows
+from ganeval_numba.data.sets import as_sample_pair, read_source
 from ganeval_numba.density.ais import gaussian_log_likelihood
 from ganeval_numba.density.kde import GaussianKDE
 
@@ -62,9 +63,9 @@ def average_log_likelihood(
     log_density
         Maps rows to ln p(x), as ``gan.log_density`` does. −∞ is allowed, and makes the mean −∞.
     """
-    rows = as_samples(real, "real")
+    rows = as_samples(read_source(real, "real"), "real")
     name = "The result of log_density(real)"
-    values = as_numbers(log_density(rows), name)
+    values = as_numbers(call_on_rows(log_density, rows, "log_density", like=real), name)
     impossible = np.isneginf(values)
     values = as_vector(np.where(impossible, 0.0, values), name, size=len(rows))
     if not impossible.any():
@@ -242,7 +243,7 @@ def _observation_model(
 
 
 def _encode(encoder: Encoder, batch: FloatArray) -> tuple[FloatArray, FloatArray]:
-    encoded = encoder(batch)
+    encoded = call_on_rows(encoder, batch, "encoder")
     if not isinstance(encoded, tuple | list) or len(encoded) != 2:
         raise InputError("encoder must return a pair: the means and the log variances of q(z | x).")
     means = as_samples(encoded[0], "The encoder's mean")
@@ -258,7 +259,7 @@ def _encode(encoder: Encoder, batch: FloatArray) -> tuple[FloatArray, FloatArray
 def _decode(
     decoder: Callable[[FloatArray], ArrayLike], latents: FloatArray, shape: tuple[int, ...]
 ) -> FloatArray:
-    decoded = as_samples(decoder(latents), "The decoder's output")
+    decoded = as_samples(call_on_rows(decoder, latents, "decoder"), "The decoder's output")
     if decoded.shape != shape:
         raise InputError(
             f"decoder returned shape {decoded.shape} where {shape} is expected: one row for each "

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from ganeval_numba.base.checks import FloatArray, as_sample_pair
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.results import ShowsAsText
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.density.kde import GaussianKDE
 
 

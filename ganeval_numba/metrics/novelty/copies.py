@@ -18,9 +18,9 @@ from ganeval_numba.base.counts import excess_pvalue, excess_strength
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import share_estimate
 from ganeval_numba.base.results import MethodNote, Note, Score, Status, listed
-from ganeval_numba.data.embedding import embed, present, row_hashes
-from ganeval_numba.data.table import Table, read_tables
-from ganeval_numba.data.tables.columns import numbers_the_rows
+from ganeval_numba.data.geometry import embed, row_hashes
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Table, numbers_the_rows, present
 from ganeval_numba.pairwise.neighbours import nearest
 
 #: The chance that a model which copies nothing is said to copy.
@@ -400,7 +400,7 @@ def _with_reused_values(real: Table, train: Table, fake: Table, *, from_train: b
     ):
         values, counts = np.unique(present(known), return_counts=True)
         made = present(made)
-        if column.kind == "category" or len(values) < 2 or not len(made):
+        if column.is_category or len(values) < 2 or not len(made):
             continue
         if np.mean(values.take(np.searchsorted(values, made), mode="clip") == made) < _REUSED_SHARE:
             continue

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from scipy.stats import binomtest
 
-from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_rng, as_sample_pair
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_count, as_rng
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import skewed_mean
 from ganeval_numba.base.results import Estimate, ShowsAsText
-from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.moments import Moments, centred_blocks
+from ganeval_numba.data.sets import as_sample_pair, read_sets
 from ganeval_numba.pairwise.cells import cell_of, fit_cells
 from ganeval_numba.pairwise.neighbours import nearest, nearest_others
 
@@ -146,7 +146,7 @@ def data_copying(
     Meehan, Chaudhuri and Dasgupta (2020), A non-parametric test to detect data-copying in
     generative models.
     """
-    sets = match_sets(("train", train), ("held_out", held_out), ("fake", fake))
+    sets = read_sets(train=train, held_out=held_out, fake=fake)
     train, held_out, fake = map(np.asarray, sets)
     held_out = _as_pair(train, held_out, "held_out", min_rows=1)[1]
     train, fake = _as_pair(train, fake, "fake", min_rows=1)

@@ -14,8 +14,8 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import InfluencedEstimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate, MethodNote
-from ganeval_numba.data.matching import match_sets
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sets import read_sets
 from ganeval_numba.metrics.novelty.fld_mixture import Mixture, row_spans
 from ganeval_numba.metrics.protocols import protocol_notes
 
@@ -71,7 +71,7 @@ def fld(
     >>> fld(train, held_out, copying).gap.value < -100 < fld(train, held_out, fresh[:200]).gap.value
     True
     """
-    sets = match_sets(("train", train), ("held_out", held_out), ("fake", fake))
+    sets = read_sets(train=train, held_out=held_out, fake=fake)
     known, unseen, generated = (
         as_samples(side, side.name, min_rows=0, keep_float32=True) for side in sets
     )

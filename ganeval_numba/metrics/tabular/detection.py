@@ -14,8 +14,9 @@ from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_rng
 from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import MethodNote, Score
-from ganeval_numba.data.table import Table, read_tables, some_rows
-from ganeval_numba.metrics.tabular.learning import tree_inputs
+from ganeval_numba.data.geometry import tree_inputs
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Table, some_rows
 
 MIN_ROWS, MAX_ROWS = 20, 20_000
 
@@ -78,7 +79,7 @@ def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> De
             MethodNote(f"To save time, the classifier used a random {rows:,} rows of each table.")
         )
     real, fake = (side.take_rows(some_rows(len(side), rows, generator)) for side in (real, fake))
-    inputs, is_fake = tree_inputs(real, fake, levels=_LEVELS), np.arange(2 * rows) >= rows
+    inputs, is_fake = tree_inputs(real.joined(fake), levels=_LEVELS), np.arange(2 * rows) >= rows
     folds = np.concatenate([generator.permutation(rows) % _FOLDS for _ in range(2)])
     trees = HistGradientBoostingClassifier(
         learning_rate=0.25,
@@ -86,7 +87,7 @@ def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> De
         max_leaf_nodes=12,
         min_samples_leaf=int(np.clip(rows // 10, 3, 20)),
         l2_regularization=1.0,
-        categorical_features=[column.kind == "category" for column in real.columns],
+        categorical_features=[column.is_category for column in real.columns],
         early_stopping=False,
         random_state=0,
     )
@@ -99,7 +100,7 @@ def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> De
         if len(real.columns) <= _COLUMNS_FOR_CLUES:
             chosen = generator.permutation(np.flatnonzero(tested))[:_ROWS_FOR_CLUES]
             falls = _falls(trees, inputs[chosen], is_fake[chosen], generator)
-            clues = pd.Series(falls, real.names).sort_values(ascending=False, kind="stable")
+            clues = pd.Series(falls, real.index).sort_values(ascending=False, kind="stable")
     value = float(np.mean([area.value for area in areas]))
     low, high = _interval(value, sum(area.variance for area in areas) / _FOLDS**2, rows)
     if high < 0.45:

@@ -11,7 +11,8 @@ from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.data.table import Table, code_tables
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Table
 from ganeval_numba.kernels.records import nearest_records
 from ganeval_numba.kernels.threads import in_threads
 from ganeval_numba.metrics.novelty.copying import NearestRows
@@ -74,7 +75,7 @@ def closest_records(
         as chance would split it.
     """
     given = {"train": train, "fake": fake} | ({} if held_out is None else {"held_out": held_out})
-    tables = code_tables(min_rows=1, **given)
+    tables = read_tables(min_rows=1, **given)
     known, generated, *unseen = (gower_cells(table, tables[0], np.ptp) for table in tables)
     found = nearest(generated, known, 1, progress)
     distances, indices = found[0][:, 0], found[1][:, 0]
@@ -91,10 +92,10 @@ def gower_cells(table: Table, train: Table, span: Callable[[FloatArray], float])
 
     ``span`` gives that difference from a training column's values.
     """
-    cells = table.cells.copy()
+    cells = table.cells.astype(np.float64)
     for column, scaled, known in zip(table.columns, cells, train.cells, strict=True):
         values, gaps = known[~np.isnan(known)], np.isnan(scaled)
-        if column.kind != "category" and len(values):
+        if not column.is_category and len(values):
             scaled -= values.min()
             scaled[:] = scaled / span(values) if np.ptp(values) else scaled != 0
         scaled[gaps] = _GAP

@@ -7,10 +7,12 @@ import pandas as pd
 from scipy.special import chdtri
 
 from ganeval_numba.base.checks import FloatArray, IntArray, as_count
+from ganeval_numba.base.counts import chance_variation
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Score
-from ganeval_numba.data.table import Table, read_tables
-from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
+from ganeval_numba.data.geometry import bin_column
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Table
 
 BINS, LEVELS = 5, 20
 #: Pairs grow with the square of the columns, so of a wider table only so many columns are paired.
@@ -94,8 +96,8 @@ def relations_of(real: Table, fake: Table, bins: int = BINS) -> PairRelations:
     weights = np.maximum(*strengths) + _UNRELATED_WEIGHT / len(scores)
     frame = pd.DataFrame(
         {
-            "first": real.names[pairs[0]],
-            "second": real.names[pairs[1]],
+            "first": real.index[pairs[0]],
+            "second": real.index[pairs[1]],
             "score": np.clip(scores, 0, 1),
             "floor": floors,
             "real_strength": strengths[0],

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng
+from ganeval_numba.base.counts import chance_variation
 from ganeval_numba.base.results import Score
-from ganeval_numba.data.table import Column, Table, read_tables
-from ganeval_numba.metrics.tabular.bins import bin_column, chance_variation
+from ganeval_numba.data.geometry import bin_column
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Column, Table
 
 # The floor of a column of numbers is simulated, on so many steps of its distribution function.
 _FLOOR_DRAWS, _FLOOR_STEPS = 100, 500
@@ -59,14 +61,14 @@ def shapes_of(real: Table, fake: Table, generator: np.random.Generator) -> Colum
     sides = list(zip(real.columns, real.cells, fake.cells, strict=True))
     frame = pd.DataFrame(
         {
-            "kind": [column.kind for column in real.columns],
+            "kind": ["category" if each.is_category else each.kind for each in real.columns],
             "shape": shape_scores(real, fake),
             "shape_floor": [1 - _chance_distance(*side, generator) for side in sides],
             "real_gaps": np.isnan(real.cells).mean(axis=1),
             "fake_gaps": np.isnan(fake.cells).mean(axis=1),
             "unseen": [_unseen_share(*side) for side in sides],
         },
-        index=real.names,
+        index=real.index,
     )
     worst_first = np.argsort((frame["shape"] - frame["shape_floor"]).to_numpy(), kind="stable")
     value, floor = frame[["shape", "shape_floor"]].mean()
@@ -81,7 +83,7 @@ def shape_scores(real: Table, fake: Table) -> FloatArray:
 
 
 def _distance(column: Column, real: FloatArray, fake: FloatArray) -> float:
-    if column.kind == "category":
+    if column.is_category:
         first, second = _level_counts(column, real, fake)
         return float(np.abs(first / len(real) - second / len(fake)).sum() / 2)
     values = [np.sort(side[~np.isnan(side)]) for side in (real, fake)]
@@ -108,7 +110,7 @@ def _chance_distance(
     column: Column, real: FloatArray, fake: FloatArray, generator: np.random.Generator
 ) -> float:
     n, m = len(real), len(fake)
-    if column.kind == "category":
+    if column.is_category:
         return float(chance_variation(np.add(*_level_counts(column, real, fake)), n, m).sum())
     pooled = np.concatenate([real, fake])
     values = pooled[~np.isnan(pooled)]
@@ -120,6 +122,6 @@ def _chance_distance(
 
 def _unseen_share(column: Column, real: FloatArray, fake: FloatArray) -> float:
     known, values = real[~np.isnan(real)], fake[~np.isnan(fake)]
-    if column.kind == "category" or not len(known):
+    if column.is_category or not len(known):
         return np.count_nonzero(~np.isin(values, known)) / len(fake)
     return np.count_nonzero((values < known.min()) | (values > known.max())) / len(fake)

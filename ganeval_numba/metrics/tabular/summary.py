@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.base.checks import as_rng
-from ganeval_numba.data.table import code_tables
+from ganeval_numba.data.sets import read_tables
 from ganeval_numba.metrics.tabular.relations import MAX_COLUMNS, PairRelations, relations_of
 from ganeval_numba.metrics.tabular.shapes import shapes_of
 
@@ -36,7 +36,7 @@ def column_records(
     """
     shapes, relations = details.get("column_shapes"), details.get("pair_relations")
     if real.shape[1] <= MAX_COLUMNS and not (shapes and relations):
-        first, second = code_tables(real=real, fake=fake)
+        first, second = read_tables(real=real, fake=fake)
         shapes = shapes or shapes_of(first, second, as_rng(seed))
         relations = relations or (relations_of(first, second) if real.shape[1] > 1 else None)
     if shapes is None:

@@ -11,14 +11,14 @@ from sklearn.ensemble import ExtraTreesRegressor
 from ganeval_numba.base.checks import FloatArray, Seed, as_rng
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import MethodNote, Score
-from ganeval_numba.data.table import Table, place_of_target, read_tables
-from ganeval_numba.metrics.tabular.bins import common_levels
-from ganeval_numba.metrics.tabular.learning import tree_inputs
+from ganeval_numba.data.geometry import common_levels, tree_inputs
+from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Column, Table, place_of
 
 MIN_ROWS, MAX_ROWS = 20, 10_000
 
 _FOLDS, _TREES_PER_FOLD = 5, 12
-_INPUT_LEVELS, _TARGET_LEVELS = 20, 50
+_INPUT_LEVELS, _TARGET_LEVELS, _NUMBERED_CLASSES = 20, 50, 20
 
 
 def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng: Seed = 0) -> Score:
@@ -37,17 +37,26 @@ def usefulness(real: pd.DataFrame, fake: pd.DataFrame, target: Hashable, *, rng:
     fake
         Generated rows with the same columns. A column's kind follows from its dtype.
     target
-        The column to predict. Rows in which it is a gap are left out.
+        The column to predict. Rows in which it is a gap are left out. Up to 20 different whole
+        numbers count as classes, unless ``types`` says that they are numbers.
     """
     first, second = read_tables(real=real, fake=fake)
     return usefulness_of(first, second, target, as_rng(rng))
+
+
+def place_of_target(target: Hashable, real: Table) -> int:
+    """Return the target's place among the columns, or refuse it."""
+    place = place_of(target, real.names, "target")
+    if len(real.columns) < 2:
+        raise InputError(f"target {target!r} is the only column, so nothing can predict it.")
+    return place
 
 
 def usefulness_of(
     real: Table, fake: Table, target: Hashable, generator: np.random.Generator
 ) -> Score:
     """Return the score of coded tables."""
-    place, notes = place_of_target(target, real.names), []
+    place, notes = place_of_target(target, real), []
     sides = []
     for name, side in (("real", real), ("generated", fake)):
         known = np.flatnonzero(~np.isnan(side.cells[place]))
@@ -96,17 +105,27 @@ def usefulness_of(
 def _task(real: Table, fake: Table, place: int) -> tuple[FloatArray, FloatArray]:
     """Return the inputs and the answers of the real and then the generated rows."""
     others = [other for other in range(len(real.columns)) if other != place]
-    coded = tree_inputs(real.take_columns(others), fake.take_columns(others), levels=_INPUT_LEVELS)
+    coded = tree_inputs(real.joined(fake).take_columns(others), levels=_INPUT_LEVELS)
     inputs = [
-        _indicators(cells) if real.columns[other].kind == "category" else cells
+        _indicators(cells) if real.columns[other].is_category else cells
         for other, cells in zip(others, coded.T, strict=True)
     ]
     target = np.concatenate([real.cells[place], fake.cells[place]])
-    if real.columns[place].kind == "category":
-        answers = _indicators(common_levels(target.astype(np.intp), _TARGET_LEVELS))
+    if _holds_classes(real.columns[place], real.cells[place]):
+        # Any other number, such as a model's 1.4, is one more class.
+        classes = np.unique(real.cells[place])
+        codes = np.where(np.isin(target, classes), np.searchsorted(classes, target), len(classes))
+        answers = _indicators(common_levels(codes, _TARGET_LEVELS))
     else:
         answers = (target - target[0])[:, np.newaxis] / (np.ptp(real.cells[place]) or 1)
     return np.column_stack(inputs).astype(np.float32), answers
+
+
+def _holds_classes(column: Column, cells: FloatArray) -> bool:
+    """Whether a target is a category, or a few whole numbers whose order may mean nothing."""
+    values = np.unique(cells)
+    are_codes = 2 < len(values) <= _NUMBERED_CLASSES and not np.any(values % 1)
+    return column.is_category or (are_codes and not column.is_declared)
 
 
 def _indicators(codes: np.ndarray) -> FloatArray:

@@ -13,7 +13,6 @@ from ganeval_numba.base.checks import (
     as_count,
     as_number,
     as_rng,
-    as_sample_pair,
     as_samples,
     check_functions,
 )
@@ -21,6 +20,7 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import mean_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate
+from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.metrics.text.overlap import bleu
 from ganeval_numba.metrics.text.words import (
     BY_CHARACTER,

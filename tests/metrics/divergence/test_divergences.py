@@ -15,8 +15,8 @@ from ganeval_numba.companion.experiments.estimator_bench import mark, run_bench
 from ganeval_numba.companion.experiments.trained import trained_gan
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
 from ganeval_numba.metrics.divergence.divergences import estimate_divergences
-from ganeval_numba.metrics.divergence.estimation import METHODS
 from ganeval_numba.ratio import mixtures
+from ganeval_numba.ratio.estimates import METHODS
 
 PAIRS = {pair.name: pair for pair in known_pairs()}
 REAL, FAKE = PAIRS["shifted"].sample(1000)

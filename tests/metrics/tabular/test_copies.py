@@ -4,7 +4,7 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.base.results import codes_of
-from ganeval_numba.data.table import read_tables
+from ganeval_numba.data.sets import read_tables
 from ganeval_numba.datasets.synthesisers import gaussian_copula, independent_columns, noisy_copies
 from ganeval_numba.metrics import closest_records, copied_rows
 from ganeval_numba.metrics.novelty import copies

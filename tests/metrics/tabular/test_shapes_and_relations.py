@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ganeval_numba import InputError
+from ganeval_numba.base.counts import chance_variation
 from ganeval_numba.metrics import column_shapes, pair_relations
 from ganeval_numba.metrics.tabular import relations
-from ganeval_numba.metrics.tabular.bins import chance_variation
 
 CELLS = st.lists(st.sampled_from([0.0, 1.0, 2.5, -1e9, np.nan]), min_size=2, max_size=12)
 

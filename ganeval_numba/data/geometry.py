@@ -1,10 +1,13 @@
-"""A table's rows as points, in a space that no column's unit affects, and as hashes."""
+"""What each use makes of a table: points, bins, inputs for trees, and hashes.
+
+The points for the metrics that measure distances depend on the real set, and are in ``encoding``.
+"""
 
 import numpy as np
 from scipy import stats
 
 from ganeval_numba.base.checks import FloatArray, IntArray
-from ganeval_numba.data.table import Table
+from ganeval_numba.data.table import Column, Table, present
 from ganeval_numba.kernels.duplicates import fingerprints
 
 # The commonest levels of a category get an axis each, and the rest share the origin.
@@ -24,7 +27,7 @@ def embed(table: Table, guide: Table | None = None) -> FloatArray:
     counts for less still, since other rows may far exceed its range.
     """
     is_guided, guide = guide is not None, table if guide is None else guide
-    is_number = np.array([column.kind != "category" for column in table.columns])
+    is_number = np.array([not column.is_category for column in table.columns])
     numbers = slice(None) if is_number.all() else is_number
     low, high = (end.reduce(guide.cells[numbers], axis=1) for end in (np.fmin, np.fmax))
     spans = np.where(high > low, high - low, np.inf)
@@ -49,7 +52,7 @@ def _variety(cells: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray
 def ranked(table: Table) -> Table:
     """Return the table with ranks in the place of numbers, so that no long tail squashes them."""
     cells = [
-        values if column.kind == "category" else stats.rankdata(values, nan_policy="omit")
+        values if column.is_category else stats.rankdata(values, nan_policy="omit")
         for column, values in zip(table.columns, table.cells, strict=True)
     ]
     return Table(table.columns, np.array(cells))
@@ -61,17 +64,63 @@ def commonest(values: FloatArray, most: int) -> FloatArray:
     return levels[np.argsort(-counts, kind="stable")[:most]]
 
 
-def present(values: FloatArray) -> FloatArray:
-    """Return the values that are not gaps."""
-    return values[~np.isnan(values)]
-
-
 def main_axes(centred: FloatArray, count: int, generator: np.random.Generator) -> FloatArray:
     """Return the points along about their ``count`` principal axes, the longest first."""
     # One step of the power method, which favours the directions in which the rows spread.
     sketch = centred @ generator.standard_normal((centred.shape[1], count), dtype=np.float32)
     points = centred @ np.linalg.qr(centred.T @ sketch)[0]
     return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
+
+
+def bin_column(column: Column, cells: FloatArray, *, bins: int, levels: int) -> IntArray:
+    """Return each cell's bin. Bins are numbered from 0, and none is empty.
+
+    Numbers and dates fall into about ``bins`` equally full bins, and equal values share one. The
+    ``levels`` most common categories keep a bin each, and the others share one. Gaps have one too.
+    """
+    filled = ~np.isnan(cells)
+    values, codes = cells[filled], np.zeros(len(cells), np.intp)
+    if column.is_category:
+        codes[filled] = 1 + common_levels(values.astype(np.intp), levels)
+    elif len(values):
+        codes[filled] = 1 + np.searchsorted(_upper_edges(values, bins), values)
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def common_levels(codes: IntArray, most: int) -> IntArray:
+    """Renumber levels from the most common. All after the first ``most`` become one.
+
+    So do levels seen only once, such as identifiers, of which a count can tell nothing.
+    """
+    counts = np.bincount(codes)
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
+    return np.minimum(ranks, min(most, int(np.sum(counts > 1))))[codes]
+
+
+def _upper_edges(values: FloatArray, bins: int) -> FloatArray:
+    ordered = np.sort(values)
+    edges = ordered[np.arange(1, bins) * len(ordered) // bins]
+    # A value that fills a bin or more, such as a common zero, is kept apart on both of its sides.
+    copies = np.searchsorted(ordered, edges, "right") - np.searchsorted(ordered, edges, "left")
+    heavy = edges[copies >= len(ordered) / bins]
+    return np.union1d(edges, np.nextafter(heavy, -np.inf))
+
+
+def tree_inputs(table: Table, *, levels: int) -> FloatArray:
+    """Return (rows, columns) with no gaps, which no monotone change of a column alters.
+
+    A number or a date becomes its rank, from 0 to 1, and a gap −1. A category becomes its place
+    among the ``levels`` most common, from 1, and a gap 0.
+    """
+    inputs = table.cells.astype(np.float64)
+    for column, cells in zip(table.columns, inputs, strict=True):
+        filled = ~np.isnan(cells)
+        if column.is_category:
+            cells[filled] = 1 + common_levels(cells[filled].astype(np.intp), levels)
+        else:
+            cells[filled] = stats.rankdata(cells[filled]) / len(cells)
+        cells[~filled] = 0 if column.is_category else -1
+    return np.ascontiguousarray(inputs.T)
 
 
 def row_hashes(table: Table) -> IntArray:
