@@ -15,7 +15,7 @@ from scipy.special import stdtr
 import ganeval_numba as ge
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.metrics import Metric
-from ganeval_numba.scorecard.differences import Entry, differences, mean_of_runs
+from ganeval_numba.scorecard.comparison import Entry, differences, mean_of_runs
 from ganeval_numba.scorecard.spread import Spread
 
 ALPHA, ROWS, FEATURES = 0.05, 200, 4

@@ -72,11 +72,11 @@ def matched_pairs(real: Table, fake: Table, given: Sequence[int]) -> tuple[Table
     return real.take_rows(ours), fake.take_rows(theirs)
 
 
-def trend(values: FloatArray, conditions: Table) -> FloatArray:
-    """Return what the conditions predict of values that have no gaps.
+def trend(values: FloatArray, conditions: Table, fitted: int | None = None) -> FloatArray:
+    """Return what the conditions predict of values that have no gaps, from the first ``fitted``.
 
     It is a straight fit, plus random waves of whichever length and strength predict best when each
-    row is left out. Given both sets' rows, it favours neither.
+    row is left out.
     """
     from sklearn.linear_model import RidgeCV  # slow to import
 
@@ -85,10 +85,10 @@ def trend(values: FloatArray, conditions: Table) -> FloatArray:
     points = (
         (points - points.mean(axis=0)) / points.std(axis=0).clip(1e-12) / points.shape[1] ** 0.5
     )
-    count = min(_WAVES, len(values) // _ROWS_PER_WAVE)
+    count = min(_WAVES, (fitted or len(values)) // _ROWS_PER_WAVE)
     angles = points @ generator.standard_normal((points.shape[1], count))
     angles, phases = angles * generator.exponential(size=count), generator.uniform(0, 7, count)
-    rows = some_rows(len(values), _ROWS_FOR_TREND, generator)
+    rows = some_rows(fitted or len(values), _ROWS_FOR_TREND, generator)
     fits = []
     for pitch in _PITCHES:
         terms = np.hstack([1000 * points, np.cos(pitch * angles + phases)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,10 +12,13 @@ from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Note, ShowsAsText, all_quoted
 from ganeval_numba.data.moments import Moments
-from ganeval_numba.data.table import Column, Table
+from ganeval_numba.data.table import Column, Table, some_rows
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Distances between rows say little about a table, whose own scores use far more rows.
+_PAIRED_TABLE_ROWS, _PAIRED_ROWS = 4000, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +175,13 @@ class Samples(ShowsAsText):
         return [name for name, each in self.unscored.items() if each.place is not None]
 
     @property
+    def pairwise_rows(self) -> int | None:
+        """How many rows the default metrics compare one by one. Images and texts have protocols."""
+        if self.is_embedding:
+            return None
+        return _PAIRED_TABLE_ROWS if self.is_table else _PAIRED_ROWS
+
+    @property
     def texts(self) -> Sequence[str] | None:
         """The texts behind the features, if that is what the samples are."""
         return self.row_names if self.medium == "texts" else None
@@ -247,13 +257,19 @@ class Samples(ShowsAsText):
             self,
             table=self.cells.take_rows(rows),
             row_names=names[rows] if isinstance(names, Numbered) else [names[row] for row in rows],
-            picture=picture and (lambda row: picture(int(rows[row]))),
+            picture=picture and partial(_picture_among, picture, rows),
             unscored={
                 key: own._replace(cells=own.cells[rows]) for key, own in self.unscored.items()
             },
             whole_set=None,
             **{key: values[rows] for key, values in by_row.items() if values is not None},
         )
+
+    def thinned(self, most: int | None, seed: int) -> "Samples":
+        """Return at most so many random rows, which keep their names."""
+        if self.table is None or most is None or len(self.table) <= most:
+            return self
+        return self.take_rows(some_rows(len(self.table), most, np.random.default_rng(seed)))
 
     def take_columns(self, order: Sequence[int]) -> "Samples":
         """Return the set with the columns at these positions."""
@@ -285,3 +301,7 @@ class Samples(ShowsAsText):
         unit = "columns" if self.is_mixed else "features"
         headline = f"{self.name}: {kind}{rows} rows of {self.width:,} {unit}{origin}"
         return "\n".join([headline, *(f"Note: {note}" for note in self.notes)])
+
+
+def _picture_among(picture: Callable[[int], Any], rows: IntArray, row: int) -> Any:
+    return picture(int(rows[row]))

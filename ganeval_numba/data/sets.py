@@ -72,7 +72,7 @@ class Reader:
                     f"The DataLoader shuffles its samples, so {key} would not line up with them. "
                     "Give its dataset instead, or let each batch bring its labels."
                 )
-        ReadOptions.of(changes or {})
+        ReadOptions.of(changes or {})  # refuses a mistyped name
         options = replace(self.options, like=self.real, rng=self._generator(name), **changes or {})
         samples = read(source, name, options)
         if self.real is None and options.sequence is None and samples.groups is None:

@@ -11,11 +11,13 @@ from ganeval_numba.base.checks import FloatArray
 #: The chance of any finding when the model is perfect. The levels below add up to it.
 LEVEL = 0.02
 #: For the permutation test over the signs in columns, pairs of columns and whole rows.
-SIGNS_LEVEL = 0.012
+SIGNS_LEVEL = 0.01
 #: For values that only generated rows have, and for all other counts over every row.
 FOREIGN_LEVEL, COUNTS_LEVEL = 0.004, 0.001
-#: For classes, and for the card's scores. The search for copies takes the last 0.002.
-CLASSES_LEVEL, SCORES_LEVEL = 0.0005, 0.0005
+#: For rules and unscored columns, and for the audit.
+RULES_LEVEL, AUDIT_LEVEL = 0.0005, 0.001
+#: For classes, chains and the card's scores. The search for copies takes the last 0.002.
+CLASSES_LEVEL, CHAINS_LEVEL, SCORES_LEVEL = 0.0005, 0.0001, 0.0005
 
 _SHUFFLES = 499
 LEAST_PVALUE = 1 / (_SHUFFLES + 1)

@@ -8,6 +8,7 @@ from scipy import special
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.base.counts import excess_pvalue, excess_strength
+from ganeval_numba.data.geometry import bin_column
 from ganeval_numba.data.table import Column, Table, present
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import (
@@ -20,7 +21,7 @@ from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.diagnosis.signs import ColumnSigns
 
 #: What about a column can be wrong. "foreign" values are those that no real row has.
-Aspect = Literal["gaps", "values", "foreign", "fractions"]
+Aspect = Literal["gaps", "values", "foreign"]
 
 _CUTS = np.linspace(0, 1, 21)[1:-1]
 # A level with fewer rows is rare. A column with no such real level has probably shown them all.
@@ -54,21 +55,26 @@ class _Group(NamedTuple):
 
 
 def take_census(
-    real: Table, fake: Table, places: Sequence[int]
+    real: Table, fake: Table, train: Table | None, places: Sequence[int], rivals: int = 0
 ) -> tuple[dict[int, list[Alarm]], list[Oddity]]:
-    """Count in the columns at ``places``, however those were picked from all the columns."""
+    """Count in the columns at ``places``, however those were picked from all, or from ``rivals``.
+
+    What the training rows have is not foreign, although the real rows may lack it.
+    """
+    width = rivals or len(real.columns)
     alarms: dict[int, list[Alarm]] = {}
     groups: list[tuple[int, _Group]] = []
     for place in places:
         column = real.columns[place]
         sides = [np.sort(present(table.cells[place])).astype(float) for table in (real, fake)]
-        alarms[place] = list(
-            _unequal_shares(column, sides[0], sides[1], (len(real), len(fake)), len(real.columns))
-        )
-        groups.append((place, _Group("gaps", len(real) - len(sides[0]), len(fake) - len(sides[1]))))
+        seen = seen_values(real, train, place)
+        alarms[place] = list(_unequal_shares(column, *sides, seen, (len(real), len(fake)), width))
+        if train is None or not np.isnan(train.cells[place]).any():
+            gaps = len(real) - len(sides[0]), len(fake) - len(sides[1])
+            groups.append((place, _Group("gaps", *gaps)))
         if len(sides[0]) and len(sides[1]):
             apart = _levels_apart if column.is_category else _numbers_apart
-            groups += [(place, group) for group in apart(column, *sides)]
+            groups += [(place, group) for group in apart(column, *sides, seen)]
 
     # The chance that a group is all generated follows from its size. Only groups that are as
     # unlikely to be so count against it (Tarone's correction), and large ones add next to nothing.
@@ -78,7 +84,7 @@ def take_census(
     total = len(real) + len(fake)
     all_ways = special.gammaln(total + 1) - special.gammaln(total - possible + 1)
     chances = np.exp(ways - all_ways) * (sizes <= len(fake))
-    unseen = len(real.columns) - len(places)
+    unseen = width - len(places)
     oddities = []
     for (place, group), chance in zip(groups, chances, strict=True):
         if group.real or not group.fake:
@@ -91,6 +97,12 @@ def take_census(
             text = f"{group.text} in {words.rows(group.fake, len(fake), 'generated')}"
             oddities.append(Oddity(place, text, group.fake >= group.glaring_from))
     return alarms, oddities
+
+
+def seen_values(real: Table, train: Table | None, place: int) -> FloatArray:
+    """Return a column's real and training values, sorted."""
+    sides = [table.cells[place] for table in (real, train) if table is not None]
+    return np.sort(present(np.concatenate(sides))).astype(float)
 
 
 def most_suspect(real: Table, fake: Table, count: int) -> list[int]:
@@ -122,7 +134,12 @@ def most_suspect(real: Table, fake: Table, count: int) -> list[int]:
 
 
 def _unequal_shares(
-    column: Column, real: FloatArray, fake: FloatArray, rows: tuple[int, int], width: int
+    column: Column,
+    real: FloatArray,
+    fake: FloatArray,
+    seen: FloatArray,
+    rows: tuple[int, int],
+    width: int,
 ) -> Iterator[Alarm]:
     """Test the gaps, the ends of the range, and each level or quantile of the sorted values."""
 
@@ -135,7 +152,7 @@ def _unequal_shares(
         least = excess_pvalue(
             counts[more][best], totals[more], counts[1 - more][best], totals[1 - more]
         )
-        pvalue = least * 2 * len(strengths) * 5 * width  # two sides, five tests a column
+        pvalue = least * 2 * len(strengths) * 4 * width  # two sides, four tests a column
         return [Alarm(aspect, abs(strengths[best]), pvalue)] if pvalue <= COUNTS_LEVEL else []
 
     totals = len(real), len(fake)
@@ -146,8 +163,6 @@ def _unequal_shares(
         counts = [np.bincount(s.astype(int), minlength=len(column.levels)) for s in (real, fake)]
         yield from test("values", counts, totals)
         return
-    if column.kind == "number" and not np.any(real % 1):
-        yield from test("fractions", [np.zeros(1, int), np.array([np.sum(fake % 1 > 0)])], totals)
     cuts = np.quantile(np.concatenate([real, fake]), _CUTS, method="lower")
     below = [
         np.concatenate([side.searchsorted(cuts, "left"), side.searchsorted(cuts, "right")])
@@ -157,25 +172,34 @@ def _unequal_shares(
     # The ends of the real range that the model overshoots, and then those that it does not reach.
     over, short = (
         np.array([np.sum(one < other[0]), np.sum(one > other[-1])])
-        for one, other in ((fake, real), (real, fake))
+        for one, other in ((fake, seen), (real, fake))
     )
     yield from test("foreign", [np.zeros(2, int), over], totals)
     yield from test("values", [short, np.zeros(2, int)], totals)
 
 
-def _levels_apart(column: Column, real: FloatArray, fake: FloatArray) -> Iterator[_Group]:
+def _levels_apart(
+    column: Column, real: FloatArray, fake: FloatArray, seen: FloatArray
+) -> Iterator[_Group]:
     counts = [np.bincount(s.astype(int), minlength=len(column.levels)) for s in (real, fake)]
     is_closed = counts[0][counts[0] > 0].min() >= _RARE
+    counts[1] *= (counts[0] > 0) | ~np.isin(np.arange(len(column.levels)), seen)
     rare = counts[0] + counts[1] < _RARE
     for level in np.flatnonzero(~rare):
         text = f"{words.name(column)} is {words.value(column, level)}" if is_closed else ""
         yield _Group("foreign", counts[0][level], counts[1][level], text, _RARE)
-    invented = [words.value(column, level) for level in np.flatnonzero(rare & (counts[1] > 0))[:3]]
+    invented = [
+        words.value(column, level)
+        for level in np.flatnonzero(rare & (counts[0] == 0) & (counts[1] > 0))[:3]
+    ]
     text = f"{words.name(column)} is {' or '.join(invented)}" if is_closed else ""
     yield _Group("foreign", counts[0][rare].sum(), counts[1][rare].sum(), text, 3)
 
 
-def _numbers_apart(column: Column, real: FloatArray, fake: FloatArray) -> Iterator[_Group]:
+def _numbers_apart(
+    column: Column, real: FloatArray, fake: FloatArray, seen: FloatArray
+) -> Iterator[_Group]:
+    real = np.unique(seen[[0, -1]]) if len(real) < 2 else np.r_[seen[0], real[1:-1], seen[-1]]
     pooled, name = np.sort(np.concatenate([real, fake]), kind="stable"), words.name(column)
     # Zero is a wall if the real values crowd against their least one, rather than thin out.
     is_wall = column.kind == "number" and real[0] - fake[0] > real[len(real) // 10] - real[0]
@@ -292,6 +316,7 @@ _FEW_VALUES = 12
 _CLEAR = 3.0
 # The share of the rows that a heap on one value, or an empty stretch, must hold to be named.
 _NOTABLE = 0.08
+_NAMED = 5
 
 
 class Description(NamedTuple):
@@ -310,75 +335,97 @@ def describe_gaps(column: Column, real: FloatArray, fake: FloatArray) -> Descrip
 
 
 def describe_values(
-    column: Column, real: FloatArray, fake: FloatArray, aspects: set[Aspect]
+    column: Column, real: FloatArray, fake: FloatArray, seen: FloatArray, aspects: set[Aspect]
 ) -> Description:
     """Give the simplest account of how the generated values differ from the real ones."""
     real, fake = (np.sort(present(side)).astype(float) for side in (real, fake))
     levels = np.unique(real)
     if column.is_category:
-        fault, text = _levels(column, real, fake)
+        fault, text = _levels(column, real, fake, seen)
     elif fake[0] == fake[-1] and len(levels) > 1:
         only = words.value(column, fake[0], beside=np.ptp(real))
         fault = "constant"
-        text = f"is {only} in every generated row, while real values run {_range(column, real)}"
-    elif len(levels) <= _FEW_VALUES and np.isin(fake, levels).all():
-        fault, text = _levels(column, real, fake)
+        usual = _range(column, np.quantile(real, [0.05, 0.95]))
+        text = f"is {only} in every generated row, while nine in ten real values run {usual}"
+    elif len(levels) <= _FEW_VALUES and np.isin(fake, seen).all():
+        fault, text = _levels(column, real, fake, seen)
     else:
-        fault, text = _numbers(column, real, fake, aspects)
+        fault, text = _numbers(column, real, fake, seen, aspects)
     return Description(fault, words.sentence(f"{words.name(column)} {text}"))
 
 
-def _levels(column: Column, real: FloatArray, fake: FloatArray) -> tuple[str, str]:
+def _levels(
+    column: Column, real: FloatArray, fake: FloatArray, seen: FloatArray
+) -> tuple[str, str]:
+    """Tell of the levels whose shares differ most, then of lost and of invented ones, by size."""
     levels = np.union1d(real, fake)
-    had, has = (s.searchsorted(levels, "right") - s.searchsorted(levels) for s in (real, fake))
-    strengths = excess_strength(has, len(fake), had, len(real))
-    order = np.argsort(-np.abs(strengths), kind="stable")
+    had, has, held = (
+        s.searchsorted(levels, "right") - s.searchsorted(levels) for s in (real, fake, seen)
+    )
+    strengths, excess = (
+        excess_strength(has, len(fake), had, len(real)),
+        has / len(fake) - had / len(real),
+    )
+    order = np.argsort(
+        -np.abs(excess) * (np.abs(strengths) > _CLEAR) - 1e-9 * np.abs(strengths), kind="stable"
+    )
+    is_public = (
+        (held == 0) | (held >= words.FEWEST_HOLDERS) | (has >= max(_NOTABLE * len(fake), 20))
+    )
 
     def named(places: IntArray) -> str:
-        return words.listed([words.value(column, level, beside=1) for level in levels[places]])
+        shown = [
+            words.value(column, level, beside=1) for level in levels[places[is_public[places]]]
+        ]
+        hidden = len(places) - len(shown) + max(len(shown) - _NAMED, 0)
+        rest = f"{hidden:,} {'other' if shown else 'rare'} value{'s' * (hidden > 1)}"
+        return words.listed(shown[:_NAMED] + [rest] * bool(hidden), _NAMED + 1)
 
-    lost, invented = order[has[order] == 0], order[had[order] == 0]
+    lost, invented = order[has[order] == 0], order[held[order] == 0]
     # Among many rare levels, each set lacks some of the other's by chance. Good and Turing's
     # estimate of how many is the share of the rows that are alone in their level.
     by_chance = [
-        np.sum(own == 1) / own.sum() * other.sum() for own, other in ((has, had), (had, has))
+        np.sum(own == 1) / own.sum() * other.sum() for own, other in ((has, had), (held, has))
     ]
     accounts = []
     if has[invented].sum() > 2 * by_chance[1] + 4:
         count = words.rows(has[invented].sum(), len(fake), "generated")
         text = f"has {named(invented)}, which no real row has, in {count}"
-        accounts.append((np.sum(strengths[invented] ** 2), "invented category", text))
+        accounts.append((excess[invented].sum(), "invented category", text))
     if had[lost].sum() > 2 * by_chance[0] + 4 and np.sum(strengths[lost] ** 2) > _CLEAR**2:
         text = f"lacks {named(lost)}, found in {words.rows(had[lost].sum(), len(real), 'real')}"
         if np.count_nonzero(has) == 1 and not len(invented):
             text = f"is {named(np.flatnonzero(has))} in every generated row. It {text}"
-        accounts.append((np.sum(strengths[lost] ** 2), "lost category", text))
+        accounts.append((-excess[lost].sum(), "lost category", text))
     accounts.sort(reverse=True)
-    if accounts and (accounts[0][0] > strengths[order[0]] ** 2 / 4 or not has.all()):
+    # One level's rows go to the others, so losing it may move another's share just as far.
+    noise = _CLEAR * np.sqrt((1 / len(real) + 1 / len(fake)) / 4)
+    largest = abs(excess[order[0]]) * (abs(strengths[order[0]]) > _CLEAR)
+    if accounts and accounts[0][0] + min(noise, largest / 2) >= largest:
         return accounts[0][1], ". It ".join(text for _, _, text in accounts)
     shares = [
         f"{named(place[np.newaxis])} in {words.percent(has[place] / len(fake))} of generated rows "
         f"and {words.percent(had[place] / len(real))} of real ones"
-        for place in dict.fromkeys(order[: 1 if len(levels) == 2 else 2])
+        for place in order[: 1 if len(levels) == 2 else 2]
     ]
     return "shares", ". It ".join([f"is {', and '.join(shares)}", *(text for *_, text in accounts)])
 
 
 def _numbers(
-    column: Column, real: FloatArray, fake: FloatArray, aspects: set[Aspect]
+    column: Column, real: FloatArray, fake: FloatArray, seen: FloatArray, aspects: set[Aspect]
 ) -> tuple[str, str]:
-    outside = (fake < real[0]) | (fake > real[-1])
+    outside = (fake < seen[0]) | (fake > seen[-1])
     foreign = ""
     if outside.any() and (
         "foreign" in aspects
         or excess_strength(outside.sum(), len(fake), np.array(0), len(real)) > _CLEAR
     ):
         foreign = (
-            f"lies outside the real range ({_range(column, real)}) in "
+            f"lies outside the real range{_ends(column, seen)} in "
             f"{words.rows(outside.sum(), len(fake), 'generated')}"
         )
-        ends = [("down", fake[0])] * int(fake[0] < real[0]) + [("up", fake[-1])] * int(
-            fake[-1] > real[-1]
+        ends = [("down", fake[0])] * int(fake[0] < seen[0]) + [("up", fake[-1])] * int(
+            fake[-1] > seen[-1]
         )
         reach = [f"{way} to {words.value(column, end, beside=np.ptp(real))}" for way, end in ends]
         foreign += f", {' and '.join(reach)}"
@@ -387,15 +434,15 @@ def _numbers(
     is_plain = fit.is_clear or (fit.is_large and not foreign)
     if fit.is_good and is_plain and not heap:
         fault, text = _moved(column, real, fake, fit)
-    elif foreign and (fit.size < 0.1 or _is_mostly_outside(real, fake, outside)):
-        is_unrounded = not outside.all() and _rounding(real, fake[~outside])
-        rounding = _rounding(real, fake) if is_unrounded else ""
-        return "out of range", f"{foreign}. It {rounding}" if rounding else foreign
+    elif foreign and _is_mostly_outside(real, fake, outside):
+        return "out of range", foreign
     elif heap:
         fault, text = "shape", heap
     elif text := _hole(column, real, fake):
         fault = "missing"
-    elif not fit.is_large and (text := _rounding(real, fake)):
+    elif (text := _one_value(column, real, fake)) or (
+        not fit.is_large and (text := _new_values(seen, fake))
+    ):
         fault = "shape"
     elif not 2 / 3 < fit.slope < 3 / 2:
         fault, text = _spread(column, real, fake)
@@ -416,23 +463,32 @@ def _is_mostly_outside(real: FloatArray, fake: FloatArray, outside: BoolArray) -
 def _moved(column: Column, real: FloatArray, fake: FloatArray, fit: QuantileFit) -> tuple[str, str]:
     if fit.kind == "spread":
         return _spread(column, real, fake)
-    change = fake.mean() - real.mean()
-    means = [words.value(column, side.mean(), beside=change) for side in (fake, real)]
-    both = f"its mean is {means[0]} in generated rows and {means[1]} in real ones"
+    # A few far values can pull the means against the bulk, and the medians then tell it truly.
+    means = real.mean(), fake.mean()
+    seen = means[1] - means[0] if fit.kind == "shift" else means[1] / (means[0] or np.nan) - 1
+    expected = fit.amount - (fit.kind == "scale")
+    spread = np.subtract(*np.quantile(real, [0.84, 0.16])) / 2
+    are_sound = abs(seen - expected) <= abs(expected) / 4 and real.std() < 2 * spread
+    had, has = (
+        means if are_sound or np.median(real) == np.median(fake) else map(np.median, (real, fake))
+    )
+    shown = [words.value(column, centre, beside=has - had) for centre in (has, had)]
+    both = f"its {'mean' if (had, has) == means else 'median'} is {shown[0]} in generated rows and {shown[1]} in real ones"
     if fit.kind == "scale":
-        factor = words.number(fit.amount, 2 if abs(np.log(fit.amount)) > 0.2 else 3)
+        factor = has / had if had else fit.amount
+        factor = words.number(factor, 2 if abs(np.log(fit.amount)) > 0.2 else 3)
         return "scaled", f"is about {factor} times what it should be: {both}"
-    ways = ("early", "late") if column.kind == "date" else ("low", "high")
-    amount = words.length(column, abs(fit.amount))
-    deviations = words.number(abs(fit.amount) / real.std(), 2)
-    way = ways[int(fit.amount > 0)]
-    return "shifted", f"is too {way} by about {amount} ({deviations} standard deviations): {both}"
+    way = (("low", "high") if column.kind == "number" else ("early", "late"))[int(has > had)]
+    deviations = f" ({words.number(abs(has - had) / real.std(), 2)} standard deviations)"
+    amount = words.length(column, abs(has - had)) + deviations * bool(are_sound)
+    return "shifted", f"is too {way} by about {amount}: {both}"
 
 
 def _spread(column: Column, real: FloatArray, fake: FloatArray) -> tuple[str, str]:
     middles = [np.quantile(side, [0.05, 0.95]) for side in (fake, real)]
     if np.ptp(middles[0]) == np.ptp(middles[1]) or not np.ptp(middles[1]):
-        middles, part = [fake, real], "its values run"
+        middles = [np.quantile(side, [0.01, 0.99]) for side in (fake, real)]
+        part = "the middle 98 % of its values run"
     else:
         part = "the middle 90 % of its values run"
     is_narrow = np.ptp(middles[0]) < np.ptp(middles[1])
@@ -460,15 +516,31 @@ def _heap(column: Column, real: FloatArray, fake: FloatArray) -> str:
     return f"is exactly {shown} in {_both(real == heap, fake == heap)}"
 
 
-def _rounding(real: FloatArray, fake: FloatArray) -> str:
-    """Describe generated values that fall between the rounded real ones, if they do."""
-    if not np.any(real % 1) and np.any(fake % 1):
-        count = words.rows(int(np.count_nonzero(fake % 1)), len(fake), "generated")
-        return f"is a whole number in every real row, but has a fraction in {count}"
-    shared = np.isin(fake, real).mean()
-    if shared > 0.5 or len(np.unique(real)) > len(real) / 4:
+def _one_value(column: Column, real: FloatArray, fake: FloatArray) -> str:
+    """Describe the one value whose share is most of what is wrong, if there is one."""
+    levels = np.union1d(real, fake)
+    had, has = (s.searchsorted(levels, "right") - s.searchsorted(levels) for s in (real, fake))
+    excess = np.abs(has / len(fake) - had / len(real))
+    place, below = excess.argmax(), _excess_below(real, fake)[1]
+    strength = excess_strength(has[place], len(fake), had[place], len(real))
+    if abs(strength) < _CLEAR + 1 or excess[place] < 0.6 * np.ptp(below):
         return ""
-    return f"is not rounded like the real values: {words.percent(1 - shared)} of its values are new"
+    shown = words.value(column, levels[place], beside=np.ptp(real) / 100)
+    return f"is exactly {shown} in {_both(real == levels[place], fake == levels[place])}"
+
+
+def _new_values(seen: FloatArray, fake: FloatArray) -> str:
+    """Describe generated values that fall between the few that real rows have, if they do."""
+    shared = np.isin(fake, seen).mean()
+    if shared > 0.5 or len(np.unique(seen)) > len(seen) / 4:
+        return ""
+    return f"takes few values in real rows, but {words.percent(1 - shared)} of its values are new"
+
+
+def _ends(column: Column, seen: FloatArray) -> str:
+    """Give the real range, unless one of its ends is one person's value."""
+    holders = min(np.sum(seen == seen[0]), np.sum(seen == seen[-1]))
+    return f" ({_range(column, seen)})" * bool(holders >= words.FEWEST_HOLDERS)
 
 
 def _hole(column: Column, real: FloatArray, fake: FloatArray) -> str:
@@ -510,6 +582,7 @@ def _both(real: BoolArray, fake: BoolArray) -> str:
 
 # Below this root mean square difference of quantiles, in standard deviations, a fault is slight.
 _SLIGHT = 0.2
+_SIZE_BINS = 10
 
 
 class Suspect(NamedTuple):
@@ -529,10 +602,26 @@ class Suspect(NamedTuple):
 
     @property
     def strength(self) -> float:
-        """That of the strongest alarm. Fractions are always easy to see, and seldom matter."""
-        return max(alarm.strength * (alarm.aspect != "fractions") for alarm in self.alarms)
+        """That of the strongest alarm."""
+        return max(alarm.strength for alarm in self.alarms)
 
-    def finding(self, real: Table, fake: Table) -> Finding:
+    def size(self, real: Table, fake: Table, train: Table | None = None) -> float:
+        """Return the share of the rows that would have to change."""
+        sides = real.cells[self.place], fake.cells[self.place]
+        if self.is_about_gaps:
+            return float(abs(np.isnan(sides[0]).mean() - np.isnan(sides[1]).mean()))
+        seen, column = seen_values(real, train, self.place), real.columns[self.place]
+        foreign = (
+            ~np.isin(sides[1], seen)
+            if column.is_category
+            else (sides[1] < seen[0]) | (sides[1] > seen[-1])
+        )
+        least = np.mean(foreign & ~np.isnan(sides[1])) * any(
+            a.aspect == "foreign" for a in self.alarms
+        )
+        return max(distance(column, *sides), float(least), 1 / len(fake))
+
+    def finding(self, real: Table, fake: Table, train: Table | None = None) -> Finding:
         """Say what is wrong."""
         column, sides = real.columns[self.place], (real.cells[self.place], fake.cells[self.place])
         if self.is_about_gaps:
@@ -542,9 +631,14 @@ class Suspect(NamedTuple):
                 is_all = len(self.alike) == len(real.columns) - 1
                 evidence += f" The same rows are empty in {'every column' if is_all else names}."
         else:
-            fault, evidence = describe_values(column, *sides, {a.aspect for a in self.alarms})
+            fault, evidence = describe_values(
+                column,
+                *sides,
+                seen_values(real, train, self.place),
+                {a.aspect for a in self.alarms},
+            )
         pvalue = max(min(alarm.pvalue for alarm in self.alarms), LEAST_PVALUE)
-        return Finding(fault, evidence, pvalue, (str(column.name),))
+        return Finding(fault, evidence, pvalue, (str(column.name),), self.size(real, fake, train))
 
     def is_slight(self, real: Table, fake: Table) -> bool:
         """Whether the values have hardly moved, as when faint noise is added to them."""
@@ -570,6 +664,15 @@ def suspects(
             for sign in (own.gaps, own.location, own.spread, own.bins)
             if test.shows(sign)
         ]
+    return _as_suspects(alarms)
+
+
+def suspects_by_count(real: Table, fake: Table, train: Table | None, rivals: int) -> list[Suspect]:
+    """Return what the census alone finds in some of a table's ``rivals`` columns."""
+    return _as_suspects(take_census(real, fake, train, range(len(real.columns)), rivals)[0])
+
+
+def _as_suspects(alarms: Mapping[int, list[Alarm]]) -> list[Suspect]:
     found = [
         Suspect(place, chosen)
         for place, own in alarms.items()
@@ -603,11 +706,28 @@ def own_strength(signs: ColumnSigns) -> float:
     return float(max(signs.location.strengths[0], signs.spread.strengths[0]))
 
 
-def distance(real: FloatArray, fake: FloatArray, *, is_category: bool) -> float:
-    """Return the share of the rows that must change for a column to be right, at the least."""
-    sides = [np.sort(np.nan_to_num(side, nan=np.inf)) for side in (real, fake)]
-    levels = np.union1d(*sides)
-    excess = np.subtract(*(side.searchsorted(levels, "right") / len(side) for side in sides))
-    return float(
-        np.abs(np.diff(excess, prepend=0)).sum() / 2 if is_category else np.abs(excess).max()
+def distance(column: Column, real: FloatArray, fake: FloatArray) -> float:
+    """Return the share of the rows whose value must change, beyond what chance would ask."""
+    real, fake, filled = present(real), present(fake), float(np.mean(~np.isnan(fake)))
+    if not len(real) or not len(fake):
+        return 0.0
+    codes = bin_column(
+        column, np.concatenate([real, fake]), bins=_SIZE_BINS, levels=len(column.levels)
     )
+    had, has = (
+        np.bincount(side, minlength=codes.max() + 1) for side in np.split(codes, [len(real)])
+    )
+    variation = beyond_chance(had, has)
+    if column.is_category:
+        return filled * variation
+    below = _excess_below(np.sort(real), np.sort(fake))[1]
+    by_chance = 0.87 * np.sqrt(1 / len(real) + 1 / len(fake))  # the mean of Kolmogorov's law
+    return filled * max(variation, float(np.sqrt(max(np.abs(below).max() ** 2 - by_chance**2, 0))))
+
+
+def beyond_chance(had: FloatArray | IntArray, has: FloatArray | IntArray) -> float:
+    """Return the total variation between two sets of counts, less its noise, cell by cell."""
+    n, m = had.sum(), has.sum()
+    noise = (had + has) / (n * m)
+    gaps = np.abs(has / m - had / n)
+    return float(np.sum(gaps * (gaps**2 > 4 * noise)) / 2)

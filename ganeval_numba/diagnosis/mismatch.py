@@ -1,19 +1,26 @@
 """Columns, pairs and whole rows under one test, and which of their findings explain the others."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
-from ganeval_numba.base.results import MethodNote
+from ganeval_numba.base.results import MethodNote, Note
 from ganeval_numba.data.geometry import embed, ranked, row_hashes
 from ganeval_numba.data.table import Table
 from ganeval_numba.diagnosis import columns, words
 from ganeval_numba.diagnosis.chance import PermutationTest, labellings
-from ganeval_numba.diagnosis.columns import Alarm, Oddity, Suspect, most_suspect, take_census
+from ganeval_numba.diagnosis.columns import Oddity, Suspect, most_suspect, take_census
 from ganeval_numba.diagnosis.finding import HEADLINES, Finding
-from ganeval_numba.diagnosis.relations import Relation, by_column, wrong_relations
-from ganeval_numba.diagnosis.rows import MIN_ROWS, RowFaults, name_row_faults, weighed
+from ganeval_numba.diagnosis.relations import (
+    Relation,
+    by_column,
+    independence,
+    pair_size,
+    wrong_relations,
+)
+from ganeval_numba.diagnosis.rows import RowFaults, name_row_faults, weighed
 from ganeval_numba.diagnosis.signs import (
     MAX_PAIRS,
     column_signs,
@@ -31,6 +38,10 @@ MAX_WIDTH, _SUSPECTS = 48, 12
 
 # The findings about columns, and about pairs, that are spelt out.
 _SPELT_OUT = 8
+# Beside more findings than this in a table, a fault of whole rows would only repeat them.
+_FEW_FINDINGS = 2
+# A fault follows from another if evening that one out leaves less than this share of it.
+_LEFT, _EVENED_ROWS = 0.25, 50
 # A fault in more of an array's columns than this, and in most of them, is one of whole rows.
 _FEW_COLUMNS = 4
 # Among many features, one that is nearer than this to being right cannot set whole rows apart.
@@ -51,7 +62,7 @@ class Mismatch(NamedTuple):
     caveats: list[str]
 
 
-class _Look:
+class _Pool:
     """Every sign in a pool of equally many real and generated rows, and the test of them all."""
 
     def __init__(
@@ -68,10 +79,17 @@ class _Look:
         grouped = [*self.columns, *self.pairs.values(), weighed(self.rows).values(), [self.kernels]]
         self.test = PermutationTest(sign for group in grouped for sign in group)
 
+    @property
+    def separation(self) -> float:
+        """About what share of the rows would have to move for the two sets to mingle."""
+        return self.rows["segregation"].size
+
     def distance(self, place: int) -> float:
-        values, is_category = self.pool.cells[place], self.pool.columns[place].is_category
-        sides = values[~self.is_fake], values[self.is_fake]
-        return columns.distance(*sides, is_category=is_category)
+        values, gaps = self.pool.cells[place], np.isnan(self.pool.cells[place])
+        apart = abs(gaps[self.is_fake].mean() - gaps[~self.is_fake].mean())
+        return apart + columns.distance(
+            self.pool.columns[place], values[~self.is_fake], values[self.is_fake]
+        )
 
     def row_faults(self) -> RowFaults:
         found = name_row_faults(self.points, self.is_fake, self.rows, self.test, self.generator)
@@ -95,7 +113,8 @@ class _Look:
         if not others:
             return None
         rest = self.pool.take_columns(others)
-        return self._second_look(embed(ranked(rest) if self.is_table else rest)).findings
+        found = self._second_look(embed(ranked(rest) if self.is_table else rest)).findings
+        return [replace(each, size=each.size or self.separation) for each in found]
 
     def _second_look(self, points: FloatArray) -> RowFaults:
         signs = signs_of_mismatch(points, self.labels, self.generator)
@@ -103,7 +122,12 @@ class _Look:
 
 
 def find_mismatch(
-    real: Table, fake: Table, is_table: bool, generator: np.random.Generator
+    real: Table,
+    fake: Table,
+    train: Table | None,
+    is_table: bool,
+    generator: np.random.Generator,
+    spelt_out: int = _SPELT_OUT,
 ) -> Mismatch:
     """Find how the generated rows are distributed wrongly."""
     rows = min(len(real), len(fake), MAX_ROWS)
@@ -111,26 +135,30 @@ def find_mismatch(
     # Ties are broken by position, which must not give a row's set away.
     order = generator.permutation(2 * rows)
     pool = Table(real.columns, np.vstack([side.cells.T for side in sides])[order].T)
-    look = _Look(pool, order >= rows, is_table, generator)
+    look = _Pool(pool, order >= rows, is_table, generator)
     caveats = list(repeat_notes(PointSet.of(look.points[np.argsort(order)]), rows))
     places = most_suspect(real, fake, _SUSPECTS) if look.is_wide else range(len(real.columns))
-    counted, oddities = take_census(real, fake, places)
-    suspects, relations = _blame(look, columns.suspects(counted, look.columns, look.test))
-    suspects, relations, followers = _without_followers(look, suspects, relations)
+    counted, oddities = take_census(real, fake, train, places)
+    suspects = columns.suspects(counted, look.columns, look.test)
+    suspects, relations = _blame(look, suspects, (real, fake))
+    suspects.sort(key=lambda each: -each.size(real, fake, train))
+    suspects, relations, cause, followers = _without_followers(real, fake, suspects, relations)
     blamed = {suspect.place for suspect in suspects}
     suspects = columns.with_gaps_joined(suspects, real, fake)
 
-    of_columns = [suspect.finding(real, fake) for suspect in suspects[:_SPELT_OUT]]
+    of_columns = [suspect.finding(real, fake, train) for suspect in suspects[:spelt_out]]
     of_pairs = by_column(pool, relations)
-    ranks = [each.strength for each in suspects[:_SPELT_OUT]]
-    ranks += [each.strength for each in of_pairs[:_SPELT_OUT]]
-    local = [*of_columns, *(relation.finding for relation in of_pairs[:_SPELT_OUT])]
-    local = [local[place] for place in np.argsort(np.negative(ranks), kind="stable")]
     blamed |= {each.pair[0] for each in of_pairs}
+    if is_table and (apart := independence(pool, look.is_fake, relations)):
+        of_pairs = [of_pairs[0]._replace(finding=apart)]
+    local = [*of_columns, *(relation.finding for relation in of_pairs[:spelt_out])]
+    local.sort(key=lambda finding: -finding.size)
     findings, remarks = _with_row_faults(look, local, blamed, blamed | followers)
     if not findings and look.test.shows(look.kernels):  # it names no fault, so it comes last
         evidence = "A kernel test (two_sample_test) tells the two sets apart, but cannot say where."
-        findings = [Finding("different", evidence, look.test.pvalue(look.kernels))]
+        findings = [
+            Finding("different", evidence, look.test.pvalue(look.kernels), (), look.separation)
+        ]
 
     def named(places: list[int]) -> str:
         return words.listed([words.name(pool.columns[place]) for place in dict.fromkeys(places)], 8)
@@ -138,27 +166,25 @@ def find_mismatch(
     if findings:
         remarks += _about_repeats(*sides)
     if set(local) & set(findings):
-        unsaid = [each.place for each in suspects[_SPELT_OUT:]]
-        if unsaid := unsaid + [each.pair[0] for each in of_pairs[_SPELT_OUT:]]:
+        unsaid = [each.place for each in suspects[spelt_out:]]
+        if unsaid := unsaid + [each.pair[0] for each in of_pairs[spelt_out:]]:
             remarks.append(f"There are faults in {named(unsaid)} too.")
         if followers:
             remarks.append(
-                f"There are differences in {named(sorted(followers))} too, which may follow from "
-                f"the fault in {named([suspects[0].place])}."
+                f"There are differences in {named(sorted(followers))} too, which vanish once "
+                f"{named([cause])} has the same shares in both sets."
             )
     elif suspects and not look.is_wide:
         remarks.append(f"It shows most in {named([each.place for each in suspects[:3]])}.")
     if len(look.pairs) == MAX_PAIRS:
-        caveats.append(
-            f"Of all pairs of columns, only the {MAX_PAIRS} most closely related were checked."
-        )
+        text = f"Of all pairs of columns, only the {MAX_PAIRS} most closely related were checked."
+        caveats.append(Note(text, "some_pairs"))
     if rows < max(len(real), len(fake)):
         used = (
             f"Single columns were checked on every row. Pairs of columns and whole rows were "
             f"checked on {rows:,} rows of each set."
         )
-        is_only_evened = rows == min(len(real), len(fake))
-        caveats.append(MethodNote(used) if is_only_evened else used)
+        caveats.append(MethodNote(used, "some_rows"))
     gross = [
         finding
         for finding, suspect in zip(of_columns, suspects, strict=False)
@@ -182,12 +208,14 @@ def _about_repeats(real: Table, fake: Table) -> list[str]:
     ]
 
 
-def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Relation]]:
+def _blame(
+    look: _Pool, suspects: list[Suspect], whole: tuple[Table, Table]
+) -> tuple[list[Suspect], list[Relation]]:
     """Return the faulty columns and relations, even a column whose fault shows only indirectly."""
     pool, is_fake, test = look.pool, look.is_fake, look.test
     faulty = {each.place: look.distance(each.place) for each in suspects}
-    relations = wrong_relations(pool, is_fake, look.pairs, test, faulty)
-    if any(suspect.strength for suspect in suspects) or relations:
+    relations = wrong_relations(pool, is_fake, look.pairs, test, faulty, whole)
+    if suspects or relations:
         return suspects, relations
     indirect = [([place], own.offset) for place, own in enumerate(look.columns)]
     indirect += [(list(pair), sign) for pair, own in look.pairs.items() for sign in own]
@@ -196,48 +224,58 @@ def _blame(look: _Look, suspects: list[Suspect]) -> tuple[list[Suspect], list[Re
         return suspects, []
     places = sorted({place for places, _ in shown for place in places})
     blamed = columns.likeliest(look.columns, places, min(pvalue for _, pvalue in shown))
-    return [blamed, *(each for each in suspects if each.place != blamed.place)], []
+    return [blamed], []
 
 
 def _without_followers(
-    look: _Look, suspects: list[Suspect], relations: list[Relation]
-) -> tuple[list[Suspect], list[Relation], set[int]]:
+    real: Table, fake: Table, suspects: list[Suspect], relations: list[Relation]
+) -> tuple[list[Suspect], list[Relation], int, set[int]]:
     """Set aside the faults that vanish once the worst column of categories has equal shares.
 
     A model that draws one species only gets every column wrong, for that one reason.
     """
-    if not suspects or len(suspects) + len(relations) == 1:
-        return suspects, relations, set()
-    pool, is_fake = look.pool, look.is_fake
-    of_values = (each for each in suspects if not each.is_about_gaps)
-    first = next((each for each in of_values if pool.columns[each.place].is_category), None)
-    if first is None:
-        return suspects, relations, set()
-    cause, kept = pool.cells[first.place], []
-    for level in np.intersect1d(cause[is_fake], cause[~is_fake]):
-        sides = [np.flatnonzero((cause == level) & side) for side in (is_fake, ~is_fake)]
-        kept += [row for side in sides for row in side[: min(map(len, sides))]]
-    if len(kept) < 2 * MIN_ROWS:
-        return suspects, relations, set()
-    rows = np.sort(kept)
-    again = _Look(pool.take_rows(rows), is_fake[rows], look.is_table, look.generator)
-    counted: dict[int, list[Alarm]] = {place: [] for place in range(len(pool.columns))}
-    still = {each.place for each in columns.suspects(counted, again.columns, again.test)}
-    still |= {each.place for each in suspects if any(a.aspect == "foreign" for a in each.alarms)}
-    if suspects[0].place in still - {first.place}:  # it does not account for the worst fault
-        return suspects, relations, set()
-    pairs = {pair for pair, own in again.pairs.items() if any(map(again.test.shows, own))}
-    left = [each for each in suspects if each.place in still or each.place == first.place]
-    left.sort(key=lambda each: each.place != first.place)
+    of_values = (each.place for each in suspects if not each.is_about_gaps)
+    cause = next((place for place in of_values if real.columns[place].is_category), -1)
+    if cause < 0 or len(suspects) + len(relations) == 1:
+        return suspects, relations, cause, set()
+    kept: list[list[int]] = [[], []]
+    for level in np.intersect1d(real.cells[cause], fake.cells[cause]):
+        sides = [np.flatnonzero(table.cells[cause] == level) for table in (real, fake)]
+        for rows, side in zip(kept, sides, strict=True):
+            rows += np.random.default_rng(0).permutation(side)[: min(map(len, sides))].tolist()
+    if len(kept[0]) < _EVENED_ROWS:
+        return suspects, relations, cause, set()
+    evened = real.take_rows(np.array(kept[0])), fake.take_rows(np.array(kept[1]))
+    # So few rows hide a fault that is smaller than this, whether or not it is still there.
+    noise = 2 / np.sqrt(len(kept[0]))
+
+    def vanishes(before: float, after: float) -> bool:
+        return before > noise / 2 and after < _LEFT * before + noise / 2
+
+    left = [
+        each
+        for each in suspects
+        if each.place == cause
+        or any(alarm.aspect == "foreign" for alarm in each.alarms)
+        or not vanishes(each.size(real, fake), each.size(*evened))
+    ]
+    still = [
+        each
+        for each in relations
+        if pair_size(*evened, each.pair) > _LEFT * each.finding.size or len(left) == len(suspects)
+    ]
     followers = {each.place for each in suspects} - {each.place for each in left}
-    return left, [each for each in relations if each.pair in pairs], followers
+    return left, still, cause, followers
 
 
 def _with_row_faults(
-    look: _Look, local: list[Finding], blamed: set[int], explained: set[int]
+    look: _Pool, local: list[Finding], blamed: set[int], explained: set[int]
 ) -> tuple[list[Finding], list[str]]:
     """Return the findings about columns, or those about whole rows, whichever say more."""
+    if look.is_table and len(local) > _FEW_FINDINGS:
+        return local, []
     of_rows, side_effects = look.row_faults()
+    of_rows = [replace(each, size=each.size or look.separation) for each in of_rows]
     if look.is_table:
         if local and of_rows:
             of_rows = look.row_faults_without(explained) or []
@@ -246,17 +284,23 @@ def _with_row_faults(
     if is_widespread and not of_rows:
         names = words.listed([words.quoted(each.columns[0]) for each in local[:3]])
         return [
-            Finding("different", f"Many features differ, most of all {names}.", local[0].pvalue)
+            Finding(
+                "different",
+                f"Many features differ, most of all {names}.",
+                local[0].pvalue,
+                (),
+                look.separation,
+            )
         ], []
     if local and not is_widespread and (not of_rows or _says_more(look, local, of_rows[0], blamed)):
         return local, []
-    weaker = "; ".join(HEADLINES[fault].lower() for fault in side_effects)
+    weaker = "; ".join(HEADLINES[fault][0].lower() for fault in side_effects)
     return of_rows, [
         f"There are weaker signs of other faults, which may be side effects: {weaker}."
     ] if weaker else []
 
 
-def _says_more(look: _Look, local: list[Finding], of_rows: Finding, blamed: set[int]) -> bool:
+def _says_more(look: _Pool, local: list[Finding], of_rows: Finding, blamed: set[int]) -> bool:
     """Say whether an array's fault lies in single columns or pairs, rather than in its modes."""
     first = local[0]
     if len(first.columns) == 2:
@@ -289,4 +333,4 @@ def _for_a_table(finding: Finding) -> Finding:
 
 def _unnamed(finding: Finding) -> Finding:
     evidence = "Whole rows differ in a way that no single column or pair of columns accounts for."
-    return Finding("different", evidence, finding.pvalue)
+    return Finding("different", evidence, finding.pvalue, (), finding.size)

@@ -121,7 +121,9 @@ def _name_faults(signs: Mapping[str, RowSign], test: PermutationTest) -> RowFaul
     for place, name in enumerate(seen):
         fault, causes = _RULES[name]
         if not set(causes) & set(seen[:place]):
-            finding = Finding(fault, signs[name].evidence, test.pvalue(tested[name]))
+            finding = Finding(
+                fault, signs[name].evidence, test.pvalue(tested[name]), (), signs[name].size
+            )
             findings.setdefault(fault, finding)
     suspected = dict.fromkeys(_RULES[name].fault for name in seen)
     return RowFaults(list(findings.values()), [each for each in suspected if each not in findings])
@@ -158,6 +160,8 @@ _RARE, _TRACE = 0.5, 0.12
 # The errors of inference are undone for up to so many classes.
 _MAX_UNMIXED = 200
 _NAMED = 12
+# Labels are checked if this share are real classes. Fewer wrong ones than the second are noise.
+_MOSTLY_CLASSES, _FEW_WRONG = 0.9, 0.03
 
 
 class ClassFinding(NamedTuple):
@@ -167,21 +171,21 @@ class ClassFinding(NamedTuple):
     is_inferred: bool
 
 
-def scarce_classes(
+def faults_of_classes(
     real: Table,
     fake: Table,
     real_labels: NDArray[Any],
     fake_labels: NDArray[Any] | None,
     generator: np.random.Generator,
-) -> ClassFinding | None:
-    """Name the missing and rare classes, if there are any.
+) -> list[ClassFinding]:
+    """Name labels that do not match their rows, and missing and rare classes.
 
     Generated labels count only if they are the real classes and agree with the rows. Subfolders
     may as well be seeds or batches. Otherwise each row takes the class of its nearest real rows.
     """
     classes, codes = np.unique(real_labels, return_inverse=True)
     if not 1 < len(classes) <= len(real) / _VOTERS:
-        return None
+        return []
     names = [_text(label) for label in classes]
     rows = [generator.permutation(len(table))[:_MAX_ROWS] for table in (real, fake)]
     truth = codes[rows[0]]
@@ -189,6 +193,7 @@ def scarce_classes(
         real.take_rows(rows[0]), fake.take_rows(rows[1]), truth, generator
     )
     given = None if fake_labels is None else _codes(fake_labels, names)
+    wrong = [] if given is None else _wrong_labels(given[rows[1]], inferred, truth, guessed)
     is_inferred = given is None or not _are_classes(given[rows[1]], inferred, truth, guessed)
     seen = (guessed, inferred) if given is None or is_inferred else (codes, given[given >= 0])
     had, has = (np.bincount(side, minlength=len(classes)) for side in seen)
@@ -202,8 +207,8 @@ def scarce_classes(
     }
     # Once one class is scarce beyond doubt, the others need only be so beyond reasonable doubt.
     least = min(pvalues.values(), default=1) * len(classes)
-    if least > CLASSES_LEVEL:
-        return None
+    if least > CLASSES_LEVEL / 2:
+        return wrong
     scarce = [code for code, pvalue in pvalues.items() if pvalue * len(classes) <= 0.05]
     missing = [code for code in scarce if shares[code] <= _TRACE * is_inferred * real_shares[code]]
     sentences = []
@@ -226,9 +231,36 @@ def scarce_classes(
     if is_inferred:
         reason = "" if given is None else ", since their own labels are not these classes"
         sentences.append(f"Generated rows were given the class of their nearest real rows{reason}.")
-    return ClassFinding(
-        Finding("missing", " ".join(sentences), max(least, LEAST_PVALUE)), is_inferred
+    size = float(np.sum((real_shares - shares)[scarce]))
+    finding = Finding("missing", " ".join(sentences), max(least, LEAST_PVALUE), (), size)
+    return [*wrong, ClassFinding(finding, is_inferred)]
+
+
+def _wrong_labels(
+    given: IntArray, inferred: IntArray, truth: IntArray, guessed: IntArray
+) -> list[ClassFinding]:
+    """Find generated rows that look like another class than their label, more than real ones do."""
+    if np.mean(given >= 0) < _MOSTLY_CLASSES:  # seeds or batches, perhaps
+        return []
+    misses, counts = inferred[given >= 0] != given[given >= 0], np.bincount(truth)
+    # Real rows are missed more in some classes, so they are weighed as the labels are.
+    usual = float(
+        np.mean(
+            (np.bincount(truth, guessed != truth) / counts.clip(1))[
+                given[given >= 0].clip(max=len(counts) - 1)
+            ]
+        )
     )
+    pvalue = excess_pvalue(int(misses.sum()), len(misses), round(usual * len(truth)), len(truth))
+    size = (misses.mean() - usual) / max(1 - usual, 1e-9)
+    if pvalue > CLASSES_LEVEL / 2 or size < _FEW_WRONG:
+        return []
+    evidence = (
+        f"{words.percent(misses.mean())} of the generated rows lie among real rows of another class "
+        f"than their label, where {words.percent(usual)} of real rows do."
+    )
+    finding = Finding("wrong labels", evidence, max(pvalue, LEAST_PVALUE), (), float(size))
+    return [ClassFinding(finding, is_inferred=True)]
 
 
 def has_class_labels(

@@ -248,12 +248,14 @@ _KERNEL_ROWS = 1024
 class RowSign(NamedTuple):
     """A sign's strength under each labelling, in standard errors, and what the true one shows.
 
-    ``region`` marks the rows that the sign is confined to, if it is.
+    ``region`` marks the rows that the sign is confined to, if it is, and ``size`` is the share of
+    one set's rows that it concerns, if that is known.
     """
 
     strengths: FloatArray
     evidence: str
     region: BoolArray | None = None
+    size: float = 0.0
 
 
 def signs_of_mismatch(
@@ -302,6 +304,7 @@ def signs_of_mismatch(
             f"Real and generated rows keep apart: {50 + 50 * agreement[:, 0].mean():.0f} % of a "
             "row's nearest neighbours come from its own set, where a perfect model would give "
             "half. The modes may have the wrong shares.",
+            size=float(np.clip(np.mean(labels[:, 0] * np.sign(balance[:, 0])), 0.01, 1)),
         ),
     }
 
@@ -319,7 +322,7 @@ def _one_sided_regions(labels: FloatArray, balance: FloatArray, own: str, other:
     excess = np.sum(labels, axis=0, where=inside) / np.sqrt(np.maximum(inside.sum(axis=0), 1))
     share = np.mean(inside[labels[:, 0] > 0, 0])
     evidence = f"{100 * share:.3g} % of the {own} rows lie where hardly any {other} ones do."
-    return RowSign(excess, evidence, inside[:, 0])
+    return RowSign(excess, evidence, inside[:, 0], float(share))
 
 
 def _excess_at_the_top(ranked: FloatArray, share: float, described: str) -> RowSign:
@@ -334,6 +337,7 @@ def _excess_at_the_top(ranked: FloatArray, share: float, described: str) -> RowS
         excess.max(axis=0),
         f"Of the {sizes[best]:,} {described}, {generated:,} are generated, where a perfect model "
         "would give half.",
+        size=float(2 * sums[best, 0] / len(ranked)),
     )
 
 

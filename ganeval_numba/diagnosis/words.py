@@ -1,20 +1,27 @@
 """Names, values and shares as a sentence gives them."""
 
+import re
 from typing import SupportsFloat
 
 import numpy as np
 
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.results import listed as listed
 from ganeval_numba.base.results import printable
-from ganeval_numba.data.table import Column
+from ganeval_numba.data.table import DAY, Column, present
 
-_DAY = 86_400
+#: A level or a value that fewer real rows have could identify someone, and is not printed.
+FEWEST_HOLDERS = 5
 _LONGEST_NAME = 60
 
 
 def name(column: Column) -> str:
     """Return what a sentence calls a column."""
-    text = str(column.name)
+    return called(str(column.name))
+
+
+def called(text: str) -> str:
+    """Return what a sentence calls the column of this name."""
     return f"column {text}" if text.isdecimal() else quoted(text)
 
 
@@ -31,18 +38,32 @@ def value(column: Column, cell: SupportsFloat, *, beside: SupportsFloat = 0) -> 
         return quoted(column.levels[int(cell)])
     if column.kind == "date":
         moment = np.datetime64(round(cell), "s")
-        return str(moment if 0 < abs(beside) < _DAY else moment.astype("datetime64[D]"))
+        return str(moment if 0 < abs(beside) < DAY else moment.astype("datetime64[D]"))
+    if column.kind == "time":
+        return str(np.datetime64(round(cell) % DAY, "s"))[11 : 19 if 0 < abs(beside) < 600 else 16]
     extra = np.log10(abs(cell / beside)) if cell and beside else 0
     return number(cell, int(np.clip(extra + 2, 3, 12)))
 
 
+def among(column: Column, cells: FloatArray) -> str:
+    """Return what the cells of one bin have in common: a value, a range, or being empty."""
+    found = np.unique(present(cells))
+    if len(found) < 2:
+        return value(column, found[0], beside=1) if len(found) else "empty"
+    if column.is_category:
+        return "one of its rarer levels"
+    low, high = (value(column, end, beside=np.ptp(found)) for end in found[[0, -1]])
+    return f"from {low} to {high}"
+
+
 def length(column: Column, difference: float) -> str:
     """Return a difference between two cells."""
-    if column.kind != "date":
+    if column.kind == "number":
         return number(difference)
-    units = {"days": _DAY, "hours": 3600, "minutes": 60}
-    unit = next((unit for unit, seconds in units.items() if difference >= 2 * seconds), "seconds")
-    return f"{number(difference / units.get(unit, 1))} {unit}"
+    units = {"days": DAY, "hours": 3600, "minutes": 60}
+    unit = next((unit for unit, seconds in units.items() if difference >= seconds), "seconds")
+    amount = number(difference / units.get(unit, 1))
+    return f"{amount} {unit.removesuffix('s' * (amount == '1'))}"
 
 
 def number(amount: float, digits: int = 3) -> str:
@@ -69,3 +90,9 @@ def rows(count: int, total: int, side: str) -> str:
 def sentence(text: str) -> str:
     """Return the text with a capital and a full stop."""
     return f"{text[0].upper()}{text[1:]}."
+
+
+def first_sentence(text: str) -> str:
+    """Return a text up to its first full stop outside quotation marks."""
+    found = re.match(r"(?:'[^']*'(?!\w)|.)*?\.(?= |$)", text)
+    return found[0] if found else text

@@ -7,27 +7,25 @@ readable where styles are removed, as on GitHub.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ganeval_numba.display import layouts
 from ganeval_numba.display.model import Cell, Table, one_line
 from ganeval_numba.display.names import without_shared_path
 from ganeval_numba.display.notes import key_to, reading_of, select_notes
-from ganeval_numba.display.text_table import remarks
-
-if TYPE_CHECKING:
-    from ganeval_numba.scorecard.card import Scorecard
-    from ganeval_numba.scorecard.ranking import Comparison
+from ganeval_numba.display.text import remarks
+from ganeval_numba.display.views import CardView, ComparisonView
 
 _LEFT = ' style="text-align:left"'
 _RIGHT = ' style="text-align:right;white-space:nowrap"'
 
 
-def card_html(card: "Scorecard", columns: Sequence[Mapping[str, Any]]) -> str:
+def card_html(card: CardView, columns: Sequence[Mapping[str, Any]]) -> str:
     """Return a card's reading, its scores, the records of its worst columns, and its notes."""
     table = layouts.card_table(card, {name: name for name in card})
     return _wrapped(
         f"<p><b>{_text(card.title)}</b></p>",
+        f"<p>{_text(card.verdict)}</p>",
         _listing("Reading", reading_of(card)),
         _table(table),
         _small([*table.legend, *key_to([card])]),
@@ -36,7 +34,7 @@ def card_html(card: "Scorecard", columns: Sequence[Mapping[str, Any]]) -> str:
     )
 
 
-def comparison_html(comparison: "Comparison") -> str:
+def comparison_html(comparison: ComparisonView) -> str:
     """Return a comparison's values, its verdicts in a part that unfolds, and its notes."""
     names, shared_path = without_shared_path(comparison.cards)
     comparison = comparison.renamed(names)
@@ -44,16 +42,20 @@ def comparison_html(comparison: "Comparison") -> str:
     differences = layouts.difference_table(comparison)
     return _wrapped(
         f"<p><b>{_text(comparison.title)}</b></p>",
+        f"<p>{_text(comparison.verdict)}</p>",
         *(f"<p>{_text(caution)}</p>" for caution in comparison.cautions),
         _table(table),
         _small([*table.legend, *key_to(comparison.cards.values()), shared_path]),
         f"<details><summary>Differences and verdicts</summary>\n{_table(differences)}</details>",
-        _listing("Faults found", remarks(comparison.faults)),
+        _listing(
+            "Faults found",
+            remarks({m: [" ".join(own)] for m, own in comparison.faults.items() if own}),
+        ),
         *_notes(comparison.cards),
     )
 
 
-def _notes(cards: Mapping[str, "Scorecard"]) -> list[str]:
+def _notes(cards: Mapping[str, CardView]) -> list[str]:
     chosen = select_notes(cards)
     return [
         _listing("Notes", chosen.notes),

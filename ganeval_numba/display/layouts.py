@@ -1,19 +1,18 @@
 """Cards and comparisons as tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 from ganeval_numba.base.results import Estimate, Score
-from ganeval_numba.display import digits
+from ganeval_numba.display import digits, text
 from ganeval_numba.display.model import Cell, Rows, Table
+from ganeval_numba.display.views import CardView, ComparisonView
 from ganeval_numba.metrics.catalogue import Metric
-
-if TYPE_CHECKING:
-    from ganeval_numba.scorecard.card import Scorecard
-    from ganeval_numba.scorecard.ranking import Comparison
 
 #: The characters that fit across a page in the type of its footnotes.
 _PAGE_WIDTH = 80
+_NAME_LENGTH = 40
 
 _ARROWS = {"lower": "↓", "higher": "↑", "match": "→"}
 _AIMS = {"lower": "lower", "higher": "higher", "match": "nearer to the floor"}
@@ -24,32 +23,88 @@ _CAVEATS = {
 }
 
 
-def card_table(card: "Scorecard", labels: Mapping[str, str]) -> Table:
+def card_table(card: CardView, labels: Mapping[str, str]) -> Table:
     """Return a row for each metric that has a label, under the card's headings."""
     rows: list[list[Cell]] = []
     for title, members in card.sections().items():
         if shown := [name for name in members if name in labels]:
             rows.append([Cell(title)])
-            rows += [_score_row(card[name], card.metric(name), labels[name]) for name in shown]
+            rows += [
+                _score_row(_with_fair_floor(card, name), card.metric(name), labels[name])
+                for name in shown
+            ]
     header = ["Metric", "Value", "95 % interval", "p", "Floor", "Floor's rows"]
     legend = _key(map(card.metric, labels), [card[name] for name in labels])
     return Table(list(map(Cell, header)), rows, legend).without_empty_columns()
+
+
+def full_card_table(card: CardView) -> Table:
+    """Return every score with four digits and its caveats in words, as a terminal shows them."""
+    rows: list[list[Cell]] = []
+    for title, members in card.sections().items():
+        rows.append([Cell(title)])
+        for name in members:
+            score, direction = card[name], card.metric(name).direction_text
+            pvalue = "" if score.pvalue is None else f"{score.pvalue:.2g}"
+            value = text.number(score.value), text.span(score.interval), text.caveat(score.status)
+            floor = text.number(score.floor), _floor_rows(score)
+            rows.append(list(map(Cell, (name, *value, pvalue, *floor, direction))))
+    header = ["", "value", "95 % interval", "status", "p", "floor", "floor's rows", "better"]
+    return Table(list(map(Cell, header)), rows).without_empty_columns()
+
+
+def ranking_table(comparison: ComparisonView) -> Table:
+    """Return, metric by metric, each model's rank, value and distance from the first."""
+    rows: list[list[Cell]] = []
+    for metric in comparison.metrics:
+        standings = comparison.ranking(metric)
+        leader, _, best = standings[0]
+        floor = f"; floor {text.number(best.floor)} at {_floor_rows(best)} rows" * (
+            best.floor is not None
+        )
+        rows.append(
+            [Cell(f"{metric} ({comparison.metric(metric).direction_text} is better{floor})")]
+        )
+        for standing in standings:
+            model, _, score = standing
+            value = f"{text.number(score.value)} {text.caveat(score.status)}".strip()
+            cells = [
+                comparison.label(model),
+                standing.rank_text,
+                value,
+                text.span(score.interval),
+                "",
+                "",
+                "",
+            ]
+            if model != leader:
+                pair = comparison.difference(metric, model, leader)
+                verdict = "worse" if pair.better == leader else pair.verdict
+                cells[-3:] = text.number(pair.value), text.span(pair.interval), verdict
+            rows.append(list(map(Cell, cells)))
+    header = ["", "rank", "value", "95 % interval", "minus the first", "its interval", "verdict"]
+    level = (
+        f"A {comparison.noun}'s rank is one more than the number of {comparison.noun}s that are "
+        "clearly better. The intervals of the differences all hold at once with "
+        f"{100 * (1 - comparison.alpha):g} % confidence."
+    )
+    return Table(list(map(Cell, header)), rows, [level])
 
 
 def column_table(records: Sequence[Mapping[str, Any]]) -> Table:
     """Return a row for each of a card's records of a column."""
     keys = ("shape", "shape_floor", "relations", "relations_floor")
     rows = [
-        [Cell(record["column"])]
+        [Cell(str(record["column"])[:_NAME_LENGTH])]
         + [Cell("" if record[key] is None else f"{record[key]:.3f}") for key in keys]
         for record in records
     ]
-    header = ["Columns, worst first", "Shape ↑", "Floor", "Relations ↑", "Floor"]
+    header = ["Columns, worst first", "Shape", "Floor", "Relations", "Floor"]
     return Table(list(map(Cell, header)), rows).without_empty_columns()
 
 
 def comparison_table(
-    comparison: "Comparison", metrics: Mapping[str, str], rows: Rows = None
+    comparison: ComparisonView, metrics: Mapping[str, str], rows: Rows = None
 ) -> Table:
     """Return each model's value and interval on each metric that has a label in ``metrics``.
 
@@ -67,7 +122,7 @@ def comparison_table(
     return table if rows == "metrics" or (rows is None and is_too_wide) else turned
 
 
-def difference_table(comparison: "Comparison") -> Table:
+def difference_table(comparison: ComparisonView) -> Table:
     """Return, metric by metric, how far each model lies from the first, and the verdict."""
     rows: list[list[Cell]] = []
     for metric in comparison.metrics:
@@ -81,6 +136,18 @@ def difference_table(comparison: "Comparison") -> Table:
         ]
     header = [comparison.noun.capitalize(), "Difference", "Interval", "Verdict"]
     return Table(list(map(Cell, header)), rows, word_columns=["Verdict"])
+
+
+def _with_fair_floor(card: CardView, name: str) -> Score:
+    """Scale a floor that is all bias to the card's own sizes, since a table has no room for notes."""
+    score, sizes = card[name], (card.inputs["real"].rows, card.inputs["fake"].rows)
+    if not (card.metric(name).floor_is_bias and score.floor and score.floor_rows and all(sizes)):
+        return score
+    is_exact = "real" in card.settings.get("stored_moments", ()) and name == "fid"
+    bias = (not is_exact) / sizes[0] + 1 / sizes[1]
+    return replace(
+        score, floor=score.floor * bias / sum(1 / n for n in score.floor_rows), floor_rows=sizes
+    )
 
 
 def _score_row(score: Score, metric: Metric, label: str) -> list[Cell]:
@@ -99,7 +166,7 @@ def _label(metric: Metric, label: str) -> Cell:
     return Cell(f"{label}\N{NO-BREAK SPACE}{_ARROWS[metric.direction]}")
 
 
-def _standings(comparison: "Comparison", metric: str) -> list[Cell]:
+def _standings(comparison: ComparisonView, metric: str) -> list[Cell]:
     scores = {standing.model: standing.score for standing in comparison.ranking(metric)}
     best = comparison.best(metric)
     cells = {
@@ -111,8 +178,8 @@ def _standings(comparison: "Comparison", metric: str) -> list[Cell]:
     return [cells.get(model, Cell("–")) for model in comparison.cards]
 
 
-def _floor(comparison: "Comparison", metric: str) -> Cell:
-    score = comparison.ranking(metric)[0].score
+def _floor(comparison: ComparisonView, metric: str) -> Cell:
+    score = _with_fair_floor(comparison.cards[comparison.ranking(metric)[0].model], metric)
     if score.floor is None:
         return Cell()
     sizes = _floor_rows(score)
@@ -123,7 +190,7 @@ def _floor_rows(score: Score) -> str:
     return " v ".join(f"{rows:,}" for rows in score.floor_rows or () if rows)
 
 
-def _comparison_key(comparison: "Comparison", metrics: Sequence[str]) -> list[str]:
+def _comparison_key(comparison: ComparisonView, metrics: Sequence[str]) -> list[str]:
     scores = [standing.score for metric in metrics for standing in comparison.ranking(metric)]
     are_judged = [bool(comparison.best(metric)) for metric in metrics]
     sentences = ["Brackets hold 95 % intervals."] if any(s.interval for s in scores) else []

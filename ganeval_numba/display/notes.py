@@ -1,13 +1,11 @@
 """Which of a card's sentences a reader sees at first, in what order, and the key to its table."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ganeval_numba.base.results import MethodNote, listed
-from ganeval_numba.display import text_table
-
-if TYPE_CHECKING:
-    from ganeval_numba.scorecard.card import Scorecard
+from ganeval_numba.display import text
+from ganeval_numba.display.views import CardView
 
 
 class Selection(NamedTuple):
@@ -28,13 +26,13 @@ class Selection(NamedTuple):
     def lines(self) -> list[str]:
         """Return the sentences as a terminal shows them."""
         return [
-            *text_table.section("Notes", self.notes),
-            *text_table.section("Not computed", self.not_computed),
-            *text_table.paragraph(self.more),
+            *text.section("Notes", self.notes),
+            *text.section("Not computed", self.not_computed),
+            *text.paragraph(self.more),
         ]
 
 
-def select_notes(cards: Mapping[str, "Scorecard"], *, all_notes: bool = False) -> Selection:
+def select_notes(cards: Mapping[str, CardView], *, all_notes: bool = False) -> Selection:
     """Merge the notes of one model or several, with those on untrustworthy scores first.
 
     Only a ``MethodNote`` is ever held back, so a note that nobody has classed is always shown.
@@ -50,7 +48,7 @@ def select_notes(cards: Mapping[str, "Scorecard"], *, all_notes: bool = False) -
     for model, card in cards.items():
         doubtful = {name: card[name].notes for name in card if card[name].status != "ok"}
         urgent = {note for each in doubtful.values() for note in each} - routine
-        by_metric = {name: score.notes for name, score in card.items()}
+        by_metric = {name: score.notes for name, score in card.scores.items()}
         notes[model] = [
             line
             for group in (urgent, important - urgent, routine - hidden)
@@ -60,27 +58,27 @@ def select_notes(cards: Mapping[str, "Scorecard"], *, all_notes: bool = False) -
         reasons[model] = _among(skipped, set(sentences) - hidden)
     absent = {n: why for card in cards.values() for n, why in card.skipped.items() if why in hidden}
     return Selection(
-        text_table.remarks(notes, name_all=False),
-        text_table.remarks(reasons, name_all=False),
+        text.remarks(notes, name_all=False),
+        text.remarks(reasons, name_all=False),
         _about_the_rest(list(absent), has_notes=bool(hidden - set(absent.values()))),
     )
 
 
-def sentences_of(card: "Scorecard") -> list[str]:
+def sentences_of(card: CardView) -> list[str]:
     """Return a card's reading, its notes, its scores' notes and its reasons for absent scores."""
-    of_scores = (note for score in card.values() for note in score.notes)
+    of_scores = (note for score in card.scores.values() for note in score.notes)
     return [*card.reading, *card.notes, *of_scores, *card.skipped.values()]
 
 
-def reading_of(card: "Scorecard", *, all_notes: bool = False) -> list[str]:
+def reading_of(card: CardView, *, all_notes: bool = False) -> list[str]:
     """Return the reading, by default without its notes on method."""
     return [each for each in card.reading if all_notes or not isinstance(each, MethodNote)]
 
 
-def key_to(cards: Iterable["Scorecard"]) -> list[str]:
+def key_to(cards: Iterable[CardView]) -> list[str]:
     """Define the terms that a table of these cards uses."""
     first, *others = cards
-    scores = [score for card in (first, *others) for score in card.values()]
+    scores = [score for card in (first, *others) for score in card.scores.values()]
     key = []
     if any(score.floor is not None for score in scores):
         key.append(
@@ -95,7 +93,7 @@ def key_to(cards: Iterable["Scorecard"]) -> list[str]:
 
 def _among(by_metric: Mapping[str, Iterable[str]], wanted: set[str]) -> list[str]:
     kept = {name: [each for each in said if each in wanted] for name, said in by_metric.items()}
-    return text_table.remarks(kept)
+    return text.remarks(kept)
 
 
 def _about_the_rest(absent: list[str], *, has_notes: bool) -> str:

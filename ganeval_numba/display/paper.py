@@ -2,22 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ganeval_numba.base.checks import as_choice
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.display import layouts
 from ganeval_numba.display.model import MetricNames, Rows, Table
 from ganeval_numba.display.names import in_words, without_shared_path
-
-if TYPE_CHECKING:
-    from ganeval_numba.scorecard.card import Scorecard
-    from ganeval_numba.scorecard.ranking import Comparison
+from ganeval_numba.display.views import CardView, ComparisonView
 
 _FLOOR = "A floor is what real samples score in a model's place, at the sample sizes shown."
 
 
-def of_card(card: "Scorecard", metrics: MetricNames, names: Mapping[str, str] | None) -> Table:
+def of_card(card: CardView, metrics: MetricNames, names: Mapping[str, str] | None) -> Table:
     """Return a card's table, with its protocol as the start of the legend."""
     labels = _metric_labels(card, list(card), metrics, _checked(names, card))
     table = layouts.card_table(card, labels)
@@ -26,7 +22,7 @@ def of_card(card: "Scorecard", metrics: MetricNames, names: Mapping[str, str] | 
 
 
 def of_comparison(
-    comparison: "Comparison", metrics: MetricNames, names: Mapping[str, str] | None, rows: Rows
+    comparison: ComparisonView, metrics: MetricNames, names: Mapping[str, str] | None, rows: Rows
 ) -> Table:
     """Return a comparison's table, with its protocol as the start of the legend."""
     as_choice(rows, "rows", (None, "models", "methods", "metrics"))
@@ -51,7 +47,7 @@ def _checked(names: Mapping[str, str] | None, known: Iterable[str]) -> dict[str,
 
 
 def _metric_labels(
-    card: "Scorecard", scored: list[str], wanted: MetricNames, names: Mapping[str, str]
+    card: CardView, scored: list[str], wanted: MetricNames, names: Mapping[str, str]
 ) -> dict[str, str]:
     if isinstance(wanted, str):
         wanted = [name.strip() for name in wanted.split(",")]

@@ -38,8 +38,9 @@ NEEDS = {
     "fake": Need("fake", "features", "generated rows"),
     "fake_moments": Need("fake", "rows_or_moments", "generated rows or statistics"),
     "train": Need("train", "features", "training rows, as train (--train)"),
-    "real_table": Need("real", "table", "a real table"),
-    "fake_table": Need("fake", "table", "a generated table"),
+    "real_table": Need("real", "frame", "a real table"),
+    "fake_table": Need("fake", "frame", "a generated table"),
+    "train_table": Need("train", "frame", "a training table, as train (--train)"),
     "real_labels": Need("real", "labels", "real labels"),
     "probabilities": Need(
         "fake", "probabilities", "a classifier's class probabilities for the generated rows"
@@ -87,6 +88,8 @@ class Metric:
         Whether a perfect model's score is all bias, which falls as 1 / rows.
     floor_is_exact
         Whether its floor is known from theory, and so adds no noise of its own.
+    floor_suffices
+        Whether all values that are no worse than the floor are equally good, as for copying.
 
     Examples
     --------
@@ -116,6 +119,7 @@ class Metric:
     unit_free: bool = False
     leads: bool = False
     floor_is_exact: bool = False
+    floor_suffices: bool = False
     #: The function; for one of ours, its name in ``ge.metrics``, so that listing it is instant.
     source: Callable[..., Any] | str = field(default="", repr=False, compare=False)
     #: Further keyword arguments for the function.
@@ -268,6 +272,7 @@ _ROWS = (
         needs=_TABLES,
         takes=("train", "rng"),
         detail="copied_rows",
+        floor_suffices=True,
         default_for_tables=True,
     ),
     Metric(
@@ -282,7 +287,22 @@ _ROWS = (
         takes=("train", "rng"),
         part="exact",
         family="copied_rows",
+        floor_suffices=True,
         default_for_tables=True,
+    ),
+    Metric(
+        "membership",
+        "Share of training rows that an attack finds while it wrongly picks 10 % of other rows",
+        group="table",
+        direction="lower",
+        bounds=(0, 1),
+        uncertainty="own",
+        needs=("train_table", *_TABLES),
+        takes=("rng", "progress"),
+        detail="audit",
+        default_for_tables=True,
+        floor_is_exact=True,
+        floor_suffices=True,
     ),
     # Overall
     Metric(

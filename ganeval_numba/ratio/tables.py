@@ -25,7 +25,7 @@ from ganeval_numba.ratio.rows import FOLDS
 # Beside other columns, mixtures are worth their time only for so few rows, or close relations.
 _FEW_ROWS, _CLOSE = 3000, 0.8
 _MOST_SMOOTH = 24
-_LEAST_SPREAD = 0.1
+_LEAST_SPREAD = 0.25
 # Rows are equal by chance if the table has few distinct ones, or if one is this common.
 _DISTINCT_SHARE, _COMMONEST_SHARE, _FEW_COPIES = 0.05, 0.02, 8
 #: No sample that we could hold confirms a larger ratio than this, in nats.
@@ -92,7 +92,7 @@ class Ratio:
         derived = {rule.places[-1] for rule in rules if isinstance(rule, Formula)}
         covered = [n for n, place in enumerate(self.order) if place in smooth and n not in derived]
         if given:
-            pool = _given_the_conditions(pool, covered, len(given))
+            pool = _given_the_conditions(pool, covered, len(given), len(real))
             real, fake = (pool.take_rows(np.flatnonzero(self.is_fake == side)) for side in (0, 1))
         self.chain = Chain(real, fake, self.folds, found.hidden.T, len(given), rng)
         self.by_fold = self.chain.by_fold()
@@ -207,13 +207,13 @@ def fit_slopes(opinions: FloatArray, is_fake: BoolArray) -> FloatArray:
     return optimize.minimize(loss_and_gradient, start, jac=True, bounds=bounds).x
 
 
-def _given_the_conditions(pool: Table, smooth: list[int], given: int) -> Table:
-    """Standardise smooth columns by their trend and spread in the conditions. No KL changes."""
+def _given_the_conditions(pool: Table, smooth: list[int], given: int, real_rows: int) -> Table:
+    """Standardise smooth columns by their real trend and spread in the conditions. No KL changes."""
     cells, conditions = pool.cells.astype(np.float64), pool.take_columns(range(given))
     for place in (place for place in smooth if place >= given):
-        left = cells[place] - trend(cells[place], conditions)
-        usual = np.abs(left).mean() or 1.0
-        cells[place] = left / trend(np.abs(left), conditions).clip(_LEAST_SPREAD * usual)
+        left = cells[place] - trend(cells[place], conditions, real_rows)
+        usual = np.abs(left[:real_rows]).mean() or 1.0
+        cells[place] = left / trend(np.abs(left), conditions, real_rows).clip(_LEAST_SPREAD * usual)
     return Table(pool.columns, cells)
 
 

@@ -1,33 +1,32 @@
 """The result of ``evaluate``: scores with intervals and floors, as text, a DataFrame or JSON."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from ganeval_numba.base import storage
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.package import __version__
-from ganeval_numba.base.results import MethodNote, Score, Status
+from ganeval_numba.base.results import MethodNote, Note, Score, Status, printable
+from ganeval_numba.data.table import aligned
 from ganeval_numba.diagnosis.finding import Finding
-from ganeval_numba.display import jupyter, paper, text_table
+from ganeval_numba.display import jupyter, paper, terminal
 from ganeval_numba.display.latex import latex
 from ganeval_numba.display.markdown import markdown
 from ganeval_numba.display.model import MetricNames
-from ganeval_numba.display.notes import key_to, reading_of, select_notes, sentences_of
+from ganeval_numba.display.notes import sentences_of
 from ganeval_numba.metrics.catalogue import METRICS, Metric
-from ganeval_numba.scorecard.protocol import protocol
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ganeval_numba.data.samples import Samples
 
-SCHEMA = 2
+SCHEMA = 3
 
-_COLUMNS_SHOWN, _NAME_LENGTH = 5, 40
+_COLUMNS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class InputRecord:
 
     def __str__(self) -> str:
         rows = "unknown" if self.rows is None else f"{self.rows:,}"
-        return f"{text_table.printable(self.name)} ({rows} rows)"
+        return f"{printable(self.name)} ({rows} rows)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,15 +63,17 @@ class Scorecard(Mapping[str, Score]):
     notes
         Remarks on the inputs. Each score has its own as well. Printing leaves out the routine ones;
         see :meth:`to_text`.
+    verdict
+        Two or three plain sentences: how good the model is, where it is worst, and whether it copies.
     diagnosis
-        The faults that were found, strongest first. It is made whenever floors are.
+        The faults that were found, largest first. It is made whenever floors are.
     reading
         The diagnosis in sentences, with what was not found and what could not be judged.
     details
         Results for single rows or classes, from the metrics that ran: ``"prdc"``, ``"realism"``,
         ``"nearest_training_rows"``, ``"prd"``, ``"per_class_fid"``, ``"reverse_kl"`` and
-        ``"ndb"``; and for tables ``"column_shapes"``, ``"pair_relations"``, ``"detection"`` and
-        ``"copied_rows"``. Not saved.
+        ``"ndb"``; and for tables ``"column_shapes"``, ``"pair_relations"``, ``"detection"``,
+        ``"copied_rows"`` and ``"audit"``. Not saved.
     samples
         The loaded inputs, whose rows ``details`` refer to. Not saved.
     own_metrics
@@ -87,6 +88,7 @@ class Scorecard(Mapping[str, Score]):
     version: str = __version__
     diagnosis: tuple[Finding, ...] = ()
     reading: list[str] = field(default_factory=list)
+    verdict: str = ""
     details: Mapping[str, Any] = field(default_factory=dict, compare=False)
     samples: Mapping[str, "Samples"] = field(default_factory=dict, compare=False)
     own_metrics: Mapping[str, Metric] = field(default_factory=dict, compare=False)
@@ -113,21 +115,11 @@ class Scorecard(Mapping[str, Score]):
         return jupyter.card_html(self, self._worst_records)
 
     def to_text(self, *, all_notes: bool = False) -> str:
-        """Return what ``print`` shows: the reading, the scores, and the notes that bear on them.
+        """Return what ``print`` shows: the verdict, the reading, the scores, and the notes that bear on them.
 
         ``all_notes`` adds the routine notes on method, and the inputs that would add more metrics.
         """
-        return "\n".join(
-            [
-                self.title,
-                *text_table.section("Reading", reading_of(self, all_notes=all_notes)),
-                "",
-                *text_table.align(self._cells()),
-                *self._worst_columns(),
-                *text_table.paragraph(" ".join(key_to([self]))),
-                *select_notes({"": self}, all_notes=all_notes).lines(),
-            ]
-        )
+        return terminal.card_text(self, self._worst_records, all_notes=all_notes)
 
     @property
     def title(self) -> str:
@@ -136,6 +128,7 @@ class Scorecard(Mapping[str, Score]):
         of_tables = any(self.metric(name).group == "table" for name in self)
         is_table = self.samples["real"].is_table if self.samples else of_tables
         unit = "column" if is_table or of_tables else "feature"
+        unit = "trait" if self.settings.get("sequence") else unit
         return f"{fake} against {real}, {real.features:,} {unit}{'s' * (real.features != 1)}"
 
     @property
@@ -262,10 +255,12 @@ class Scorecard(Mapping[str, Score]):
             },
             "columns": self._column_records,
             "diagnosis": [{"headline": one.headline, **asdict(one)} for one in self.diagnosis],
+            "verdict": self.verdict,
             "reading": self.reading,
             "skipped": dict(self.skipped),
             "notes": self.notes,
             "method_notes": sorted({n for n in sentences_of(self) if isinstance(n, MethodNote)}),
+            "note_codes": {n: n.code for n in sentences_of(self) if isinstance(n, Note) and n.code},
         }
 
     def to_json(self) -> str:
@@ -286,7 +281,11 @@ class Scorecard(Mapping[str, Score]):
         """Undo :meth:`to_dict`. An error calls the document ``name``."""
         try:
             inputs = {role: InputRecord(**entry) for role, entry in document["inputs"].items()}
-            routine = {note: MethodNote(note) for note in document.get("method_notes", ())}
+            codes = dict(document.get("note_codes", {}))
+            routine: dict[str, str] = {note: Note(note, code) for note, code in codes.items()}
+            routine |= {
+                n: MethodNote(n, codes.get(n, "")) for n in document.get("method_notes", ())
+            }
 
             def marked(notes: Iterable[str]) -> tuple[str, ...]:
                 return tuple(routine.get(note, note) for note in notes)
@@ -303,6 +302,7 @@ class Scorecard(Mapping[str, Score]):
                 document["version"],
                 tuple(map(Finding.from_dict, document["diagnosis"])),
                 list(marked(document["reading"])),
+                document.get("verdict") or document["reading"][0],  # before version 3
                 own_metrics={
                     name: Metric(name, **entry)
                     for name, entry in document.get("own_metrics", {}).items()
@@ -323,50 +323,16 @@ class Scorecard(Mapping[str, Score]):
         if self._saved_columns is not None or not self.samples:
             return self._saved_columns or []
         from ganeval_numba.metrics.tabular.summary import column_records
-        from ganeval_numba.scorecard.sides import Side
 
-        real, fake = (Side(self.samples[role]).table for role in ("real", "fake"))
-        if real is None or fake is None:
+        real, fake = self.samples["real"], self.samples["fake"]
+        if real.table is None or fake.table is None or real.is_embedding:
             return []
-        return column_records(real, fake, self.details, self.settings["rng"])
+        return column_records(*aligned(real.table, fake.table), self.details, self.settings["rng"])
 
     @property
     def _worst_records(self) -> list[dict[str, Any]]:
         is_of_tables = any(self.metric(name).group == "table" for name in self)
         return self._column_records[:_COLUMNS_SHOWN] if is_of_tables else []
-
-    def _worst_columns(self) -> list[str]:
-        if not self._worst_records:
-            return []
-        keys = ("shape", "shape_floor", "relations", "relations_floor")
-        rows = [
-            [f"  {text_table.printable(record['column'])[:_NAME_LENGTH]}"]
-            + ["" if record[key] is None else f"{record[key]:.3f}" for key in keys]
-            for record in self._worst_records
-        ]
-        header = ["Columns, worst first", "shape", "floor", "relations", "floor"]
-        return ["", *text_table.align([header, *rows])]
-
-    def _cells(self) -> list[list[str]]:
-        header = ["", "value", "95 % interval", "status", "p", "floor", "floor's rows", "better"]
-        cells = {
-            name: [
-                f"  {text_table.printable(name)}",
-                text_table.number(score.value),
-                text_table.span(score.interval),
-                text_table.caveat(score.status),
-                "" if score.pvalue is None else f"{score.pvalue:.2g}",
-                text_table.number(score.floor),
-                " v ".join(f"{rows:,}" for rows in score.floor_rows or () if rows),
-                self.metric(name).direction_text,
-            ]
-            for name, score in self.items()
-        }
-        used = [any(row[column] for row in cells.values()) for column in range(len(header))]
-        rows = [list(compress(header, used))]
-        for title, members in self.sections().items():
-            rows += [[title], *(list(compress(cells[name], used)) for name in members)]
-        return rows
 
 
 def read_estimate(entry: Mapping[str, Any]) -> tuple[float, tuple[float, float] | None]:
@@ -395,3 +361,49 @@ def _status_in_version_1(notes: tuple[str, ...]) -> Status:
         if any(note.lower().startswith(f"{status}:") for note in notes):
             return status
     return "ok"
+
+
+def protocol(cards: Collection[Scorecard], each: str = "") -> str:
+    """Describe one card, or several of one evaluation: one for ``each`` model or run."""
+    card = max(cards, key=len)
+    real, fake, settings = card.inputs["real"], card.inputs["fake"], card.settings
+    counts = " or ".join(sorted({_count(one.inputs["fake"].rows) for one in cards}))
+    training = f" and {_set(card.inputs['train'], 'training')}" if "train" in card.inputs else ""
+    takes_k = any("k" in card.metric(name).takes for name in card)
+    options = [*[f"k = {settings['k']} neighbours"] * takes_k, f"random seed {settings['rng']}"]
+    sentences = [
+        f"We scored {counts} generated samples{each and f' per {each}'} against "
+        f"{_set(real, 'real')}{training}, in {real.features:,} "
+        f"dimension{'s' * (real.features != 1)}, using ganeval_numba {card.version} with "
+        f"{' and '.join(options)}."
+    ]
+    if extractor := real.extractor or fake.extractor:
+        from ganeval_numba.data.extractors.hugging_face import describe_extractor  # slow to import
+
+        sentences.append(f"Features are {describe_extractor(extractor)}.")
+    if settings.get("scale"):
+        sentences.append("For distances, each column was standardised by the real one.")
+    if settings.get("chain"):
+        sentences.append("The generated samples are what remained after thinning a Markov chain.")
+    if rows := settings.get("pairwise_rows"):
+        sentences.append(
+            f"Metrics that compare samples one by one used {rows:,} of each large set."
+        )
+    for role in settings.get("stored_moments", ()) if "fid" in card else ():
+        side = "generated" if role == "fake" else role
+        sentences.append(f"FID used the mean and covariance stored with the {side} samples.")
+    if given := settings.get("given"):
+        sentences.append(f"The other columns were scored given {', '.join(given)}.")
+    if settings.get("sequence"):
+        sentences.append("Each sample is a sequence, and the KL is in nats a step.")
+    if "target" in settings:
+        sentences.append(f"Usefulness is for predicting the column {settings['target']}.")
+    return " ".join(sentences)
+
+
+def _count(rows: int | None) -> str:
+    return "the saved statistics of" if rows is None else f"{rows:,}"
+
+
+def _set(record: InputRecord, role: str) -> str:
+    return f"{_count(record.rows)} {role} samples"

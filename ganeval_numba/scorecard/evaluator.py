@@ -1,9 +1,9 @@
 """``Evaluator``: the one way from samples to a scorecard or a comparison."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from difflib import get_close_matches
+from functools import partial
 from inspect import signature
 from typing import Any
 
@@ -12,25 +12,35 @@ from numpy.typing import ArrayLike
 from ganeval_numba.base.checks import Seed, as_count, as_number, as_rng
 from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.progress import is_watched, progress_bar
 from ganeval_numba.base.storage import PathLike
-from ganeval_numba.data.extractors.choice import ExtractorLike
-from ganeval_numba.data.loading import Source, load_samples
+from ganeval_numba.data.conditions import places_given
+from ganeval_numba.data.extractors.choice import load_extractor
+from ganeval_numba.data.loading import Source
 from ganeval_numba.data.moments import Moments
+from ganeval_numba.data.options import ReadOptions, as_names
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sets import Reader
 from ganeval_numba.metrics.catalogue import Metric, MetricChoices, select
+from ganeval_numba.metrics.tabular.usefulness import place_of_target
 from ganeval_numba.scorecard import comparison
 from ganeval_numba.scorecard.assembly import assemble_card
 from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.entrants import at_equal_sizes, by_name, for_each
+from ganeval_numba.scorecard.entrants import (
+    at_equal_sizes,
+    by_method,
+    by_name,
+    check_distinct,
+    check_not_runs,
+    for_each,
+    for_each_run,
+)
 from ganeval_numba.scorecard.intake import Intake
 from ganeval_numba.scorecard.methods import MethodComparison
 from ganeval_numba.scorecard.ranking import Comparison
 from ganeval_numba.scorecard.reference import Outcome, Reference
-from ganeval_numba.scorecard.runs import by_method, check_distinct, check_not_runs, for_each_run
-from ganeval_numba.scorecard.saving import load_real_side, save_real_side
+from ganeval_numba.scorecard.saving import ReadSets, load_real_side, save_real_side
 from ganeval_numba.scorecard.sides import Plan, Side
-from ganeval_numba.scorecard.thinning import ThinningReference
 
 
 class Evaluator:
@@ -52,11 +62,10 @@ class Evaluator:
         Names of metrics, families (``"prdc"``) or groups (``"diversity"``), or ``"default"`` or
         ``"all"``; ``ganeval metrics`` lists them. A function ``f(real, fake) -> float`` of two
         arrays is scored under its own name, and counts as better nearer to its floor unless
-        :class:`~ganeval_numba.metrics.Metric` declares otherwise. Of more than 250,000 rows, the
-        default metrics that compare rows one by one use 50,000; named metrics use them all.
+        :class:`~ganeval_numba.metrics.Metric` declares otherwise. Default metrics may use a random
+        part of a large set; named metrics use as many rows as their functions do.
     intervals
-        Give each metric a 95 % interval for its mean value at these sample sizes. Rows are assumed
-        to be independent, unless ``chain`` is set.
+        Give each metric a 95 % interval for its mean value at these sample sizes.
     floors
         Also score real rows in the model's place, and diagnose the model's faults. By default,
         whenever there are intervals.
@@ -64,24 +73,21 @@ class Evaluator:
         Each real row's class, for the class-conditional metrics.
     target
         A column of a table, for the usefulness of the generated rows in predicting it.
-    types, ignore
-        The kinds of a table's columns, such as ``{"zip": "category"}``, where they would be read
-        otherwise, and the columns to leave out.
+    given
+        The columns that a conditional model was given. The KL, detection, the reading and the
+        search for copies then concern the other columns, given those. Columns that are the same on
+        both sides, row for row, count as given anyway.
     scale
-        ``"standard"`` centres and scales every column by the real one. A real table with
-        categories, dates or gaps is always scaled; other samples keep their units by default.
-    chain
-        The generated rows are successive draws of a Markov chain, or of several, shaped (chains,
-        draws, features). They are thinned until they count as independent, with a note.
-    extractor
-        What turns images or texts into features.
-    n
-        How many samples to draw from a function, and the most to take from an iterable that has
-        no length.
+        ``"standard"`` centres and scales every column by the real one before distances are
+        measured. That is the default for a table with named columns, and ``"none"`` keeps its
+        units. A table with categories, dates or gaps is always scaled. Arrays and extracted
+        features keep their units by default.
     k
         The neighbour that the metrics based on neighbours measure to.
     **reading
-        Other options of ``load_samples``, such as ``header``, ``decimal`` or ``keep_index``.
+        Options of :func:`~ganeval_numba.inputs.load_samples`, which apply to every set: ``types``,
+        ``ignore``, ``sequence``, ``chain``, ``extractor``, ``n`` and the rest. ``progress`` is on in
+        a terminal and in Jupyter.
 
     Examples
     --------
@@ -103,46 +109,49 @@ class Evaluator:
         floors: bool | None = None,
         real_labels: ArrayLike | None = None,
         target: Hashable = None,
-        types: Mapping[Any, str] | None = None,
-        ignore: Iterable[str] | None = None,
+        given: Iterable[Hashable] | None = None,
         scale: str | None = None,
-        chain: bool = False,
-        extractor: ExtractorLike | None = None,
-        n: int | None = None,
         k: int = 5,
         rng: Seed = 0,
-        progress: bool = False,
         **reading: Any,
     ) -> None:
-        _check_option_names(reading)
         metrics = list(metrics) if isinstance(metrics, Iterator) else metrics  # it is read twice
         is_default = isinstance(metrics, str | None) and metrics in (None, "default")
-        chosen = tuple(select(metrics))
-        plan = Plan(chosen, as_count(k, "k"), _seed_of(rng), progress, target, is_default)
-        ignore = list(ignore) if isinstance(ignore, Iterator) else ignore
-        self._intake = Intake(
-            real,
-            train,
-            real_labels=real_labels,
-            target=target,
-            scale=scale,
-            chain=chain,
-            extractor=extractor,
-            seed=plan.seed,
-            reading={"n": n, "types": types, "ignore": ignore, "progress": progress, **reading},
+        chosen, k, seed = select(metrics), as_count(k, "k"), _seed_of(rng)
+        options = ReadOptions.of(
+            {"progress": is_watched(), **reading}, signature(Evaluator).parameters
         )
-        if self._intake.real.is_table or target is not None:
-            plan = plan.only(select(metrics, for_table=True))
-        self._plan = plan
-        self._has_floors = bool(intervals if floors is None else floors)
-        sides = {role: Side(_portable(samples)) for role, samples in self._intake.sets.items()}
-        parts = sides["real"], sides.get("train"), plan, bool(intervals)
-        self._reference = (
-            ThinningReference(*parts, has_floors=self._has_floors)
-            if is_default
-            else Reference(*parts)
+        if options.extractor is not None:
+            options = replace(options, extractor=load_extractor(options.extractor))
+        reader = Reader(options, seed)
+        if isinstance(real, ReadSets):
+            reader.kept |= real.sets
+        else:
+            reader.keep("real", real, real_labels)
+        given = as_names(given)
+        places = tuple(places_given(given, reader.kept["real"]))
+        if train is not None:
+            reader.keep("train", train)
+        self._intake = intake = Intake(reader, scale)
+        if target is not None:
+            if intake.real.table is None or intake.real.is_embedding:
+                raise InputError(
+                    f"target names a column of a table, but {intake.real.name} is not one."
+                )
+            place_of_target(target, intake.real.table)
+        if intake.real.is_table or target is not None or given:
+            chosen = select(metrics, for_table=True)
+        self._plan = Plan(
+            tuple(chosen), k, seed, options.progress, target, is_default, places, reader.layout
         )
-        self._collected = self._intake.collector()
+        has_floors = bool(intervals if floors is None else floors)
+        sides = {role: Side(_portable(samples)) for role, samples in intake.sets.items()}
+        self._reference = Reference(
+            sides["real"], sides.get("train"), self._plan, bool(intervals), has_floors
+        )
+        self._collected = intake.collector()
+        own = {"target": target, "given": given, "scale": scale, "k": k, "rng": seed}
+        self._options = reading | own | {"intervals": bool(intervals), "floors": has_floors}
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -152,16 +161,15 @@ class Evaluator:
     @property
     def has_floors(self) -> bool:
         """Whether its cards have floors."""
-        return self._has_floors
+        return self._reference.has_floors
 
     def save(self, path: PathLike) -> None:
         """Write the real and training rows as they were read, and the options, to an npz file.
 
-        Of images, it holds the features and the first image. It holds no code, and none of the
-        batches from :meth:`update`.
+        It holds only the scored columns, and of images and texts only their features. If the
+        extractor is your own code, it also holds the first real sample, to recognise that again.
         """
-        shown = {"intervals": self._reference.intervals, "floors": self._has_floors}
-        save_real_side(path, self._intake, self._plan, **shown)
+        save_real_side(path, self._intake.reader, self._plan, self._options)
 
     @classmethod
     def load(cls, path: PathLike, **options: Any) -> "Evaluator":
@@ -184,6 +192,8 @@ class Evaluator:
         *,
         fake_labels: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        name: str = "fake",
         **reading: Any,
     ) -> Scorecard:
         """Score one model's samples.
@@ -196,6 +206,11 @@ class Evaluator:
             Each generated row's class, for the class-conditional metrics.
         probabilities
             A classifier's p(class | row) for each generated row, for the Inception Scores.
+        weights
+            One weight for each generated row, as from importance sampling. Every metric then uses
+            rows that are drawn in proportion to them. Rows that repeat count as weights too.
+        name
+            What the card calls samples in memory.
         **reading
             Options of ``load_samples`` for these samples alone, such as ``n`` or ``value_range``.
 
@@ -204,7 +219,9 @@ class Evaluator:
         InputError
             If the samples cannot be used, or none of the metrics can run on them.
         """
-        model = self._intake.load_model(fake, "fake", fake_labels, probabilities, **reading)
+        given = {"labels": fake_labels, "probabilities": probabilities, "weights": weights}
+        known = {key: {name: values} for key, values in given.items()}
+        (model,) = self._intake.load_models({name: fake}, known, reading)
         samples = self._intake.encoding.apply(model)
         return self._card(samples, self._reference.score(samples))
 
@@ -257,6 +274,7 @@ class Evaluator:
         *,
         fake_labels: ArrayLike | Mapping[Any, ArrayLike] | None = None,
         probabilities: Mapping[Any, ArrayLike] | None = None,
+        weights: Mapping[Any, ArrayLike] | Sequence[ArrayLike] | None = None,
         alpha: float = 0.05,
         jobs: int | None = 1,
         scheduler: str | None = None,
@@ -270,7 +288,7 @@ class Evaluator:
         ----------
         models
             The samples of at least two models: a mapping from their names, or a list.
-        fake_labels, probabilities
+        fake_labels, probabilities, weights
             As for :meth:`score`, for each model: a mapping from its name, or a list. One
             array of labels stands for every model.
         alpha
@@ -284,11 +302,11 @@ class Evaluator:
         """
         alpha, jobs = _checked(alpha, jobs)
         named = by_name(models)
-        if not self._intake.joins_lists:
-            check_not_runs(named, self._intake.real, self._intake.list_options)
-        labels = for_each(named, fake_labels, "fake_labels", item_axes=1)
-        tables = for_each(named, probabilities, "probabilities", item_axes=2)
-        scored = self._score_each(self._load_each(named, labels, tables), jobs, scheduler)
+        options = replace(self._intake.reader.options, like=self._intake.reader.real)
+        if not (options.chain or options.sequence) and options.batched is None:
+            check_not_runs(named, self._intake.real, options)
+        known = _shared_out(partial(for_each, named), fake_labels, probabilities, weights)
+        scored = self._score_each(self._load_each(named, known), jobs, scheduler)
         return comparison.of_models(scored, self._plan.metrics, alpha)
 
     def compare_methods(
@@ -297,6 +315,7 @@ class Evaluator:
         *,
         fake_labels: ArrayLike | Mapping[Any, Any] | None = None,
         probabilities: Mapping[Any, Sequence[ArrayLike]] | None = None,
+        weights: Mapping[Any, Sequence[ArrayLike]] | None = None,
         alpha: float = 0.05,
         jobs: int | None = 1,
         scheduler: str | None = None,
@@ -308,7 +327,7 @@ class Evaluator:
         methods
             For each method's name, a list with the samples of each of its runs. Runs must be
             trained independently: checkpoints of one run vary too little. Give 5 or more.
-        fake_labels, probabilities
+        fake_labels, probabilities, weights
             As for :meth:`score`: for each method's name, a list with an item for each run. One
             array of labels stands for all of a method's runs, or for those of every method.
         alpha, jobs, scheduler
@@ -316,10 +335,9 @@ class Evaluator:
         """
         alpha, jobs = _checked(alpha, jobs)
         runs = by_method(methods)
-        labels = for_each_run(runs, fake_labels, "fake_labels", item_axes=1)
-        tables = for_each_run(runs, probabilities, "probabilities", item_axes=2)
+        known = _shared_out(partial(for_each_run, runs), fake_labels, probabilities, weights)
         sources = {name: run for own in runs.values() for name, run in own.items()}
-        fakes = self._load_each(sources, labels, tables)
+        fakes = self._load_each(sources, known)
         for own in runs.values():
             check_distinct([fakes[name] for name in own])
         scored = self._score_each(fakes, jobs, scheduler)
@@ -327,14 +345,10 @@ class Evaluator:
         return comparison.of_methods(grouped, self._plan.metrics, alpha)
 
     def _load_each(
-        self, sources: Mapping[str, Any], labels: Mapping[str, Any], tables: Mapping[str, Any]
+        self, sources: Mapping[str, Any], known: Mapping[str, Mapping[str, Any]]
     ) -> dict[str, Samples]:
-        fakes: list[Samples] = []
-        for name, source in sources.items():
-            annotations = labels.get(name), tables.get(name)
-            fakes.append(self._intake.load_model(source, name, *annotations, beside=fakes))
-        encoded = map(self._intake.encoding.apply, at_equal_sizes(fakes, self._plan.seed))
-        return dict(zip(sources, encoded, strict=True))
+        fakes = at_equal_sizes(self._intake.load_models(sources, known), self._plan.seed)
+        return dict(zip(sources, map(self._intake.encoding.apply, fakes), strict=True))
 
     def _score_each(
         self, fakes: Mapping[str, Samples], jobs: int | None, scheduler: str | None
@@ -361,7 +375,7 @@ class Evaluator:
         return [outcome for _, outcome in sorted(bar)]
 
     def _card(self, fake: Samples, outcome: Outcome) -> Scorecard:
-        return assemble_card(fake, outcome, self._intake, self._reference, self._has_floors)
+        return assemble_card(fake, outcome, self._intake, self._reference)
 
 
 def _checked(alpha: float, jobs: int | None) -> tuple[float, int | None]:
@@ -377,13 +391,15 @@ def _seed_of(rng: Seed) -> int:
 
 def _portable(samples: Samples) -> Samples:
     """Leave out what only a page needs: a picture is read from this machine's disk."""
-    return replace(samples, picture=None, row_names=None, with_texts=None)
+    return replace(samples, picture=None, row_names=None, unscored={})
 
 
-def _check_option_names(reading: Iterable[str]) -> None:
-    """Refuse a mistyped option here, or Python would blame ``load_samples`` for it."""
-    known = [*signature(Evaluator).parameters, *signature(load_samples).parameters]
-    for name in reading:
-        if name not in known:
-            hint = "".join(f" Did you mean {each!r}?" for each in get_close_matches(name, known, 1))
-            raise TypeError(f"There is no option {name!r}.{hint}")
+def _shared_out(
+    share: Callable[[Any, str, int], dict[str, Any]], labels: Any, probabilities: Any, weights: Any
+) -> dict[str, dict[str, Any]]:
+    """Return what is known of each model's rows, as ``Intake.load_models`` takes it."""
+    return {
+        "labels": share(labels, "fake_labels", 1),
+        "probabilities": share(probabilities, "probabilities", 2),
+        "weights": share(weights, "weights", 1),
+    }

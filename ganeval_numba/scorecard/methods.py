@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ganeval_numba.base.results import listed
-from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.protocol import protocol
-from ganeval_numba.scorecard.ranking import Comparison, Difference
-from ganeval_numba.scorecard.run_spread import ENOUGH_RUNS, smallest_clear_gap
+from ganeval_numba.scorecard.card import Scorecard, protocol
+from ganeval_numba.scorecard.ranking import Comparison, Difference, discloses
+from ganeval_numba.scorecard.spread import ENOUGH_RUNS, smallest_clear_gap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +53,7 @@ class MethodComparison(Comparison):
 
     noun: ClassVar[str] = "method"
     _kind: ClassVar[str] = "comparison of methods"
-    _schema: ClassVar[int] = 1
+    _schema: ClassVar[int] = 2
 
     @property
     def cautions(self) -> list[str]:
@@ -147,15 +146,21 @@ class MethodComparison(Comparison):
         judged = tuple(MethodDifference.of(pair, runs) for pair in pairs)
         return cls(cards, judged, document["alpha"], runs)
 
-    def _label(self, name: str) -> str:
+    def label(self, name: str) -> str:
+        """Return what a table calls a method."""
         return f"{name} ({_runs(len(self.runs[name]))})"
+
+    @property
+    def _disclosing(self) -> list[str]:
+        # One run in many may be accused by chance.
+        return [name for name, own in self.runs.items() if 2 * sum(map(discloses, own)) >= len(own)]
 
 
 def _counted_faults(cards: Sequence[Scorecard]) -> list[str]:
     each_run = (dict.fromkeys(finding.headline for finding in card.diagnosis) for card in cards)
     counts = Counter(headline for headlines in each_run for headline in headlines)
     return [
-        f"{fault} (in {count} of {_runs(len(cards))})." for fault, count in counts.most_common()
+        f"{fault} (in {count} of {_runs(len(cards))})." for fault, count in counts.most_common(5)
     ]
 
 

@@ -11,18 +11,19 @@ from ganeval_numba.base.checks import as_choice
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.package import __version__
 from ganeval_numba.base.results import Score, Status
-from ganeval_numba.diagnosis.finding import briefs
-from ganeval_numba.display import jupyter, paper, text_table
+from ganeval_numba.diagnosis.finding import DISCLOSURES
+from ganeval_numba.display import jupyter, paper, terminal
 from ganeval_numba.display.latex import latex
 from ganeval_numba.display.markdown import markdown
 from ganeval_numba.display.model import MetricNames, Rows
-from ganeval_numba.display.notes import key_to, select_notes
 from ganeval_numba.metrics.catalogue import Metric
-from ganeval_numba.scorecard.card import SCHEMA, Scorecard, read_estimate
-from ganeval_numba.scorecard.protocol import protocol
+from ganeval_numba.scorecard import winner
+from ganeval_numba.scorecard.card import SCHEMA, Scorecard, protocol, read_estimate
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FAULTS_LISTED = 3
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,9 @@ class Difference:
     ----------
     interval
         Holds together with all the comparison's other intervals, at its level. It is open at one
-        end if one score is a lower bound. It is None if both are, if either is unreliable, or if
-        either has no interval.
+        end if one score is a lower bound. Two bounds that charge impossible rows are compared as
+        charged. It is None for other pairs of bounds, if either is unreliable, or if either has no
+        interval.
     better
         The better model, or None where the samples cannot tell.
     statuses
@@ -82,8 +84,11 @@ class Standing(NamedTuple):
 
     @property
     def rank_text(self) -> str:
-        """The rank as a table shows it: a value with a caveat cannot claim a place."""
-        return str(self.rank) if self.score.status == "ok" else "–"
+        """The rank as a table shows it. A lower bound may lose a place, but not claim the first."""
+        is_placed = self.score.status == "ok" or (
+            self.score.status == "lower bound" and self.rank > 1
+        )
+        return str(self.rank) if is_placed else "–"
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,8 +132,40 @@ class Comparison:
 
     @property
     def faults(self) -> dict[str, list[str]]:
-        """For each model, the faults that were found, in brief."""
-        return {model: briefs(card.diagnosis) for model, card in self.cards.items()}
+        """For each model, the titles of its largest faults."""
+        return {
+            model: [f"{finding.headline}." for finding in card.diagnosis[:_FAULTS_LISTED]]
+            for model, card in self.cards.items()
+        }
+
+    @property
+    def winner(self) -> str | None:
+        """The best model, or None if the best cannot be told apart or all disclose real data.
+
+        One model beats another if ``detection`` is clearly better. Where that is absent or cannot
+        decide, it must be clearly better on more scores than it is clearly worse. A model that
+        copies or leaks does not win.
+        """
+        best = self._standings[1]
+        return best[0] if len(best) == 1 else None
+
+    @property
+    def order(self) -> list[str]:
+        """The models from the best to the worst, by the rule of :attr:`winner`."""
+        return self._standings[0]
+
+    @property
+    def verdict(self) -> str:
+        """Which model is best, or which cannot be told apart, in two or three sentences."""
+        return winner.verdict(self, self._standings[1], self._disclosing)
+
+    @property
+    def _disclosing(self) -> list[str]:
+        return [model for model, card in self.cards.items() if discloses(card)]
+
+    @cached_property
+    def _standings(self) -> tuple[list[str], list[str]]:
+        return winner.standings(self, self._disclosing)
 
     @property
     def protocol(self) -> str:
@@ -151,7 +188,7 @@ class Comparison:
         return next(iter(self.cards.values())).metric(name)
 
     def ranking(self, metric: str) -> list[Standing]:
-        """Return the models that have this metric, best first. Values with a caveat come last."""
+        """Return the models that have this metric, best first. Unreliable values come last."""
         as_choice(metric, "metric", self.metrics)
         scores = {model: card[metric] for model, card in self.cards.items() if metric in card}
         ranks = dict.fromkeys(scores, 1)
@@ -159,7 +196,10 @@ class Comparison:
             if pair.better is not None:
                 ranks[pair.second if pair.better == pair.first else pair.first] += 1
         row = self.metric(metric)
-        order = sorted(scores, key=lambda m: (scores[m].status != "ok", shortfall(row, scores[m])))
+        order = sorted(
+            scores,
+            key=lambda m: (scores[m].status == "unreliable", ranks[m], shortfall(row, scores[m])),
+        )
         return [Standing(model, ranks[model], scores[model]) for model in order]
 
     def best(self, metric: str) -> list[str]:
@@ -202,29 +242,7 @@ class Comparison:
 
     def to_text(self, *, all_notes: bool = False) -> str:
         """Return what ``print`` shows. ``all_notes`` adds the routine notes on method."""
-        cards = {text_table.printable(model): card for model, card in self.cards.items()}
-        rows = [
-            ["", "rank", "value", "95 % interval", "minus the first", "its interval", "verdict"]
-        ]
-        for metric in self.metrics:
-            rows += self._cells(metric)
-        faults = {text_table.printable(model): found for model, found in self.faults.items()}
-        level = (
-            f"A {self.noun}'s rank is one more than the number of {self.noun}s that are clearly "
-            "better. The intervals of the differences all hold at once with "
-            f"{100 * (1 - self.alpha):g} % confidence."
-        )
-        return "\n".join(
-            [
-                self.title,
-                *text_table.section("Caution", list(map(text_table.printable, self.cautions))),
-                *text_table.section("Faults found", text_table.remarks(faults)),
-                "",
-                *text_table.align(rows),
-                *text_table.paragraph(" ".join([level, *key_to(cards.values())])),
-                *select_notes(cards, all_notes=all_notes).lines(),
-            ]
-        )
+        return terminal.comparison_text(self, all_notes=all_notes)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -304,6 +322,8 @@ class Comparison:
             "schema": self._schema,
             "version": __version__,
             "alpha": self.alpha,
+            "verdict": self.verdict,
+            "winner": self.winner,
             "rankings": {
                 metric: [
                     {self.noun: model, "rank": rank} for model, rank, _ in self.ranking(metric)
@@ -349,7 +369,8 @@ class Comparison:
     ) -> Self:
         return cls(cards, tuple(pairs), document["alpha"])
 
-    def _label(self, name: str) -> str:
+    def label(self, name: str) -> str:
+        """Return what a table calls a model."""
         return name
 
     @cached_property
@@ -359,29 +380,10 @@ class Comparison:
             grouped.setdefault(pair.metric, {})[pair.first, pair.second] = pair
         return grouped
 
-    def _cells(self, metric: str) -> list[list[str]]:
-        standings = self.ranking(metric)
-        leader, _, best = standings[0]
-        beside = ""
-        if best.floor is not None:
-            sizes = " v ".join(f"{rows:,}" for rows in best.floor_rows or () if rows)
-            beside = f"; floor {text_table.number(best.floor)} at {sizes} rows"
-        rows = [[f"{metric} ({self.metric(metric).direction_text} is better{beside})"]]
-        for standing in standings:
-            model, _, score = standing
-            value = " ".join([text_table.number(score.value), text_table.caveat(score.status)])
-            cells = [
-                f"  {text_table.printable(self._label(model))}",
-                standing.rank_text,
-                value.strip(),
-            ]
-            cells += [text_table.span(score.interval), "", "", ""]
-            if model != leader:
-                pair = self.difference(metric, model, leader)
-                verdict = "worse" if pair.better == leader else pair.verdict
-                cells[-3:] = text_table.number(pair.value), text_table.span(pair.interval), verdict
-            rows.append(cells)
-        return rows
+
+def discloses(card: Scorecard) -> bool:
+    """Whether a model was found to copy or to leak real rows."""
+    return any(finding.fault in DISCLOSURES for finding in card.diagnosis)
 
 
 def shortfall(metric: Metric, score: Score) -> float:

@@ -1,5 +1,6 @@
 """The real side of an evaluation, which keeps what it computes, and how a model is scored on it."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,8 +9,10 @@ import numpy as np
 
 from ganeval_numba.base.intervals import InfluencedEstimate
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.base.results import Score
+from ganeval_numba.base.results import MethodNote, Score
+from ganeval_numba.data.conditions import identical_columns
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard import spread as spreads
 from ganeval_numba.scorecard.floors import Floors
 from ganeval_numba.scorecard.scorers import as_score, prepare, run
@@ -28,19 +31,22 @@ class Outcome(NamedTuple):
     spreads: dict[str, Spread]
     details: dict[str, Any]
     notes: list[str]
+    identical: tuple[int, ...] = ()
 
 
 @dataclass(eq=False)
 class Reference:
     """Everything about the real and training rows that does not depend on the model. Picklable.
 
-    Work is done when a model first asks for it, and kept for the later ones.
+    Work is done when a model first asks for it, and kept for the later ones. Of large sets, the
+    default metrics that compare rows one by one use a part, and come with the floors for its size.
     """
 
     real: Side
     train: Side | None
     plan: Plan
     intervals: bool
+    has_floors: bool = False
     floors: Floors = field(init=False)
 
     def __post_init__(self) -> None:
@@ -48,8 +54,58 @@ class Reference:
 
     def score(self, samples: Samples) -> Outcome:
         """Score one model, without floors. No earlier call changes the result."""
+        is_plain = self.plan.layout is None
+        identical = tuple(identical_columns(self.real.samples, samples)) if is_plain else ()
+        plan = replace(self.plan, given=tuple(sorted({*self.plan.given, *identical})))
+        if not self._is_large(samples):
+            return self._score(samples, plan)._replace(identical=identical)
+        whole = self._score(
+            samples, plan.only(row for row in plan.metrics if not _compares_rows(row))
+        )
+        fewer, thinned = samples.thinned(samples.pairwise_rows, plan.seed), self._thinned
+        part = thinned._score(fewer, plan.only(thinned.plan.metrics))
+        scores = (
+            thinned.floors.beside(part.scores, fewer.rows)[0] if self.has_floors else part.scores
+        )
+        note = MethodNote(
+            f"To save time, this used at most {samples.pairwise_rows:,} random rows of each set, and "
+            "its interval is for so many. To use them all, name the metric in metrics (--metrics).",
+            "some_rows",
+        )
+        scores = whole.scores | {name: score.noted(note) for name, score in scores.items()}
+        return Outcome(
+            {row.name: scores[row.name] for row in plan.metrics if row.name in scores},
+            whole.skipped | part.skipped,
+            whole.spreads | part.spreads,
+            whole.details,  # the part's would not line up with the card's samples
+            whole.notes + part.notes,
+            identical,
+        )
+
+    def prepare(self, like: Samples) -> None:
+        """Do the real side's work for such models now, before it goes to other processes."""
+        if self._is_large(like):
+            self._thinned._prepare(
+                like.thinned(like.pairwise_rows, self.plan.seed), self._thinned.plan
+            )
+            self._prepare(
+                like, self.plan.only(r for r in self.plan.metrics if not _compares_rows(r))
+            )
+        else:
+            self._prepare(like, self.plan)
+
+    def _is_large(self, fake: Samples) -> bool:
+        return self.plan.is_default and any(map(is_thinned, (self.real.samples, fake)))
+
+    @cached_property
+    def _thinned(self) -> "Reference":
+        real, plan = self.real.samples, self.plan.only(filter(_compares_rows, self.plan.metrics))
+        fewer = replace(real.thinned(real.pairwise_rows, plan.seed), row_names=None)
+        return Reference(Side(fewer), self.train, plan, self.intervals)
+
+    def _score(self, samples: Samples, plan: Plan) -> Outcome:
         purpose: Purpose = "interval" if self.intervals else "score"
-        scoring = Scoring(self.real, Side(samples), self.train, self.plan, purpose)
+        scoring = Scoring(self.real, Side(samples), self.train, plan, purpose)
         estimates, skipped = run(scoring, label="Scoring")
         scoring.plan = scoring.plan.only(
             row for row in scoring.plan.metrics if row.name in estimates
@@ -70,16 +126,19 @@ class Reference:
             elif score.interval and isinstance(estimate, InfluencedEstimate):
                 errors[name] = spreads.spread_of_influences(*estimate.influences)
             elif score.interval:
-                errors[name] = spreads.spread_of_estimate(score)
+                charged = (
+                    score.interval[0],
+                    min(score.interval[1], getattr(estimate, "ceiling", math.inf)),
+                )
+                errors[name] = spreads.spread_of_estimate(replace(score, interval=charged))
             scores[name] = score
         return Outcome(scores, skipped, errors, scoring.details, scoring.notes)
 
-    def prepare(self, like: Samples) -> None:
-        """Do the real side's work for such models now, before it goes to other processes."""
-        prepare(Scoring(self.real, Side(like), self.train, self.plan, "score"))
+    def _prepare(self, like: Samples, plan: Plan) -> None:
+        prepare(Scoring(self.real, Side(like), self.train, plan, "score"))
         if self.intervals and self.real.rows >= PARTS * MIN_PART_ROWS:
             for part in self._parts:
-                prepare(Scoring(part, Side(like), self.train, _for_parts(self.plan), "part"))
+                prepare(Scoring(part, Side(like), self.train, _for_parts(plan), "part"))
 
     @cached_property
     def _parts(self) -> list[Side]:
@@ -126,3 +185,12 @@ class Reference:
 def _for_parts(plan: Plan) -> Plan:
     quiet = replace(plan, progress=False)
     return quiet.only(metric for metric in plan.metrics if metric.uncertainty != "own")
+
+
+def is_thinned(samples: Samples) -> bool:
+    """Whether the default metrics that compare rows one by one use only a part of a set."""
+    return samples.table is not None and len(samples.table) > (samples.pairwise_rows or math.inf)
+
+
+def _compares_rows(metric: Metric) -> bool:
+    return metric.family != "divergences" and not {"real", "train"}.isdisjoint(metric.needs)

@@ -1,7 +1,8 @@
 """What a saved evaluator records beside its samples, so that it can score as it did before."""
 
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,42 +11,49 @@ from ganeval_numba.base.storage import PathLike, check_writable, existing_path
 from ganeval_numba.data.extractors.choice import load_extractor
 from ganeval_numba.data.extractors.extraction import Extractor
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.sets import read_sets
-from ganeval_numba.data.stored_samples import write_sets
+from ganeval_numba.data.sets import Reader
+from ganeval_numba.data.stored_samples import read_stored_sets, write_sets
 from ganeval_numba.data.table import is_frame
-from ganeval_numba.scorecard.intake import Intake, ReadSets
 from ganeval_numba.scorecard.sides import Plan
 
 # The share by which one extractor's features may differ between devices, in half precision.
 _TOLERANCE = 0.02
 # These were applied as the real samples were read.
-_SETTLED = ("real", "train", "real_labels", "types", "ignore", "columns")
+_SETTLED = ("real", "train", "real_labels", "types", "ignore", "columns", "sequence")
 
 
-def save_real_side(path: PathLike, intake: Intake, plan: Plan, **options: Any) -> None:
+class ReadSets(NamedTuple):
+    """The sets of a saved evaluator, which need no reading or matching."""
+
+    sets: dict[str, Samples]
+
+
+def save_real_side(path: PathLike, reader: Reader, plan: Plan, options: Mapping[str, Any]) -> None:
     """Write the sets as they were read, and the options that would make the evaluator again."""
     if not str(path).endswith(".npz"):
         raise InputError(f"An evaluator is saved as npz, so {path} must end in .npz.")
     check_writable(path)
-    names = [metric.name for metric in plan.metrics]
-    options |= intake.options | {"k": plan.k, "rng": plan.seed, "target": plan.target}
-    options["metrics"] = None if plan.is_default else names
+    extractor, name = reader.options.extractor, options.get("extractor")
+    name = os.fspath(name) if isinstance(name, str | os.PathLike) else None
+    checked = {key: getattr(reader.options, key) for key in options if hasattr(reader.options, key)}
+    metrics = None if plan.is_default else [metric.name for metric in plan.metrics]
     settings: dict[str, Any] = {
-        "options": options,
+        "options": {**options, **checked, "extractor": name, "metrics": metrics},
         "own_metrics": [row.name for row in plan.metrics if row.options or not row.is_builtin],
     }
-    if (extractor := intake.extractor) is not None:
+    is_code = extractor is not None and name is None  # which no name or weights pin down
+    if extractor is not None:
         settings["extractor"] = {"name": extractor.name, "fingerprint": extractor.fingerprint}
-        if options["extractor"] is None:  # it is code, which a name or weights do not pin down
-            settings["extractor"]["output"] = _trial_output(extractor, intake.real)
-    write_sets(path, intake.as_read, settings)
+    if is_code:
+        settings["extractor"]["output"] = _trial_output(extractor, reader.kept["real"])
+    write_sets(path, reader.kept, settings, with_first=is_code)
 
 
 def load_real_side(path: PathLike, changes: Mapping[str, Any]) -> tuple[ReadSets, dict[str, Any]]:
     """Return the saved sets, and the evaluator's options with the caller's ``changes``."""
     if settled := [key for key in _SETTLED if key in changes]:
         raise InputError(f"{settled[0]} cannot be changed on loading. Make a new Evaluator.")
-    sets, settings = read_sets(existing_path(path))
+    sets, settings = read_stored_sets(existing_path(path))
     if (own := settings.get("own_metrics")) and "metrics" not in changes:
         raise InputError(
             f"{path} was saved with metrics of your own, {own}, and a file holds no code. Give "

@@ -19,8 +19,9 @@ from ganeval_numba.base.errors import GanevalError, InputError
 from ganeval_numba.base.intervals import InfluencedEstimate, share_estimate
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Estimate, HypothesisTest, MethodNote, Note, Score
+from ganeval_numba.data.conditions import matched_pairs
 from ganeval_numba.data.moments import Moments
-from ganeval_numba.data.table import Table, code_tables
+from ganeval_numba.data.table import aligned
 from ganeval_numba.metrics.catalogue import NEEDS, Metric
 from ganeval_numba.metrics.classifier_tests import ndb_test
 from ganeval_numba.metrics.conditional import RETRIEVED, RetrievalScores, retrieval_precision_recall
@@ -29,10 +30,8 @@ from ganeval_numba.metrics.divergence.divergences import Divergences, divergence
 from ganeval_numba.metrics.frechet import fid_from_moments
 from ganeval_numba.metrics.kernel_distances import KIDReader, cmmd_of, mean_kernels_within
 from ganeval_numba.metrics.novelty.copies import (
-    ONLY_AMONG_REAL,
     CopiedRows,
-    copied_rows,
-    find_copies,
+    copies_among,
 )
 from ganeval_numba.metrics.novelty.copying import (
     NearestRows,
@@ -40,6 +39,7 @@ from ganeval_numba.metrics.novelty.copying import (
     nearest_training_rows,
 )
 from ganeval_numba.metrics.novelty.fld import MAX_CENTRES, FLDEstimate, FLDJudge
+from ganeval_numba.metrics.novelty.membership import Membership, membership_of
 from ganeval_numba.metrics.precision_recall import (
     COVER_BALL_FACTOR,
     COVER_K,
@@ -54,11 +54,15 @@ from ganeval_numba.metrics.tabular.detection import Detection, detection_of
 from ganeval_numba.metrics.tabular.relations import PairRelations, relations_of
 from ganeval_numba.metrics.tabular.shapes import ColumnShapes, shape_scores, shapes_of
 from ganeval_numba.metrics.tabular.usefulness import usefulness_of
-from ganeval_numba.pairwise.neighbours import nearest_others
+from ganeval_numba.pairwise.neighbours import nearest
 from ganeval_numba.pairwise.pair_pass import Survey, TileReader, read_tiles
-from ganeval_numba.ratio.estimates import rows_needed
+from ganeval_numba.ratio.estimates import TRUSTED_ROWS, rows_needed
+from ganeval_numba.ratio.rows import MAX_ROWS
 from ganeval_numba.scorecard.sides import Plan, Scoring, Side
 from ganeval_numba.scorecard.spread import PARTS
+
+# The rows a side that default metrics use. More would seldom change a verdict.
+_DEFAULT_ROWS, _AUDITED_ROWS = 10_000, 3000
 
 
 class Scorer(NamedTuple):
@@ -78,6 +82,8 @@ class Scorer(NamedTuple):
         Why the rows cannot bear the metric, if so. It then runs only when it is asked for by name.
     floor_rows
         The most rows a side that its floor needs.
+    heeds_conditions
+        Whether it scores the other columns given those that the plan says were given.
     """
 
     compute: Callable[..., Any] | None = None
@@ -87,6 +93,7 @@ class Scorer(NamedTuple):
     cubic: bool = False
     obstacle: Callable[[Scoring], str] = lambda _: ""
     floor_rows: int | None = None
+    heeds_conditions: bool = False
 
 
 def scorer_of(metric: Metric) -> Scorer:
@@ -105,7 +112,7 @@ def run(scoring: Scoring, label: str = "") -> Results:
     """Call each function once, for all the metrics that it computes."""
     reasons = {metric.name: unmet_needs(metric, scoring) for metric in scoring.plan.metrics}
     for metric in scoring.plan.metrics if scoring.plan.is_default and scoring.is_shown else ():
-        reasons[metric.name] = reasons[metric.name] or scorer_of(metric).obstacle(scoring)
+        reasons[metric.name] = reasons[metric.name] or _obstacle(metric, scoring)
     scoring.plan = plan = scoring.plan.only(
         row for row in scoring.plan.metrics if not reasons[row.name]
     )
@@ -124,6 +131,23 @@ def run(scoring: Scoring, label: str = "") -> Results:
     return Results({name: found[name] for name in reasons if name not in skipped}, skipped)
 
 
+def _obstacle(metric: Metric, scoring: Scoring) -> str:
+    """Return why a metric that was not asked for by name would mislead here, if it would."""
+    plan, scorer = scoring.plan, scorer_of(metric)
+    if (
+        plan.given
+        and not (scorer.heeds_conditions or plan.layout)
+        and not scoring.shares_conditions
+    ):
+        return MethodNote(
+            "It would also judge the given columns, which differ.", "ignores_conditions"
+        )
+    is_about_training = metric.group == "generalisation" or "train_table" in metric.needs
+    if (plan.given or plan.layout) and is_about_training:
+        return MethodNote("It does not suit conditions or sequences.", "ignores_conditions")
+    return scorer.obstacle(scoring)
+
+
 def prepare(scoring: Scoring) -> None:
     """Do now what every model would ask of the real side. A metric reports its own failure."""
     usable = scoring.plan.only(row for row in scoring.plan.metrics if not unmet_needs(row, scoring))
@@ -140,7 +164,7 @@ def unmet_needs(metric: Metric, scoring: Scoring) -> str:
     missing = []
     for need in (need for key, need in NEEDS.items() if key in metric.needs):
         side = getattr(scoring, need.side)
-        if side is None or getattr(side.whole or side, need.attribute) is None:
+        if side is None or not side.has(need.attribute):
             missing.append(need.words)
     reason = f"It needs {' and '.join(missing)}." if missing else ""
     # Statistics in the place of rows cost a card its usual metrics, which is worth saying.
@@ -311,18 +335,21 @@ def _retrieval(scoring: Scoring) -> RetrievalScores:
 
 
 def _lack_of_rows(scoring: Scoring) -> str:
-    rows = min(scoring.real.rows, scoring.fake.rows)
-    needed = rows_needed(rows, scoring.real.samples.width, "auto")
+    real, rows = scoring.real.samples, min(scoring.real.rows, scoring.fake.rows)
+    is_smooth = not real.is_mixed and not scoring.plan.given
+    needed = rows_needed(rows, real.width, "auto") if is_smooth else TRUSTED_ROWS
     reason = Note(f"It needs {needed:,} rows in each set to be reliable.", "too_few_rows")
-    return reason if rows < needed else ""
+    return reason if rows < needed and scoring.plan.layout is None else ""
 
 
 def _divergences(scoring: Scoring, method: str = "auto") -> Divergences:
-    real, fake = scoring.real, scoring.fake
-    is_table = real.samples.is_table or fake.samples.table is not None
-    inputs = (real.frame, fake.frame) if is_table else scoring.pair
-    found = divergences_of(*inputs, method, scoring.plan.seed, real.remember("fits", dict))
-    if scoring.is_shown and real.samples.is_table:
+    real, fake, plan = scoring.real, scoring.fake, scoring.plan
+    most = MAX_ROWS if not plan.is_default else _DEFAULT_ROWS if scoring.is_shown else _AUDITED_ROWS
+    fits = real.remember("fits", dict)
+    found = divergences_of(
+        real.own, fake.own, method, plan.seed, fits, plan.given, plan.layout, most
+    )
+    if scoring.is_shown and real.samples.is_table and plan.layout is None:
         found = replace(found, reverse_kl=found.reverse_kl.noted(*found.reverse_kl.source_notes()))
     scoring.details["reverse_kl"] = found.reverse_kl
     return found
@@ -346,14 +373,16 @@ def _nearest_training_rows(scoring: Scoring) -> NearestRows:
     return scoring.details["nearest_training_rows"]
 
 
-def _train_spacings(scoring: Scoring) -> FloatArray:
-    assert scoring.train is not None
-    rows = scoring.train.features
-    return scoring.train.remember("spacings", lambda: nearest_others(rows)[0][:, 0])
-
-
 def _authenticity(scoring: Scoring) -> Estimate:
-    return authenticity_from(_nearest_training_rows(scoring), _train_spacings(scoring))
+    assert scoring.train is not None
+    found, rows = _nearest_training_rows(scoring), scoring.train.features
+    if len(rows) < 2:
+        raise InputError("It needs at least 2 training rows.")
+    # Only the training rows that some sample is nearest to need their own neighbours.
+    spacings = scoring.train.remember("spacings", lambda: np.full(len(rows), np.nan))
+    if len(wanted := np.unique(found.indices[np.isnan(spacings[found.indices])])):
+        spacings[wanted] = nearest(rows[wanted], rows, 2)[0][:, 1]
+    return authenticity_from(found, spacings)
 
 
 def _fld(scoring: Scoring) -> FLDEstimate:
@@ -373,36 +402,36 @@ def _fld(scoring: Scoring) -> FLDEstimate:
 
 
 def _copied_rows(scoring: Scoring) -> CopiedRows:
-    seed = scoring.plan.seed
-    if scoring.train is None or scoring.train.table is None:
-        return find_copies(*_tables(scoring), None, as_rng(seed)).noted(ONLY_AMONG_REAL)
-    real, fake, train = scoring.real.table, scoring.fake.table, scoring.train.table
-    return copied_rows(real, fake, train=train, rng=seed)
+    plan, train = scoring.plan, scoring.train and scoring.train.samples
+    return copies_among(scoring.real.own, scoring.fake.own, train, plan.seed, plan.given)
+
+
+def _membership(scoring: Scoring) -> Membership:
+    assert scoring.train is not None
+    plan, tables = scoring.plan, aligned(scoring.train.table, *scoring.tables)
+    most = {"most_rows": _AUDITED_ROWS} if plan.is_default else {}
+    return membership_of(*tables, as_rng(plan.seed), progress=plan.progress, **most)
 
 
 # Tables
 
 
-def _tables(scoring: Scoring) -> tuple[Table, Table]:
-    """Return the real and the generated table, which are coded once for all the metrics."""
-    real, fake = scoring.fake.remember(
-        "tables", lambda: code_tables(real=scoring.real.table, fake=scoring.fake.table)
-    )
-    return real, fake
-
-
 def _column_shapes(scoring: Scoring) -> ColumnShapes | float:
     if scoring.is_shown:
-        return shapes_of(*_tables(scoring), as_rng(scoring.plan.seed))
-    return float(shape_scores(*_tables(scoring)).mean())
+        return shapes_of(*scoring.tables, as_rng(scoring.plan.seed))
+    return float(shape_scores(*scoring.tables).mean())
 
 
 def _pair_relations(scoring: Scoring) -> PairRelations:
-    return relations_of(*_tables(scoring))
+    return relations_of(*scoring.tables)
 
 
 def _detection(scoring: Scoring) -> Detection:
-    return detection_of(*_tables(scoring), as_rng(scoring.plan.seed))
+    plan, (real, fake) = scoring.plan, scoring.tables
+    generator, most = as_rng(plan.seed), {"most_rows": _DEFAULT_ROWS} if plan.is_default else {}
+    if is_paired := bool(plan.given and not plan.layout):
+        real, fake = matched_pairs(real, fake, plan.given)
+    return detection_of(real, fake, generator, with_clues=True, are_paired=is_paired, **most)
 
 
 def _lack_of_target(scoring: Scoring) -> str:
@@ -413,8 +442,10 @@ def _lack_of_target(scoring: Scoring) -> str:
 def _usefulness(scoring: Scoring) -> Score:
     if reason := _lack_of_target(scoring):
         raise InputError(reason)
-    score = usefulness_of(*_tables(scoring), scoring.plan.target, as_rng(scoring.plan.seed))
-    if scoring.train is None or scoring.train.table.equals(scoring.real.table):
+    score = usefulness_of(*scoring.tables, scoring.plan.target, as_rng(scoring.plan.seed))
+    if scoring.train is None or np.array_equal(
+        *(t.cells for t in aligned(scoring.train.table, scoring.real.table)), equal_nan=True
+    ):
         caution = (
             "This is tested on the real rows. If the model learnt from them, it can score well "
             "by copying: pass its training rows as train (--train), and other rows as real."
@@ -436,13 +467,16 @@ SCORERS = {
     "ndb_test": Scorer(_ndb),
     "retrieval_precision_recall": Scorer(_retrieval),
     # Its floor is near 0 at any size, so a small one will do.
-    "estimate_divergences": Scorer(_divergences, obstacle=_lack_of_rows, floor_rows=1000),
+    "estimate_divergences": Scorer(
+        _divergences, obstacle=_lack_of_rows, floor_rows=1000, heeds_conditions=True
+    ),
     "nearest_training_rows": Scorer(_nearest_training_rows),
-    "authenticity": Scorer(_authenticity, prepare=_train_spacings),
+    "authenticity": Scorer(_authenticity),
     "fld": Scorer(_fld),
-    "copied_rows": Scorer(_copied_rows),
+    "copied_rows": Scorer(_copied_rows, heeds_conditions=True),
+    "membership": Scorer(_membership),
     "column_shapes": Scorer(_column_shapes),
     "pair_relations": Scorer(_pair_relations),
-    "detection": Scorer(_detection),
-    "usefulness": Scorer(_usefulness, obstacle=_lack_of_target),
+    "detection": Scorer(_detection, heeds_conditions=True),
+    "usefulness": Scorer(_usefulness, obstacle=_lack_of_target, heeds_conditions=True),
 }

@@ -5,9 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
+import numpy as np
+
 from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.data.moments import Moments, growing_moments
 from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sequences import Layout
+from ganeval_numba.data.table import Table, aligned
 from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.pairwise.pair_pass import Survey, survey
 from ganeval_numba.pairwise.tiles import PointSet
@@ -30,6 +34,9 @@ class Plan:
     progress: bool
     target: Hashable = None
     is_default: bool = False
+    #: The places of the conditions, and what the real side settles if it is sequences.
+    given: tuple[int, ...] = ()
+    layout: Layout | None = None
 
     def only(self, metrics: Iterable[Metric]) -> "Plan":
         """Return the same settings for other metrics."""
@@ -61,7 +68,7 @@ class Side:
     @property
     def has_rows(self) -> bool:
         """Whether there are samples, and not only their statistics."""
-        return self.samples.features is not None
+        return self.samples.table is not None
 
     @property
     def features(self) -> FloatArray:
@@ -75,15 +82,27 @@ class Side:
         return stored if stored and self.chosen is None else self.features
 
     @property
-    def frame(self) -> "pd.DataFrame":
-        """The rows in the data's own terms."""
-        frame = (self.whole or self).remember("frame", self.samples.to_frame)
-        return frame if self.chosen is None else frame.iloc[self.chosen]
+    def own(self) -> Samples:
+        """Just these rows as a set."""
+        return self.samples if self.chosen is None else self.samples.take_rows(self.chosen)
 
     @property
-    def table(self) -> Any:
-        """The frame; None for statistics, and for the features of images or texts."""
-        return self.frame if self.has_rows and not self.samples.is_embedding else None
+    def frame(self) -> "pd.DataFrame":
+        """The rows in the data's own terms."""
+        return self.table.to_frame()
+
+    @property
+    def table(self) -> Table:
+        """The rows as cells."""
+        return (
+            self.samples.cells if self.chosen is None else self.samples.cells.take_rows(self.chosen)
+        )
+
+    def has(self, attribute: str) -> bool:
+        """Whether one of the attributes that metrics need is there."""
+        if attribute == "frame":
+            return self.has_rows and not self.samples.is_embedding
+        return attribute == "rows_or_moments" or getattr(self.samples, attribute) is not None
 
     @property
     def labels(self) -> Any:
@@ -156,6 +175,18 @@ class Scoring:
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     readers: dict[str, Sequence[Any]] = field(default_factory=dict)
+
+    @cached_property
+    def shares_conditions(self) -> bool:
+        """Whether both sets have the same values in the given columns, row for row."""
+        real, fake = (table.cells[list(self.plan.given)] for table in self.tables)
+        return real.shape == fake.shape and np.allclose(real, fake, equal_nan=True)
+
+    @cached_property
+    def tables(self) -> tuple[Table, Table]:
+        """The real and the generated rows as aligned tables."""
+        real, fake = aligned(self.real.table, self.fake.table)
+        return real, fake
 
     @property
     def pair(self) -> tuple[FloatArray, FloatArray]:

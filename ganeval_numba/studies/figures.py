@@ -1,10 +1,9 @@
 """Figures of a human study's results."""
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.display.plots.style import BLUE, plain_text, styled
+from ganeval_numba.display.plots.style import BLUE, Figure, plain_text, styled
 from ganeval_numba.studies.answers import as_answers, is_summary
 from ganeval_numba.studies.scoring import StudyScores
 

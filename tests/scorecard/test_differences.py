@@ -2,7 +2,7 @@ import pytest
 
 from ganeval_numba.base.results import Score
 from ganeval_numba.metrics.catalogue import Metric
-from ganeval_numba.scorecard.differences import Entry, differences
+from ganeval_numba.scorecard.comparison import Entry, differences
 from ganeval_numba.scorecard.spread import Spread
 
 

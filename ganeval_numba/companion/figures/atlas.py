@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from ganeval_numba.base.checks import FloatArray
-from ganeval_numba.display.plots.style import BLUE, GREY, RED, plain_text, styled
+from ganeval_numba.display.plots.style import BLUE, GREY, RED, Figure, plain_text, styled
 
 _COLOURS = LinearSegmentedColormap.from_list("atlas", [RED, "white", BLUE]).with_extremes(bad="0.8")
 

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ganeval_numba.base.checks import FloatArray
-from ganeval_numba.display.plots.style import BLUE, GREY, RED, plain_text, styled
+from ganeval_numba.display.plots.style import BLUE, GREY, RED, Figure, plain_text, styled
 from ganeval_numba.metrics.diversity import mode_coverage
 from ganeval_numba.models.mixture import GaussianMixture
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib.figure import Figure
 
 from ganeval_numba.base.intervals import share_estimate
-from ganeval_numba.display.plots.style import BLUE, GREY, ORANGE, RED, plain_text, styled
+from ganeval_numba.display.plots.style import BLUE, GREY, ORANGE, RED, Figure, plain_text, styled
 
 
 @styled

@@ -6,7 +6,6 @@ from itertools import cycle
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter, SymmetricalLogLocator
 
 from ganeval_numba.base.checks import FloatArray
@@ -18,6 +17,7 @@ from ganeval_numba.display.plots.style import (
     ORANGE,
     PURPLE,
     RED,
+    Figure,
     plain_text,
     styled,
 )

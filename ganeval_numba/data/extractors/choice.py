@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -73,6 +75,23 @@ def load_extractor(
         For a module, 3 for RGB or 1 for grey. The default is 3, unless its first convolution
         takes one channel.
     """
+    if isinstance(extractor, Extractor) and input_range is None and channels is None:
+        return extractor
+    options: dict[str, Any] = {"name": name, "input_range": input_range, "channels": channels}
+    is_named = isinstance(extractor, str)
+    is_protocol = is_named and str(extractor).partition(":")[0].lower() in ("inception", *PROTOCOLS)
+    recipe = partial(load_extractor, extractor, **options)
+    return replace(
+        _build(extractor, name, input_range, channels), _is_protocol=is_protocol, _recipe=recipe
+    )
+
+
+def _build(
+    extractor: ExtractorLike,
+    name: str | None,
+    input_range: tuple[float, float] | None,
+    channels: int | None,
+) -> Extractor:
     if is_module_class(extractor):
         raise InputError(
             f"The extractor is the class {extractor.__name__}. Build the module, load its "
@@ -82,8 +101,6 @@ def load_extractor(
         return module_extractor(extractor, name, input_range, channels)
     if input_range is not None or channels is not None:
         raise InputError("input_range and channels apply only to a PyTorch module. Leave them out.")
-    if isinstance(extractor, Extractor):
-        return extractor
     if callable(extractor):
         return _function_extractor(extractor, name)
     if not isinstance(extractor, str | os.PathLike):

@@ -47,6 +47,13 @@ class Extractor:
     _cache_edition: int = field(default=0, repr=False)
     # Raises if the fingerprint no longer holds. It is told whether the cache is about to be used.
     _verify: Callable[[bool], None] = field(default=lambda _: None, repr=False)
+    # Whether image files are read as the published protocols read them: see ``pixels.decode``.
+    _is_protocol: bool = field(default=False, repr=False)
+    # Makes it again, so that it can be pickled although its parts cannot.
+    _recipe: Callable[[], "Extractor"] | None = field(default=None, repr=False, compare=False)
+
+    def __reduce__(self) -> Any:
+        return (self._recipe, ()) if self._recipe else super().__reduce__()
 
     def __call__(self, samples: Any, *, value_range: tuple[float, float] | None = None) -> Any:
         """Return the features of a batch of images or a list of texts, one row for each.
@@ -77,7 +84,9 @@ class Extractor:
         if not cache:
             return self._run(samples, name, progress, None)
         value_range = samples.value_range if isinstance(samples, ImageSet) else None
-        entry = CacheEntry(self.fingerprint + "+" * self._cache_edition, value_range)
+        entry = CacheEntry(
+            self.fingerprint + "+" * (self._cache_edition + self._is_protocol), value_range
+        )
         hashed = entry.hashing(_contents(samples, 0))
         for _ in progress_bar(
             hashed, label=f"Reading {name}", enabled=progress, total=len(samples)
@@ -128,7 +137,9 @@ class Extractor:
         if isinstance(samples, ImageSet):
             with exclusive("model loading"), fork_safe():
                 prepare = self._preparer()
-            batches = _decoded_batches(samples, enumerate(contents, gathering.done), prepare)
+            batches = _decoded_batches(
+                samples, enumerate(contents, gathering.done), prepare, self._is_protocol
+            )
         else:
             batches = iter(lambda: list(islice(contents, BATCH_SIZE)), [])
         left = len(samples) - gathering.done
@@ -167,13 +178,16 @@ def _contents(samples: ImageSet | list[str], start: int) -> Iterator[Any]:
 
 
 def _decoded_batches(
-    images: ImageSet, numbered: Iterator[tuple[int, Any]], prepare: Callable[[Pixels], Any]
+    images: ImageSet,
+    numbered: Iterator[tuple[int, Any]],
+    prepare: Callable[[Pixels], Any],
+    as_stored: bool,
 ) -> Iterator[list[Any]]:
     """Yield prepared batches, decoding the next in threads while the caller works on one."""
 
     def work(item: tuple[int, Any]) -> Any:
         row, content = item
-        return prepare(images.decode(content, row))
+        return prepare(images.decode(content, row, as_stored=as_stored))
 
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         pending = pool.map(work, list(islice(numbered, BATCH_SIZE)))

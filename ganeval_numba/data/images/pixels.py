@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -48,6 +49,11 @@ class ImageBatch:
             blend = self.white + (wide[..., :3] - self.white) * opacity
             pixels = blend if pixels.dtype.kind == "f" else np.rint(blend).astype(pixels.dtype)
         return replace(self, pixels=np.broadcast_to(pixels, (*pixels.shape[:3], 3)))
+
+    def first_in_bytes(self) -> NDArray[np.uint8]:
+        """Return the first image with 8 bits, as networks and pages take it."""
+        is_bytes = self.pixels.dtype == np.uint8 and (self.black, self.white) == (0, 255)
+        return self.pixels[0].copy() if is_bytes else np.rint(255 * self.scaled(0)).astype(np.uint8)
 
     def blocks(self) -> list[slice]:
         """Return slices that cover the images, each small enough to scale at once."""
@@ -176,39 +182,64 @@ IMAGE_SUFFIXES = (
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
 
 
-def decode(content: bytes, name: str, value_range: ValueRange) -> Pixels:
-    """Decode the first frame of an image file, turned upright as its EXIF tag asks."""
+def decode(content: bytes, name: str, value_range: ValueRange, *, as_stored: bool) -> ImageBatch:
+    """Decode the first frame of an image file to RGB, at the depth that it has.
+
+    It is turned upright as its EXIF tag asks, and transparency lies on white. The code behind the
+    published scores does neither, and ``as_stored`` follows it.
+    """
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             check_limit(name, image.width * image.height, MAX_IMAGE_PIXELS, "pixels")
-            ImageOps.exif_transpose(image, in_place=True)
+            low_bytes = None if as_stored else _low_bytes(image, content)
+            if not as_stored:
+                ImageOps.exif_transpose(image, in_place=True)
             if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255
                 values = np.asarray(image)
-                if image.mode != "F":
-                    value_range = value_range or (0, 65535)
+                value_range = value_range or (None if image.mode == "F" else (0, 65535))
+            elif low_bytes is not None:
+                values = 256 * np.asarray(image).astype(np.uint16) + low_bytes
             else:
-                values = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+                has_alpha = image.has_transparency_data and not as_stored
+                values = np.asarray(image.convert("RGBA" if has_alpha else "RGB"))
     except InputError:
         raise
     except Exception as error:  # each of Pillow's decoders fails in ways of its own
         cause = "it is not an image" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"Cannot read the image {name}: {cause}. Remove or replace it.") from error
-    return to_rgb(values, name, value_range)
+    return in_rgb(values, name, value_range, as_stored=as_stored)
 
 
-def to_rgb(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
-    """Convert (H, W) or (H, W, C) values: grey is repeated, and transparency lies on white."""
-    pixels = _to_bytes(np.atleast_3d(values), name, value_range)
-    return ImageBatch(pixels[np.newaxis], 0, 255).in_rgb().pixels[0].copy()
+def _low_bytes(image: Any, content: bytes) -> Pixels | None:
+    """Return the less significant bytes of 16-bit colours, which Pillow drops."""
+
+    def swapped(arguments: Any) -> Any:
+        layout = arguments if isinstance(arguments, str) else arguments[0]
+        other = layout[:-1] + ("L" if layout.endswith("B") else "B")
+        return other if isinstance(arguments, str) else (other, *arguments[1:])
+
+    layouts = [
+        str(each.args if isinstance(each.args, str) else (each.args or [""])[0])
+        for each in image.tile
+    ]
+    if not layouts or not all(re.fullmatch("RGBA?;16[BLN]", layout) for layout in layouts):
+        return None
+    with Image.open(io.BytesIO(content), formats=_FORMATS) as twin:
+        twin.tile = [each._replace(args=swapped(each.args)) for each in twin.tile]
+        return np.asarray(ImageOps.exif_transpose(twin))
+
+
+def in_rgb(
+    values: NDArray[Any], name: str, value_range: ValueRange, *, as_stored: bool
+) -> ImageBatch:
+    """Check (H, W) or (H, W, C) values, and return them as a batch of one RGB image."""
+    pixels = np.atleast_3d(values)[np.newaxis, ..., : 3 if as_stored else None]
+    is_bytes = pixels.dtype == np.uint8
+    return (
+        ImageBatch(pixels, 0, 255) if is_bytes else with_value_range(pixels, name, value_range)
+    ).in_rgb()
 
 
 def resize(pixels: Pixels, height: int, width: int) -> Pixels:
     """Stretch to the given size with an antialiased bicubic filter; nothing is cropped."""
     return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC))
-
-
-def _to_bytes(values: NDArray[Any], name: str, value_range: ValueRange) -> Pixels:
-    if values.dtype == np.uint8:
-        return values
-    scaled = with_value_range(values[np.newaxis], name, value_range).scaled(0)
-    return np.rint(255 * scaled).astype(np.uint8)

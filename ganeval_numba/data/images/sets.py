@@ -27,26 +27,27 @@ from ganeval_numba.data.images.names import (
 )
 from ganeval_numba.data.images.pixels import (
     IMAGE_SUFFIXES,
+    ImageBatch,
     Pixels,
     ValueRange,
     as_value_range,
     decode,
     has_channels_first,
+    in_rgb,
     resize,
     stack_images,
-    to_rgb,
 )
 from ganeval_numba.data.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS, check_limit
 
 
-class LoadedImages(np.ndarray[Any, np.dtype[np.uint8]]):
+class LoadedImages(np.ndarray[Any, np.dtype[Any]]):
     """An ordinary array, except that it knows its files until it is changed, sliced or copied."""
 
     _files: Sequence[str] | None = None
     _checksum = 0
 
     @classmethod
-    def of(cls, pixels: NDArray[np.uint8], files: Sequence[str]) -> "LoadedImages":
+    def of(cls, pixels: NDArray[Any], files: Sequence[str]) -> "LoadedImages":
         """Label each image of ``pixels`` with the name of its file."""
         images = pixels.view(cls)
         images._files, images._checksum = files, zlib.crc32(pixels.data)
@@ -84,8 +85,12 @@ class ImageSet(ABC):
         """Yield each image as it is stored, from number ``start`` on."""
 
     @abstractmethod
-    def decode(self, content: Any, row: int) -> Pixels:
-        """Turn what :meth:`contents` gave for ``row`` into (H, W, 3) bytes."""
+    def at_full_depth(self, content: Any, row: int, *, as_stored: bool = False) -> ImageBatch:
+        """Turn what :meth:`contents` gave for ``row`` into a batch of one RGB image."""
+
+    def decode(self, content: Any, row: int, *, as_stored: bool = False) -> Pixels:
+        """Return that image as (H, W, 3) bytes."""
+        return self.at_full_depth(content, row, as_stored=as_stored).first_in_bytes()
 
     def picture(self, row: int) -> Pixels:
         """Read and decode one image."""
@@ -147,9 +152,11 @@ class ImageFiles(ImageSet):
                     check_limit(name, entries[member].file_size, MAX_IMAGE_BYTES, "bytes")
                     yield archive.read(entries[member])
 
-    def decode(self, content: bytes, row: int) -> Pixels:
+    def at_full_depth(self, content: bytes, row: int, *, as_stored: bool = False) -> ImageBatch:
         """Decode one file."""
-        return decode(content, f"{self.name}/{self.row_names[row]}", self.value_range)
+        return decode(
+            content, f"{self.name}/{self.row_names[row]}", self.value_range, as_stored=as_stored
+        )
 
 
 class ImageArray(ImageSet):
@@ -172,10 +179,12 @@ class ImageArray(ImageSet):
         array = self._array
         return array.rows(start) if isinstance(array, StoredArray) else iter(array[start:])
 
-    def decode(self, content: NDArray[Any], row: int) -> Pixels:
+    def at_full_depth(
+        self, content: NDArray[Any], row: int, *, as_stored: bool = False
+    ) -> ImageBatch:
         """Convert one image's values."""
         values = np.moveaxis(content, 0, -1) if self._channels_first else content
-        return to_rgb(values, f"Image {row} of {self.name}", self.value_range)
+        return in_rgb(values, f"Image {row} of {self.name}", self.value_range, as_stored=as_stored)
 
     def load(self) -> NDArray[Any]:
         """Return all the values as they are stored."""
@@ -202,7 +211,7 @@ def load_images(
     *,
     size: tuple[int, int] | None = None,
     value_range: tuple[float, float] | None = None,
-) -> Pixels:
+) -> NDArray[Any]:
     """Read a whole set of images into memory, for the metrics that work on pixels.
 
     Parameters
@@ -218,7 +227,8 @@ def load_images(
     Returns
     -------
     numpy.ndarray
-        RGB bytes of shape (images, height, width, 3). The paired metrics match two such arrays by
+        RGB of shape (images, height, width, 3): bytes, or if a file has more than 8 bits and no
+        ``size`` is given, float32 from 0 to 1. The paired metrics match two such arrays by
         the names of their files, and anything computed from them by position.
     """
     if size is not None:
@@ -239,11 +249,17 @@ def load_images(
     return LoadedImages.of(stack, images.row_names)
 
 
-def decode_all(images: ImageSet, size: tuple[int, int] | None = None) -> Pixels:
+def decode_all(images: ImageSet, size: tuple[int, int] | None = None) -> NDArray[Any]:
     """Decode every image into one array, stretched to ``size`` if that is given."""
-    stack = np.empty((len(images), *(size or images.picture(0).shape[:2]), 3), np.uint8)
+    stack: NDArray[Any] = np.empty(
+        (len(images), *(size or images.picture(0).shape[:2]), 3), np.uint8
+    )
     for row, content in enumerate(images.contents()):
-        pixels = images.decode(content, row)
+        image = images.at_full_depth(content, row)
+        is_deep = image.pixels.dtype != np.uint8 and size is None and isinstance(images, ImageFiles)
+        if is_deep and stack.dtype == np.uint8:
+            stack = stack / np.float32(255)
+        pixels: Any = image.first_in_bytes() if stack.dtype == np.uint8 else image.scaled(0)
         if size is None and pixels.shape != stack.shape[1:]:
             names = images.row_names or ()
             raise InputError(

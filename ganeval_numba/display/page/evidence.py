@@ -11,25 +11,25 @@ import pandas as pd
 from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.diagnosis.reading import as_tables
+from ganeval_numba.data.table import aligned
+from ganeval_numba.diagnosis.finding import DISCLOSURES
 from ganeval_numba.diagnosis.rows import has_class_labels
+from ganeval_numba.diagnosis.words import FEWEST_HOLDERS
+from ganeval_numba.display.views import CardView
 from ganeval_numba.metrics.conditional import as_labelled_pair
 from ganeval_numba.metrics.frechet import fid
-from ganeval_numba.metrics.novelty.copies import CopiedRows, copied_rows
-from ganeval_numba.metrics.novelty.copying import nearest_training_rows
+from ganeval_numba.metrics.novelty.copies import CopiedRows, copies_among
 from ganeval_numba.metrics.precision_recall import PRDC, PRDCurve, prd, prdc, realism
 from ganeval_numba.pairwise.neighbours import nearest
-from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.thinning import is_large, manageable
 
 #: Rows shown of each kind.
 EXAMPLES = 12
-#: A generated row is a suspected copy if no more than this share of real rows lies as near.
-COPY_QUANTILE = 0.01
 
 # A choice among this many rows, drawn at random, is as telling as one among all.
 _CANDIDATES = 2000
 _PRD_CLUSTERS = 20
+# A row is no copy if its nearest real row is at least this share as far as the next four.
+_APART = 0.6
 
 
 class Selection(NamedTuple):
@@ -41,21 +41,13 @@ class Selection(NamedTuple):
     examined: int
 
 
-class Copies(NamedTuple):
-    """The generated rows nearest to training rows, and the distance below which that is suspect."""
-
-    closest: Selection
-    originals: IntArray
-    exact: int
-    threshold: float | None
-
-
 @dataclass(eq=False)
 class Evidence:
     """Results for single rows. Each raises an InputError with the reason if it cannot be had."""
 
-    card: Scorecard
+    card: CardView
     progress: bool = False
+    real_rows: bool = False
     _sides: dict[str, Samples] = field(default_factory=dict)
 
     @property
@@ -64,14 +56,15 @@ class Evidence:
         has_scores = any(self.card.metric(name).group == "table" for name in self.card)
         real = self.card.samples.get("real")
         return (
-            bool(has_scores or (real and (real.is_table or real.is_encoded)))
+            bool(has_scores or (real and (real.is_table or real.encoded is not None)))
             and len(self.card.columns) > 0
         )
 
     def side(self, role: str) -> Samples:
         """Return the rows of ``"real"``, ``"fake"`` or ``"train"``, thinned if they are many."""
         if role not in self._sides:
-            self._sides[role] = manageable(self.whole(role), self.seed)
+            whole = self.whole(role)
+            self._sides[role] = whole.thinned(whole.pairwise_rows, self.seed)
         return self._sides[role]
 
     def table(self, role: str) -> pd.DataFrame:
@@ -125,7 +118,10 @@ class Evidence:
         scores = self._details.get("realism")
         if scores is None:
             scores = realism(*self.pair(), k=self.k, progress=self.progress)
-        rows = np.lexsort((scores, inside))[:EXAMPLES]
+        rows = np.lexsort((scores, inside))
+        rows = (
+            rows[:EXAMPLES] if self.real_rows else self._surely_new(rows[: 4 * EXAMPLES])[:EXAMPLES]
+        )
         return Selection(rows, scores[rows], int(np.count_nonzero(~inside)), len(inside))
 
     def uncovered(self) -> Selection:
@@ -144,42 +140,40 @@ class Evidence:
         widest = np.argsort(-gaps, kind="stable")[:EXAMPLES]
         return Selection(rows[widest], gaps[widest], len(uncovered), examined)
 
-    def copies(self) -> Copies:
-        """Return the closest pairs, judged by how near held-out real rows lie to training rows."""
-        fake, train = self.side("fake"), self.side("train")
-        found = self._details.get("nearest_training_rows") or nearest_training_rows(
-            train, fake, progress=self.progress
-        )
-        threshold = self._copy_threshold(train)
-        order = np.argsort(found.distances, kind="stable")
-        # A model that repeats one training row would otherwise fill the page with it.
-        rows = order[~pd.Index(found.indices[order]).duplicated()][: EXAMPLES // 2]
-        suspects = np.count_nonzero(found.distances < threshold) if threshold else found.copies
-        closest = Selection(rows, found.distances[rows], int(suspects), len(order))
-        return Copies(closest, found.indices[rows], found.copies, threshold)
-
     @cached_property
     def copied_rows(self) -> CopiedRows:
-        """The copies in a table, which can be judged without training or held-out rows."""
-        return self.card.details.get("copied_rows") or copied_rows(
-            self.table("real"),
-            self.table("fake"),
-            train=self.table("train") if "train" in self.card.samples else None,
-            rng=self.seed,
+        """The one search for copies, which the reading has put into words."""
+        real, fake = self.whole("real"), self.whole("fake")
+        given = [
+            real.headings.index(name)
+            for name in self.card.settings.get("given", ())
+            if name in real.headings
+        ]
+        train = self.card.samples.get("train")
+        return self.card.details.get("copied_rows") or copies_among(
+            real, fake, train, self.seed, given
         )
 
     @property
     def _details(self) -> Mapping[str, Any]:
         """The card's results for single rows, unless the page looks at other rows."""
-        return {} if any(map(is_large, self.card.samples.values())) else self.card.details
+        are_whole = all(self.side(role) is self.whole(role) for role in ("real", "fake"))
+        return self.card.details if are_whole else {}
 
-    def _copy_threshold(self, train: Samples) -> float | None:
-        real = manageable(self.card.samples["real"], self.seed).features
-        if real is None or len(real) < 1 / COPY_QUANTILE:
-            return None
-        distances = nearest(real[self._some_of(np.arange(len(real)))], train)[0][:, 0]
-        # At this position a fresh real row falls below the quantile with just the stated chance.
-        return float(np.quantile(distances, COPY_QUANTILE, method="weibull")) or None
+    def _surely_new(self, rows: IntArray) -> IntArray:
+        """Return those generated rows that cannot be copies. A model that copies may hide some."""
+        if any(
+            finding.fault in DISCLOSURES and not finding.columns for finding in self.card.diagnosis
+        ):
+            return rows[:0]
+        for role in {"real", "train"} & set(self.card.samples):
+            known = np.asarray(self.whole(role))
+            if len(rows):
+                distances = nearest(np.asarray(self.side("fake"))[rows], known, min(len(known), 5))[
+                    0
+                ]
+                rows = rows[distances[:, 0] > _APART * distances[:, 1:].mean(axis=1)]
+        return rows
 
     def _some_of(self, rows: IntArray) -> IntArray:
         return np.sort(np.random.default_rng(self.seed).permutation(rows)[:_CANDIDATES])
@@ -217,7 +211,7 @@ def class_table(evidence: Evidence) -> ClassTable:
             "The real rows have no labels. Name their column with labels (--labels), or put "
             "images in one subfolder for each class."
         )
-    balls, tables = evidence.balls, as_tables({r: evidence.side(r) for r in ("real", "fake")})
+    balls, tables = evidence.balls, aligned(*(evidence.side(r).cells for r in ("real", "fake")))
     generator = np.random.default_rng(evidence.seed)
     inferred = fake_labels is None or not has_class_labels(
         tables[0], tables[1], real_labels, fake_labels, generator
@@ -229,6 +223,11 @@ def class_table(evidence: Evidence) -> ClassTable:
     realistic = np.bincount(fake.codes, balls.realistic, len(classes))
     # A class that only the model has comes first, with those that it lacks.
     shown = np.argsort(covered / np.maximum(real.counts, 1), kind="stable")[:MAX_CLASSES]
+    is_public = (real.counts >= FEWEST_HOLDERS) | (real.counts == 0) | evidence.real_rows
+    classes = [
+        label if public else "a rare class"
+        for label, public in zip(classes, is_public, strict=True)
+    ]
     rows = [
         ClassRow(
             classes[code],

@@ -1,6 +1,7 @@
 """The page's view of a table: its worst columns, and the relations between them."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas as pd
 from ganeval_numba.base.checks import IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import printable
-from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.samples import Numbered, Samples
+from ganeval_numba.data.sequences import steps_behind
+from ganeval_numba.diagnosis.words import FEWEST_HOLDERS
 from ganeval_numba.display.page import media
-from ganeval_numba.display.page.evidence import Copies, Evidence, Selection, class_table
+from ganeval_numba.display.page.evidence import Evidence, Selection, class_table
 from ganeval_numba.display.plots.curves import prd_plot
 from ganeval_numba.display.plots.plane import projection_plot
-from ganeval_numba.display.plots.tables import columns_plot, relations_plot
+from ganeval_numba.display.plots.tables import columns_plot, relations_plot, sequence_plot
 from ganeval_numba.metrics.novelty.copies import CopiedRows
 from ganeval_numba.metrics.precision_recall import PRDCurve
 from ganeval_numba.metrics.tabular.relations import pair_relations
@@ -44,9 +47,16 @@ def column_section(evidence: Evidence) -> Columns:
     """Describe the columns. A saved scorecard has their scores, but no rows to draw."""
     columns, figures = evidence.card.columns, []
     if evidence.card.samples:
-        real, fake = evidence.table("real"), evidence.table("fake")
+        real, fake = evidence.whole("real"), evidence.whole("fake")
         figures = [
-            media.figure_uri(columns_plot(real[[name]], fake[[name]], [name]))
+            media.figure_uri(
+                columns_plot(
+                    real,
+                    fake,
+                    [name if real.is_table else int(name)],
+                    rare_levels=evidence.real_rows,
+                )
+            )
             for name in columns.index[:DRAWN]
         ]
     frame = columns.reset_index()
@@ -57,7 +67,7 @@ def column_section(evidence: Evidence) -> Columns:
 def relation_section(evidence: Evidence) -> Relations:
     """Map the relations, whether or not the card scored them."""
     relations = evidence.card.details.get("pair_relations") or pair_relations(
-        evidence.table("real"), evidence.table("fake")
+        evidence.whole("real"), evidence.whole("fake")
     )
     worst = relations.pairs[:_PAIRS_LISTED].to_dict("records")
     return Relations(media.figure_uri(relations_plot(relations)), worst)
@@ -71,15 +81,14 @@ _Content = TypeVar("_Content")
 class Gallery(NamedTuple):
     """Chosen rows of a set, ready to show, by some of its ``width`` columns.
 
-    Copies come with their originals, and with what was found in features or in a ``table``.
+    Copies come with their originals, and with what the search found.
     """
 
     selection: Selection
     examples: list[media.Example]
     headings: list[str]
     width: int
-    copies: Copies | None = None
-    table: CopiedRows | None = None
+    copies: CopiedRows | None = None
     originals: list[media.Example] | None = None
 
 
@@ -102,7 +111,8 @@ def model_sections(evidence: Evidence) -> dict[str, Any]:
     }
     if evidence.is_table:
         makers |= {"columns": column_section, "relations": relation_section}
-        makers["copies"] = _copies_in_a_table
+    if evidence.card.settings.get("sequence"):
+        makers["sequences"] = _sequences
     return {name: _or_reason(make, evidence) for name, make in makers.items()}
 
 
@@ -129,7 +139,9 @@ def _or_reason(
 
 def _projection(evidence: Evidence) -> str:
     evidence.pair()  # says why if there are no rows
-    figure = projection_plot(evidence.side("real"), evidence.side("fake"), rng=evidence.seed)
+    figure = projection_plot(
+        evidence.side("real"), evidence.side("fake"), points=evidence.real_rows, rng=evidence.seed
+    )
     return media.figure_uri(figure)
 
 
@@ -138,11 +150,26 @@ def _unrealistic(evidence: Evidence) -> Gallery:
 
 
 def _uncovered(evidence: Evidence) -> Gallery:
-    return _gallery(evidence, evidence.uncovered(), "real", "fake")
+    found = evidence.uncovered()
+    shown = found if evidence.real_rows else found._replace(rows=found.rows[:0])
+    return _gallery(evidence, shown, "real", "fake")
+
+
+def _sequences(evidence: Evidence) -> str:
+    steps = (steps_behind(evidence.whole(role)) for role in ("real", "fake"))
+    return media.figure_uri(sequence_plot(*steps, series=evidence.real_rows))
 
 
 def _gallery(evidence: Evidence, selection: Selection, role: str, other: str) -> Gallery:
     samples, rows = evidence.side(role), selection.rows
+    if not evidence.real_rows and not samples.texts:  # a row's name may be a real identifier
+        samples = replace(
+            samples,
+            row_names=Numbered(
+                "example {}",
+                np.argsort(np.r_[rows, np.setdiff1d(np.arange(len(samples.cells)), rows)]) + 1,
+            ),
+        )
     if evidence.is_table:
         values, width = _table_values(evidence, samples, rows), len(evidence.card.columns)
     else:
@@ -152,39 +179,39 @@ def _gallery(evidence: Evidence, selection: Selection, role: str, other: str) ->
 
 
 def _copies(evidence: Evidence) -> Gallery:
-    copies, fake, train = evidence.copies(), evidence.side("fake"), evidence.side("train")
-    columns, rows = np.arange(min(fake.width, media.MAX_COLUMNS)), copies.closest.rows
-    values = _feature_values(fake, rows, columns)
-    originals = _feature_values(train, copies.originals, columns)
-    return Gallery(
-        copies.closest,
-        media.examples(fake, rows, values),
-        list(values),
-        fake.width,
-        copies=copies,
-        originals=media.examples(train, copies.originals, originals),
-    )
-
-
-def _copies_in_a_table(evidence: Evidence) -> Gallery:
     found, fake = evidence.copied_rows, evidence.whole("fake")
     train = evidence.whole("train" if "train" in evidence.card.samples else "real")
-    pairs, examined = found.closest(), len(found.pairs)
+    pairs, examined = found.closest()[: None if evidence.real_rows else 0], len(found.pairs)
     rows, originals = pairs["fake_row"].to_numpy(), pairs["train_row"].to_numpy()
-    values = _table_values(evidence, fake, rows)
+    columns = np.arange(min(fake.width, media.MAX_COLUMNS))
+    values, known = (
+        _table_values(evidence, side, own)
+        if evidence.is_table
+        else _feature_values(side, own, columns)
+        for side, own in ((fake, rows), (train, originals))
+    )
     return Gallery(
         Selection(rows, pairs["ratio"].to_numpy(), round(found.value * examined), examined),
         media.examples(fake, rows, values),
         list(values),
-        len(evidence.card.columns),
-        table=found,
-        originals=media.examples(train, originals, _table_values(evidence, train, originals)),
+        fake.width,
+        copies=found,
+        originals=media.examples(train, originals, known),
     )
 
 
 def _table_values(evidence: Evidence, samples: Samples, rows: IntArray) -> pd.DataFrame:
     """Return some rows by the worst columns, the very worst first."""
-    return samples.to_frame().iloc[rows][evidence.card.columns.index[: media.MAX_TABLE_COLUMNS]]
+    names = evidence.card.columns.index[: media.MAX_TABLE_COLUMNS]
+    values = samples.cells.take_rows(rows).to_frame()[names]
+    if evidence.real_rows:
+        return values
+    known = [evidence.table(role) for role in ("real", "train") if role in evidence.card.samples]
+    for name in values.select_dtypes("category"):
+        holders = pd.concat([table[name].astype(object) for table in known]).value_counts()
+        is_rare = values[name].isin(holders.index[holders < FEWEST_HOLDERS])
+        values[name] = values[name].astype(object).mask(is_rare, "(a rare value)")
+    return values
 
 
 def _feature_values(samples: Samples, rows: IntArray, columns: IntArray) -> pd.DataFrame:

@@ -1,10 +1,9 @@
-"""Where to draw values, intervals and floors in the small gauges beside the page's numbers."""
+"""A card or a comparison as one page."""
 
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import jinja2
@@ -12,17 +11,15 @@ from markupsafe import Markup
 
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
-from ganeval_numba.base.results import Score, listed
+from ganeval_numba.base.results import Score, codes_of, listed
 from ganeval_numba.base.storage import PathLike, check_html_path, write_text
-from ganeval_numba.display import text_table
+from ganeval_numba.display import text
 from ganeval_numba.display.names import without_shared_path
 from ganeval_numba.display.notes import select_notes
 from ganeval_numba.display.page import media, sections
-from ganeval_numba.display.page.evidence import COPY_QUANTILE, Evidence
+from ganeval_numba.display.page.evidence import Evidence
+from ganeval_numba.display.views import CardView, ComparisonView
 from ganeval_numba.metrics.catalogue import Metric
-from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.ranking import Comparison
-from ganeval_numba.scorecard.thinning import MAX_ROWS
 
 
 class Scale(NamedTuple):
@@ -50,41 +47,17 @@ def scale_of(metric: Metric, scores: Iterable[Score]) -> Scale:
 _NAMES_LISTED = 5
 
 
-def by_mean_rank(comparison: Comparison) -> list[str]:
-    """Return the models from the best mean rank to the worst."""
-    ranks = defaultdict(list)
-    for metric in comparison.metrics:
-        for standing in comparison.ranking(metric):
-            is_sound = standing.score.status == "ok"
-            ranks[standing.model].append(standing.rank if is_sound else len(comparison.cards))
-    return sorted(comparison.cards, key=lambda model: fmean(ranks[model]))
-
-
-def conclusions(comparison: Comparison) -> list[str]:
-    """Say who is best overall and then on each metric, or among whom the samples cannot tell."""
-    unbeaten = list(comparison.cards)
+def conclusions(comparison: ComparisonView) -> list[str]:
+    """Say who is best on each metric, or among whom the samples cannot tell."""
     outcomes: dict[str, list[str]] = defaultdict(list)
     for metric in comparison.metrics:
         ranks = {standing.model: standing.rank for standing in comparison.ranking(metric)}
-        unbeaten = [model for model in unbeaten if ranks.get(model, 1) == 1]
         best = [model for model in comparison.cards if ranks.get(model) == 1]
         outcomes[_outcome(comparison, metric, best, len(ranks))].append(metric)
-    return [
-        _overall(unbeaten, len(comparison.cards), comparison.noun),
-        *(f"On {listed(metrics, len(metrics))}, {text}." for text, metrics in outcomes.items()),
-    ]
+    return [f"On {listed(metrics, len(metrics))}, {said}." for said, metrics in outcomes.items()]
 
 
-def _overall(unbeaten: list[str], models: int, noun: str) -> str:
-    if not unbeaten:
-        return f"No {noun} is best throughout: each is clearly beaten on some metric."
-    if len(unbeaten) == models:
-        return f"No {noun} is clearly better than another, on any metric."
-    verb = "is" if len(unbeaten) == 1 else "are"
-    return f"Only {_some_of(unbeaten)} {verb} not clearly beaten on any metric."
-
-
-def _outcome(comparison: Comparison, metric: str, best: list[str], scored: int) -> str:
+def _outcome(comparison: ComparisonView, metric: str, best: list[str], scored: int) -> str:
     if scored == 1:
         return f"only {best[0]} could be scored"
     if len(best) == 1:
@@ -105,12 +78,19 @@ def _some_of(models: list[str]) -> str:
 
 #: Up to this many models get figures, examples and a table of every pair.
 DETAILED_MODELS = 6
+_QUOTE_CELLS = {"words_as_gaps", "numbers_as_text", "alike_spellings", "censored"}
 
 # Controls, marks that reverse the text after them, and the bytes of a file name that is not UTF-8.
 _UNSHOWABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool = False) -> None:
+def write_html(
+    result: CardView | ComparisonView,
+    path: PathLike,
+    *,
+    real_rows: bool = False,
+    progress: bool = False,
+) -> None:
     """Write a scorecard or a comparison as one page, which needs no other file and no network.
 
     Beside the scores and what they mean, the page has PRD curves, a 2-D view of the sets, results
@@ -124,20 +104,24 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
         What :func:`evaluate`, :func:`compare` or :func:`compare_methods` returned.
     path
         The file to write. Its name must end in ``.html``.
+    real_rows
+        Also show real and training rows, images and texts, and the generated ones that may be
+        copies of them. Without it the page holds none, and names no level that only a few real
+        rows have.
     progress
         Show progress bars for long work.
     """
-    if not isinstance(result, Scorecard | Comparison):
+    if not hasattr(result, "to_latex"):
         raise InputError(f"result must come from evaluate or compare, not be {result!r:.60}.")
     check_html_path(path)
     csv = media.csv_uri(result.to_frame().reset_index())
-    if isinstance(result, Scorecard):
+    if isinstance(result, CardView):
         template, cards = "scorecard.html", {result.inputs["fake"].name: result}
-        context: dict[str, Any] = {"card": result, **_remarks(cards)}
+        context: dict[str, Any] = {"card": result, **_remarks(cards, real_rows)}
     else:
         names, shared_path = without_shared_path(result.cards)
         result = result.renamed(names)
-        order = by_mean_rank(result)
+        order = result.order
         template = "comparison.html"
         cards = dict(result.examples[model] for model in order[:DETAILED_MODELS])
         context = {
@@ -148,9 +132,9 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
             "shared_path": shared_path,
             "rankings": {metric: result.ranking(metric) for metric in result.metrics},
             "verdicts": conclusions(result),
-            **_remarks(result.cards),
+            **_remarks(result.cards, real_rows),
         }
-    models = {model: Evidence(card, progress) for model, card in cards.items()}
+    models = {model: Evidence(card, progress, real_rows) for model, card in cards.items()}
     details = {
         model: sections.model_sections(models[model])
         for model in progress_bar(models, label="Page", enabled=progress)
@@ -164,14 +148,19 @@ def write_html(result: Scorecard | Comparison, path: PathLike, *, progress: bool
             details=details,
             curves=sections.curves(models),
             csv=csv,
+            real_rows=real_rows,
         ),
     )
 
 
-def _remarks(cards: Mapping[str, Scorecard]) -> dict[str, list[str]]:
+def _remarks(cards: Mapping[str, CardView], real_rows: bool) -> dict[str, list[str]]:
     """Return the notes and the reasons for absent metrics. Those of all models stand once."""
     selection = select_notes(cards, all_notes=True)
-    return {"notes": selection.notes, "reasons": selection.not_computed}
+    every = (note for card in cards.values() for note in card.notes)
+    quoting = [note for note in every if codes_of([note]) & _QUOTE_CELLS and not real_rows]
+    notes = [line for line in selection.notes if not any(note in line for note in quoting)]
+    notes += ["Some notes on reading quote real cells, and are left out here."] * bool(quoting)
+    return {"notes": notes, "reasons": selection.not_computed}
 
 
 def _environment() -> jinja2.Environment:
@@ -184,13 +173,11 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "number": lambda value: text_table.number(value).replace("-", "−"),
+        "number": lambda value: text.number(value).replace("-", "−"),
         "thousands": "{:,}".format,
         "percent": lambda share: f"{100 * share:.3g}\N{NO-BREAK SPACE}%",
     }
     environment.globals |= {
-        "MAX_ROWS": MAX_ROWS,
-        "COPY_QUANTILE": COPY_QUANTILE,
         "scale_of": scale_of,
     }
     return environment

@@ -5,9 +5,9 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.display.plots.style import (
@@ -15,6 +15,7 @@ from ganeval_numba.display.plots.style import (
     GREY,
     ORANGE,
     RED,
+    Figure,
     check_named,
     plain_text,
     styled,
@@ -195,3 +196,23 @@ def _label(estimate: Estimate) -> str:
     open_ended = estimate.status == "lower bound" or np.inf in (estimate.interval or ())
     doubt = ", unreliable" * (estimate.status == "unreliable")
     return f"{estimate.value:z.2f}{' or more' * open_ended}{doubt}"
+
+
+@styled
+def attack_plot(train_scores: FloatArray, held_out_scores: FloatArray) -> Figure:
+    """Draw an attack's ROC curve on logarithmic axes, where its surest picks can be seen."""
+    least = max(3 / len(held_out_scores), 1e-3)
+    wrong = np.geomspace(min(least, 0.01), 1, 200)
+    thresholds = np.quantile(held_out_scores, 1 - wrong)
+    found = 1 - np.sort(train_scores).searchsorted(thresholds, "right") / len(train_scores)
+    figure = Figure(figsize=(5.2, 4.6))
+    axes = figure.subplots()
+    axes.plot(100 * wrong, 100 * wrong, "--", color=GREY, label="Guessing")
+    axes.plot(100 * wrong, 100 * found, color=BLUE, linewidth=2, label="This attack")
+    limits = 100 * wrong[0], 100
+    axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
+    axes.set(xlabel="Other real rows wrongly picked (%)", ylabel="Training rows found (%)")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.legend(loc="lower right")
+    return figure

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.display.plots.style import GREY, plain_text, styled
-from ganeval_numba.scorecard.monitor import Monitor
+from ganeval_numba.display.plots.style import GREY, Figure, plain_text, styled
+from ganeval_numba.display.views import MonitorView
 
 _TITLES = {
     "reverse_kl": "Reverse KL (nats)",
@@ -22,7 +21,7 @@ _LINE_STYLES = ("-", "--", "-.", ":")
 
 
 @styled
-def monitor_plot(monitors: Mapping[str, Monitor]) -> Figure:
+def monitor_plot(monitors: Mapping[str, MonitorView]) -> Figure:
     """Plot each named run against its steps.
 
     Each metric has a panel. Bands are 95 % intervals, a triangle marks a value that is only a lower

@@ -8,7 +8,6 @@ import numpy as np
 from contourpy import contour_generator
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.tri import Triangulation
@@ -21,11 +20,13 @@ from ganeval_numba.base.checks import FloatArray, Seed, as_rng, as_vector
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.sets import as_sample_pair
 from ganeval_numba.density.kde import GaussianKDE
+from ganeval_numba.diagnosis.words import FEWEST_HOLDERS
 from ganeval_numba.display.plots.style import (
     BLUE,
     GREY,
     ORANGE,
     RED,
+    Figure,
     check_named,
     short_label,
     styled,
@@ -364,12 +365,18 @@ _NAMELESS = ("Feature 1", "Feature 2")
 
 @styled
 def projection_plot(
-    real: ArrayLike, fake: ArrayLike, *, names: Sequence[str] | None = None, rng: Seed = 0
+    real: ArrayLike,
+    fake: ArrayLike,
+    *,
+    names: Sequence[str] | None = None,
+    points: bool = True,
+    rng: Seed = 0,
 ) -> Figure:
     """Show up to 2,000 rows of each set, along the real rows' two principal components.
 
     Two features are shown as they are, under their ``names``, and one as a histogram. The columns
-    of a table have units of their own, so they are standardised first.
+    of a table have units of their own, so they are standardised first. Without ``points``, no single
+    row can be read off: each set is drawn as the shares of a grid's fuller cells.
     """
     generator = as_rng(rng)
     sets = [
@@ -379,7 +386,7 @@ def projection_plot(
     width = sets[0].shape[1]
     names = names or getattr(real, "column_names", None) or ()
     labels = [short_label(name) for name in (names if len(names) == width else _NAMELESS)]
-    if is_encoded := getattr(real, "is_encoded", False):
+    if is_encoded := getattr(real, "encoded", None) is not None:
         labels = [f"{label}, scaled" for label in labels]
     if width > 2:
         if getattr(real, "is_table", hasattr(real, "columns")) and not is_encoded:
@@ -395,14 +402,34 @@ def projection_plot(
     axes = figure.subplots()
     styles = (("Real", BLUE, "o"), ("Generated", ORANGE, "^"))
     for rows, (label, colour, marker) in zip(sets, styles, strict=True):
-        if width == 1:
+        if not points:
+            _draw_shares(axes, rows, np.vstack(sets), colour, label)
+        elif width == 1:
             edges = np.histogram_bin_edges(np.concatenate(sets), bins=40).tolist()
             axes.hist(rows, edges, density=True, color=colour, alpha=0.55, label=label)
         else:
             area = 12 if max(map(len, sets)) > 200 else 30
             across, up = rows.T
-            points = axes.scatter(across, up, area, colour, marker=marker, alpha=0.6, label=label)
-            points.set(linewidth=0, rasterized=True)  # keeps an SVG or PDF small
+            dots = axes.scatter(across, up, area, colour, marker=marker, alpha=0.6, label=label)
+            dots.set(linewidth=0, rasterized=True)  # keeps an SVG or PDF small
     axes.set(xlabel=labels[0], ylabel="Density" if width == 1 else labels[1])
     figure.legend(loc="outside upper center", ncols=2, markerscale=2)
     return figure
+
+
+def _draw_shares(axes: Axes, rows: FloatArray, pooled: FloatArray, colour: str, label: str) -> None:
+    """Draw a histogram, or contours of one, without the cells that hold only a few rows."""
+    bins = int(np.clip(len(pooled) ** 0.5 / 3, 4, 20))
+    low, high = np.quantile(pooled, [0.005, 0.995], axis=0)
+    margin = np.where(high > low, (high - low) / 8, 1)
+    counts, edges = np.histogramdd(rows, bins, list(zip(low - margin, high + margin, strict=True)))
+    counts[counts < FEWEST_HOLDERS] = 0
+    if rows.shape[1] == 1:
+        heights = counts / len(rows) / np.diff(edges[0])
+        axes.stairs(heights, edges[0], fill=True, color=colour, alpha=0.55, label=label)
+        return
+    centres = [(each[1:] + each[:-1]) / 2 for each in edges]
+    levels = np.geomspace(FEWEST_HOLDERS / 2, max(counts.max(), FEWEST_HOLDERS), 5)[:-1]
+    style = "solid" if label == "Real" else "dashed"
+    axes.contour(*centres, counts.T, levels, colors=colour, linestyles=style, linewidths=1.4)
+    axes.plot([], [], color=colour, linestyle=style, label=label)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from ganeval_numba.base.checks import (
@@ -23,7 +22,7 @@ from ganeval_numba.base.checks import (
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.images.pixels import ImageBatch, ValueRange, as_image_pair, as_images
 from ganeval_numba.data.sets import as_sample_pair
-from ganeval_numba.display.plots.style import ORANGE, plain_text, styled
+from ganeval_numba.display.plots.style import ORANGE, Figure, plain_text, styled
 from ganeval_numba.metrics.latent import interpolate
 from ganeval_numba.pairwise.neighbours import nearest
 

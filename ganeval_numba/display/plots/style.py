@@ -7,8 +7,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import matplotlib.figure
 import matplotlib.style
-from matplotlib.figure import Figure
 
 from ganeval_numba.base.checks import as_choice
 from ganeval_numba.base.concurrency import exclusive
@@ -33,6 +33,13 @@ _MOST_NAMED = 12
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+
+
+class Figure(matplotlib.figure.Figure):
+    """A figure that a notebook can show even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self)
 
 
 def styled(draw: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -71,7 +78,7 @@ def check_named(values: object, name: str, example: str) -> None:
 
 
 @styled
-def figure_bytes(figure: Figure, file_format: str = "png") -> bytes:
+def figure_bytes(figure: matplotlib.figure.Figure, file_format: str = "png") -> bytes:
     """Render a figure as png, pdf or svg."""
     metadata = _BLANK_METADATA[as_choice(file_format, "The figure's format", _BLANK_METADATA)]
     buffer = io.BytesIO()
@@ -79,7 +86,7 @@ def figure_bytes(figure: Figure, file_format: str = "png") -> bytes:
     return buffer.getvalue()
 
 
-def save_figure(figure: Figure, path: PathLike) -> None:
+def save_figure(figure: matplotlib.figure.Figure, path: PathLike) -> None:
     """Save a figure as .png, .pdf or .svg. In one environment, equal figures give equal files."""
     content = figure_bytes(figure, Path(path).suffix.lower().lstrip("."))
     with atomic_path(path) as temporary:

@@ -2,41 +2,50 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from ganeval_numba.base.checks import FloatArray, as_count, as_rng
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.data.sets import read_tables
-from ganeval_numba.data.table import Column
-from ganeval_numba.display.plots.style import BLUE, ORANGE, short_label, styled
+from ganeval_numba.data.options import ReadOptions
+from ganeval_numba.data.sequences import autocorrelations
+from ganeval_numba.data.sets import Reader, read_direct, read_tables
+from ganeval_numba.data.table import Column, aligned
+from ganeval_numba.diagnosis.words import FEWEST_HOLDERS
+from ganeval_numba.display.plots.style import BLUE, ORANGE, Figure, short_label, styled
 from ganeval_numba.metrics.tabular.relations import PairRelations
 from ganeval_numba.metrics.tabular.shapes import shapes_of
 
 _SIDES = (("Real", BLUE), ("Generated", ORANGE))
 _MAX_PANELS, _PANELS_ACROSS, _MAX_LEVELS, _MAX_BINS = 60, 3, 8, 30
 _TICK_LENGTH = 20
+_MAX_CHANNELS, _MAX_LAG, _SERIES_SHOWN, _STEPS_SHOWN = 6, 60, 3, 300
 _DAY = 86_400
 
 
 @styled
 def columns_plot(
-    real: pd.DataFrame, fake: pd.DataFrame, columns: Iterable[Hashable] | None = None
+    real: pd.DataFrame,
+    fake: pd.DataFrame,
+    columns: Iterable[Hashable] | None = None,
+    *,
+    rare_levels: bool = True,
 ) -> Figure:
     """Show real beside generated columns: a histogram or a bar chart of each, with its gaps.
 
     ``columns`` names up to 60 of them, such as ``card.columns.index[:6]``. By default they are the
     nine with the worst shapes. A long tail gets a logarithmic axis, and the end bins of a histogram
-    also hold whatever lies beyond them.
+    also hold whatever lies beyond them. A value that many rows share gets a bar of its own. Without
+    ``rare_levels``, no level is named that only a few real rows have.
     """
     tables = read_tables(real=real, fake=fake)
-    names = tables[0].names.tolist()
+    names = tables[0].names
     if columns is None:
         columns = shapes_of(tables[0], tables[1], as_rng(0)).columns.index[:9]
     chosen = [columns] if isinstance(columns, str) else list(columns)
@@ -48,8 +57,11 @@ def columns_plot(
     figure = Figure(figsize=(3.4 * across, 2.4 * down + 0.3))
     for number, place in enumerate(map(names.index, chosen), start=1):
         axes, column = figure.add_subplot(down, across, number), tables[0].columns[place]
-        draw = _draw_levels if column.is_category else _draw_histogram
-        draw(axes, column, [table.cells[place] for table in tables])
+        sides = [table.cells[place] for table in tables]
+        if column.is_category:
+            _draw_levels(axes, column, sides, rare_levels)
+        else:
+            _draw_histogram(axes, column, sides)
         axes.set_title(short_label(column.name), fontweight="bold")
         axes.tick_params(labelsize=9)
     keys = [Patch(color=colour, label=side) for side, colour in _SIDES]
@@ -97,14 +109,17 @@ def relations_plot(relations: PairRelations, *, most: int = 16) -> Figure:
     return figure
 
 
-def _draw_levels(axes: Axes, column: Column, sides: list[FloatArray]) -> None:
+def _draw_levels(axes: Axes, column: Column, sides: list[FloatArray], rare_levels: bool) -> None:
     size = len(column.levels)
     counts = [
         np.bincount(np.nan_to_num(s, nan=size).astype(int), minlength=size + 1) for s in sides
     ]
     shares = np.array([each / each.sum() for each in counts])
     # Of many levels, those that differ most are worth the room.
-    unequal = np.argsort(-np.abs(shares[0] - shares[1])[:size], kind="stable")[:_MAX_LEVELS]
+    unequal = np.argsort(-np.abs(shares[0] - shares[1])[:size], kind="stable")
+    # A level that only a few real rows have could identify someone, unless the model makes many.
+    is_rare = (counts[0] < FEWEST_HOLDERS) & (counts[1] < max(0.08 * counts[1].sum(), 20))
+    unequal = unequal[~is_rare[unequal] | rare_levels][:_MAX_LEVELS]
     shown = unequal[np.argsort(-shares[0, unequal], kind="stable")].tolist()
     labels = [short_label(column.levels[level], _TICK_LENGTH) for level in shown]
     if shares[:, size].any():
@@ -154,3 +169,49 @@ def _edges(sides: list[FloatArray], *, may_be_logarithmic: bool) -> tuple[FloatA
     step = max(step, (high - low) / 1e6)
     width = step * max(np.ceil((high - low) / bins / step), 1)
     return low - step / 2 + width * np.arange((high - low + step / 2) // width + 2), False
+
+
+@styled
+def sequence_plot(
+    real: Any, fake: Any, sequence: bool | tuple[str, str] = True, *, series: bool = True
+) -> Figure:
+    """Show a few real beside a few generated series of each channel, and their autocorrelations.
+
+    ``real`` and ``fake`` are sequences as ``evaluate`` takes them with this ``sequence``. The first
+    six channels are drawn. Without ``series``, only the autocorrelations are.
+    """
+    sets = read_direct(Reader(ReadOptions(sequence=sequence)), {"real": real, "fake": fake})
+    tables, places = (
+        aligned(*(side.cells for side in sets)),
+        range(min(sets[0].width, _MAX_CHANNELS)),
+    )
+    groups = [np.asarray(side.groups) for side in sets]
+    lags = range(1, int(np.clip(np.median(np.bincount(groups[0])) // 2, 2, _MAX_LAG)) + 1)
+    figure = Figure(figsize=(10.5 if series else 5, 2.1 * len(places) + 0.5))
+    grid = figure.subplots(len(places), 3 if series else 1, squeeze=False)
+    for place, (*panels, last) in zip(places, grid, strict=True):
+        column = tables[0].columns[place]
+        name = short_label(
+            f"Channel {column.name}" if str(column.name).isdecimal() else column.name
+        )
+        for axes, table, own, (side, colour) in zip(panels, tables, groups, _SIDES, strict=False):
+            for number in range(min(own[-1] + 1, _SERIES_SHOWN)):
+                values = table.cells[place, own == number][:_STEPS_SHOWN]
+                axes.plot(
+                    values, color=colour, linewidth=1.2, alpha=1 - number / (_SERIES_SHOWN + 1)
+                )
+            axes.set(xlabel="Step", ylabel=name, title=side * (place == 0))
+            if column.is_category:
+                levels = column.levels[:_MAX_LEVELS]
+                axes.set_yticks(range(len(levels)), [short_label(each, 12) for each in levels])
+        if panels:
+            panels[1].sharey(panels[0])
+        for steps, (side, colour), style in zip(sets, _SIDES, ("-", "--"), strict=True):
+            last.plot(lags, autocorrelations(steps, place, lags), style, color=colour, label=side)
+        last.axhline(0, color="0.8", linewidth=0.8, zorder=0)
+        last.xaxis.set_major_locator(MaxNLocator(integer=True))
+        last.set(
+            xlabel="Lag (steps)", ylabel="Autocorrelation", ylim=(-1, 1), title=name * (not series)
+        )
+    grid[0, -1].legend()
+    return figure

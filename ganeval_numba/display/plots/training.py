@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.display.plots.style import BLUE, GREY, RED, styled, title_text
+from ganeval_numba.display.plots.style import BLUE, GREY, RED, Figure, styled, title_text
 from ganeval_numba.models.gan import GAN
 from ganeval_numba.models.mlp import MLP
 

@@ -127,12 +127,12 @@ def _open(source: Any, value_range: ValueRange) -> Any:
 def _each(images: Any) -> Any:
     if not isinstance(images, ImageFiles):
         return images
-    decoded = (images.decode(content, row) for row, content in enumerate(images.contents()))
-    return [ImageBatch(image[np.newaxis], 0, 255) for image in decoded]
+    return [images.at_full_depth(content, row) for row, content in enumerate(images.contents())]
 
 
 def _batch(source: Source, value_range: ValueRange) -> Any:
     images = _open(source, value_range)
     if not isinstance(images, ImageFiles):
         return images
-    return ImageBatch(decode_all(images), 0, 255)
+    stack = decode_all(images)
+    return ImageBatch(stack, 0, 255 if stack.dtype == np.uint8 else 1)

@@ -6,7 +6,9 @@ none, each training row is held against the other training rows. Either way, val
 chance do so for the control too.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +21,10 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import share_estimate
 from ganeval_numba.base.results import MethodNote, Note, Score, Status, listed
 from ganeval_numba.data.geometry import embed, row_hashes
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sequences import outlines, steps_behind
 from ganeval_numba.data.sets import read_tables
-from ganeval_numba.data.table import Table, numbers_the_rows, present
+from ganeval_numba.data.table import Table, aligned, numbers_the_rows, present
 from ganeval_numba.pairwise.neighbours import nearest
 
 #: The chance that a model which copies nothing is said to copy.
@@ -171,6 +175,22 @@ def copied_rows(
     return find_copies(known, generated, held_out, as_rng(rng))
 
 
+def copies_among(
+    real: Samples, fake: Samples, train: Samples | None, seed: int, given: Sequence[int] = ()
+) -> CopiedRows:
+    """Search a card's matched sets: whole sequences if they are such, and never in conditions."""
+    sets = [side for side in (real, fake, train) if side is not None and side.table is not None]
+    are_sequences = real.source is not None and real.source.headings != real.headings
+    tables = aligned(*(outlines(steps_behind(s)) if are_sequences else s.cells for s in sets))
+    if given and not are_sequences:
+        tables = [table.without_columns(given) for table in tables]
+    # A row that shares its conditions with a real one may lie near it without being a copy.
+    search = partial(find_copies, generator=as_rng(seed), exact_only=bool(given))
+    if len(tables) == 2:
+        return search(tables[0], tables[1], None).noted(ONLY_AMONG_REAL)
+    return search(tables[2], tables[1], tables[0])
+
+
 def find_copies(
     train: Table,
     fake: Table,
@@ -178,11 +198,12 @@ def find_copies(
     generator: np.random.Generator,
     *,
     every_row: bool = False,
+    exact_only: bool = False,
 ) -> CopiedRows:
     """Search aligned tables for exact and near copies of ``train``.
 
     With ``every_row``, all generated rows are examined for ``rows`` and ``pairs``. That changes no
-    share and no p-value.
+    share and no p-value. With ``exact_only``, no near copy counts.
     """
     # Rows that hold nothing, as where an extractor found no face, match without being copies.
     train_rows, fake_rows = (np.flatnonzero(table.is_filled) for table in (train, fake))
@@ -203,7 +224,8 @@ def find_copies(
     examined = generator.permutation(len(fake))[: None if every_row else _QUERIES]
     found, usual = _match(train, fake.take_rows(examined), held_out, generator)
     cuts = _cuts(found, usual, _Rate.of(is_exact), equal_by_chance, train, held_out is not None)
-    exact, told = cuts[0], _most_telling(cuts)
+    exact, told = cuts[0], cuts[0] if exact_only else _most_telling(cuts)
+    cuts = cuts[:1] if exact_only else cuts
     is_copy = is_exact.copy()
     is_copy[examined] |= (found.ratios <= told.ratio) & (told is not exact)
     pairs = {
@@ -392,7 +414,7 @@ def _with_reused_values(real: Table, train: Table, fake: Table, *, from_train: b
     Such a model meets training rows more often than real rows do, although it may never have put
     a row's values together. Rows ``from_train`` cannot use a value that only they hold.
     """
-    cells = real.cells.copy()
+    cells = real.cells.astype(np.result_type(real.cells, train.cells))
     if len(cells) == 1:  # to reuse the value is then to copy the row
         return real
     for column, moved, known, made in zip(

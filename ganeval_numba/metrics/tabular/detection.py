@@ -68,19 +68,29 @@ def detection(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> Detec
     return detection_of(first, second, as_rng(rng))
 
 
-def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> Detection:
-    """Return the area and the clues for coded tables."""
+def detection_of(
+    real: Table,
+    fake: Table,
+    generator: np.random.Generator,
+    *,
+    with_clues: bool = True,
+    most_rows: int = MAX_ROWS,
+    are_paired: bool = False,
+) -> Detection:
+    """Return the area and the clues for aligned tables. Paired rows share a fold."""
     if (fewest := min(len(real), len(fake))) < MIN_ROWS:
         raise InputError(f"Detection needs {MIN_ROWS} rows a side, and one has {fewest}.")
-    rows = min(fewest, MAX_ROWS, max(_MOST_CELLS // len(real.columns), MIN_ROWS))
+    rows = min(fewest, most_rows, max(_MOST_CELLS // len(real.columns), MIN_ROWS))
     notes: list[str] = []
     if rows < max(len(real), len(fake)):
         notes.append(
             MethodNote(f"To save time, the classifier used a random {rows:,} rows of each table.")
         )
-    real, fake = (side.take_rows(some_rows(len(side), rows, generator)) for side in (real, fake))
+    used = [some_rows(len(side), rows, generator) for side in (real, fake)]
+    real, fake = real.take_rows(used[0]), fake.take_rows(used[0 if are_paired else 1])
     inputs, is_fake = tree_inputs(real.joined(fake), levels=_LEVELS), np.arange(2 * rows) >= rows
     folds = np.concatenate([generator.permutation(rows) % _FOLDS for _ in range(2)])
+    folds[rows:] = folds[:rows] if are_paired else folds[rows:]
     trees = HistGradientBoostingClassifier(
         learning_rate=0.25,
         max_iter=int(np.clip(rows // 25, 20, 100)),
@@ -97,7 +107,7 @@ def detection_of(real: Table, fake: Table, generator: np.random.Generator) -> De
             tested = folds == fold
             trees.fit(inputs[~tested], is_fake[~tested])
             areas.append(_area(trees.decision_function(inputs[tested]), is_fake[tested]))
-        if len(real.columns) <= _COLUMNS_FOR_CLUES:
+        if with_clues and len(real.columns) <= _COLUMNS_FOR_CLUES:
             chosen = generator.permutation(np.flatnonzero(tested))[:_ROWS_FOR_CLUES]
             falls = _falls(trees, inputs[chosen], is_fake[chosen], generator)
             clues = pd.Series(falls, real.index).sort_values(ascending=False, kind="stable")

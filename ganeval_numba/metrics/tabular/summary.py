@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ganeval_numba.base.checks import as_rng
-from ganeval_numba.data.sets import read_tables
+from ganeval_numba.data.table import Table
 from ganeval_numba.metrics.tabular.relations import MAX_COLUMNS, PairRelations, relations_of
 from ganeval_numba.metrics.tabular.shapes import shapes_of
 
@@ -28,17 +28,16 @@ FIELDS = {
 
 
 def column_records(
-    real: pd.DataFrame, fake: pd.DataFrame, details: Mapping[str, Any], seed: int
+    real: Table, fake: Table, details: Mapping[str, Any], seed: int
 ) -> list[dict[str, Any]]:
     """Describe each column, the one furthest below its two floors first.
 
     What a card's ``details`` lack is computed, unless the columns are too many to read.
     """
     shapes, relations = details.get("column_shapes"), details.get("pair_relations")
-    if real.shape[1] <= MAX_COLUMNS and not (shapes and relations):
-        first, second = read_tables(real=real, fake=fake)
-        shapes = shapes or shapes_of(first, second, as_rng(seed))
-        relations = relations or (relations_of(first, second) if real.shape[1] > 1 else None)
+    if len(real.columns) <= MAX_COLUMNS and not (shapes and relations):
+        shapes = shapes or shapes_of(real, fake, as_rng(seed))
+        relations = relations or (relations_of(real, fake) if len(real.columns) > 1 else None)
     if shapes is None:
         return []
     frame = shapes.columns.join(_by_column(relations)) if relations else shapes.columns

@@ -1,18 +1,9 @@
-"""Plain-text layout that the scorecard and the comparison share."""
+"""Numbers, sentences and lists as plain text."""
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
-from ganeval_numba.base.results import printable as printable
-
 _WIDTH = 100
-
-
-def align(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Return one line a row, in columns. A row of one cell is a heading, and sets no width."""
-    body = [row for row in rows if len(row) > 1]
-    widths = [max(map(len, column)) for column in zip(*body, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths or [0])).rstrip() for row in rows]
 
 
 def number(value: float | None) -> str:
