@@ -109,7 +109,7 @@ def call_on_rows(function: Callable[[Any], Any], rows: Any, name: str, like: Any
     ):
         example = torch.empty(0)
     with fork_safe():
-        if torch and torch.is_tensor(example):
+        if torch and torch.is_tensor(example) and not isinstance(rows, list):
             rows = example.new_tensor(np.array(rows, np.float64))
         try:
             return function(rows)

@@ -72,27 +72,32 @@ def main_axes(centred: FloatArray, count: int, generator: np.random.Generator) -
     return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
 
 
-def bin_column(column: Column, cells: FloatArray, *, bins: int, levels: int) -> IntArray:
+def bin_column(
+    column: Column, cells: FloatArray, *, bins: int, levels: int, guide: IntArray | None = None
+) -> IntArray:
     """Return each cell's bin. Bins are numbered from 0, and none is empty.
 
     Numbers and dates fall into about ``bins`` equally full bins, and equal values share one. The
     ``levels`` most common categories keep a bin each, and the others share one. Gaps have one too.
+    If there is a ``guide``, the rows at those places set the bins.
     """
     filled = ~np.isnan(cells)
     values, codes = cells[filled], np.zeros(len(cells), np.intp)
+    known = values if guide is None else present(cells[guide])
     if column.is_category:
-        codes[filled] = 1 + common_levels(values.astype(np.intp), levels)
-    elif len(values):
-        codes[filled] = 1 + np.searchsorted(_upper_edges(values, bins), values)
+        codes[filled] = 1 + common_levels(values.astype(np.intp), levels, known.astype(np.intp))
+    elif len(known):
+        codes[filled] = 1 + np.searchsorted(_upper_edges(known, bins), values)
     return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
 
 
-def common_levels(codes: IntArray, most: int) -> IntArray:
+def common_levels(codes: IntArray, most: int, known: IntArray | None = None) -> IntArray:
     """Renumber levels from the most common. All after the first ``most`` become one.
 
-    So do levels seen only once, such as identifiers, of which a count can tell nothing.
+    So do levels seen only once, such as identifiers, of which a count can tell nothing. The
+    counts are those of ``known``, if it is given.
     """
-    counts = np.bincount(codes)
+    counts = np.bincount(codes if known is None else known, minlength=codes.max(initial=0) + 1)
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
     return np.minimum(ranks, min(most, int(np.sum(counts > 1))))[codes]
 

@@ -11,7 +11,7 @@ from scipy import linalg, stats
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.base.counts import excess_strength
-from ganeval_numba.data.geometry import bin_column
+from ganeval_numba.data.geometry import bin_column, commonest
 from ganeval_numba.data.table import Table, present
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import PermutationTest, ratio

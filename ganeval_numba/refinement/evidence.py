@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import stdtrit
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.base.results import Estimate
-from ganeval_numba.refinement.coding import Coded
+from ganeval_numba.data.geometry import embed
+from ganeval_numba.data.table import Table, whole_codes
 from ganeval_numba.refinement.selection import LOWEST_ACCEPTANCE
 
 _MOST_REAL, _MOST_FAKE = 1000, 10_000
@@ -16,6 +16,7 @@ _FEWEST_IN_BALL, _EXPECTED_IN_BALL = 10, 20
 # Of a region's due share: of the proposals, the least that resampling can make up; of the output.
 _STARVED = np.array([LOWEST_ACCEPTANCE, 0.05])
 _ROWS_PER_BLOCK = 250
+_FARTHEST = 100  # ranges of a column
 
 
 def likelihood_gain(at_real: FloatArray, at_fake: FloatArray, unseen: float = 2) -> Estimate:
@@ -37,8 +38,8 @@ def likelihood_gain(at_real: FloatArray, at_fake: FloatArray, unseen: float = 2)
 
 
 def starved_rows(
-    real: Coded,
-    fake: Coded,
+    real: Table,
+    fake: Table,
     log_ratios: tuple[FloatArray, FloatArray],
     chances: FloatArray,
     rng: np.random.Generator,
@@ -50,17 +51,24 @@ def starved_rows(
     the ``log_ratios``, which sees a gap in one column of many; and in the same category.
     """
     pool = rng.permutation(len(fake))[:_MOST_FAKE]
-    shares = np.column_stack([np.ones(len(pool)), chances[pool]])
+    fake, shares = fake.take_rows(pool), np.column_stack([np.ones(len(pool)), chances[pool]])
     shares /= shares.sum(axis=0)
-    points = [np.hstack([rows.numbers, rows.indicators()]) for rows in (real, fake[pool])]
+    points = [embed(side, real).clip(-_FARTHEST, _FARTHEST) for side in (real, fake)]
     starved = _starved_balls(points[0], points[1], shares, rng)
     starved |= _starved_balls(log_ratios[0][:, None], log_ratios[1][pool, None], shares, rng)
-    for own, theirs in zip(real.codes.T, fake.codes[pool].T, strict=True):
-        counts = np.bincount(own)
-        found = (theirs == np.arange(len(counts))[:, np.newaxis]) @ shares
-        due = counts / len(real)
-        is_evident = (counts >= _FEWEST_IN_BALL / 2) & (due * len(pool) >= _EXPECTED_IN_BALL)
-        starved |= (is_evident[:, np.newaxis] & (found < _STARVED * due[:, np.newaxis]))[own]
+    for column, own, theirs in zip(real.columns, real.cells, fake.cells, strict=True):
+        if column.is_category:
+            own, theirs, size = (
+                whole_codes(own) + 1,
+                whole_codes(theirs) + 1,
+                len(column.levels) + 1,
+            )
+            due = np.bincount(own, minlength=size)[:, np.newaxis] / len(real)
+            found = np.column_stack([np.bincount(theirs, each, size) for each in shares.T])
+            is_evident = (due * len(real) >= _FEWEST_IN_BALL / 2) & (
+                due * len(pool) >= _EXPECTED_IN_BALL
+            )
+            starved |= (is_evident & (found < _STARVED * due))[own]
     return starved[:, 0], starved[:, 1]
 
 
@@ -70,11 +78,12 @@ def _starved_balls(
     """Compare the shares of both sets in a ball around each real row, large enough to tell."""
     reference = real[rng.permutation(len(real))[:_MOST_REAL]]
     k = max(_FEWEST_IN_BALL, math.ceil(_EXPECTED_IN_BALL * len(reference) / len(fake)))
-    starved = []
+    others = np.vstack([reference, fake]).astype(np.float64)
+    halves, starved = np.einsum("ij,ij->i", others, others) / 2, []
     for start in range(0, len(real), _ROWS_PER_BLOCK):
-        block = real[start : start + _ROWS_PER_BLOCK]
-        squares = cdist(block, reference, "sqeuclidean")
-        radii = np.partition(squares, k, axis=1)[:, [k]]
-        due = (squares <= radii).mean(axis=1, keepdims=True)
-        starved.append((cdist(block, fake, "sqeuclidean") <= radii) @ shares < _STARVED * due)
+        # Half the squared distances, less a constant for each row of the block.
+        squares = halves - real[start : start + _ROWS_PER_BLOCK] @ others.T
+        radii = np.partition(squares[:, : len(reference)], k, axis=1)[:, [k]]
+        own, theirs = np.hsplit(squares <= radii + 1e-9, [len(reference)])
+        starved.append(theirs @ shares < _STARVED * own.mean(axis=1, keepdims=True))
     return np.vstack(starved)

@@ -13,11 +13,10 @@ from scipy.stats import ks_2samp
 from ganeval_numba.base.checks import FloatArray
 from ganeval_numba.base.results import Estimate
 from ganeval_numba.display.plots.style import BLUE, ORANGE, plain_text, styled
-from ganeval_numba.refinement.coding import as_floats, as_words, is_category
 
 _SETS = (("Real", "0.72"), ("Generated", ORANGE), ("Refined", BLUE))
 _PANELS, _MOST_POINTS, _MOST_BARS = 3, 1200, 7
-_FEW_VALUES = 10
+_FEW_VALUES, _MOST_PAIRED = 10, 40
 
 
 @styled
@@ -39,7 +38,7 @@ def refinement_figure(
         *panels, last = figure.subplots(1, len(shown) + 1)
     for axes, name in zip(panels, shown, strict=True):
         columns = [table[name] for table in tables]
-        (_draw_shares if is_category(real[name]) else _draw_histograms)(axes, columns)
+        (_draw_shares if _has_levels(real[name]) else _draw_histograms)(axes, columns)
     _draw_estimates(last, before, after)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
@@ -47,8 +46,8 @@ def refinement_figure(
 
 def _distance(real: pd.Series, fake: pd.Series) -> float:
     """Return the largest difference between the shares that two columns give a range or a set."""
-    if is_category(real):
-        shares = [as_words(side).value_counts(normalize=True) for side in (real, fake)]
+    if _has_levels(real):
+        shares = [_shares(side) for side in (real, fake)]
         return float(shares[0].sub(shares[1], fill_value=0).abs().sum() / 2)
     first, second = _known(real), _known(fake)
     return ks_2samp(first, second, method="asymp").statistic if len(first) and len(second) else 1
@@ -58,7 +57,7 @@ def _telling_pair(real: pd.DataFrame, fake: pd.DataFrame) -> list[str]:
     """Return the two columns of numbers whose joint histograms differ most, if there are two."""
     bins = int(np.clip(len(real) ** 0.5 / 4, 3, 12))
     cells = {}
-    for name, column in real.items():
+    for name, column in list(real.items())[:_MOST_PAIRED]:
         if column.dtype.kind == "f" and column.nunique() > _FEW_VALUES:
             edges = np.nanquantile(column, np.arange(1, bins) / bins)
             cells[name] = [np.searchsorted(edges, table[name]) for table in (real, fake)]
@@ -73,9 +72,18 @@ def _telling_pair(real: pd.DataFrame, fake: pd.DataFrame) -> list[str]:
     return list(max(combinations(cells, 2), key=difference, default=()))
 
 
+def _has_levels(column: pd.Series) -> bool:
+    return column.dtype.kind not in "fMm"
+
+
+def _shares(column: pd.Series) -> pd.Series:
+    return column.astype("string").fillna("").value_counts(normalize=True)
+
+
 def _known(column: pd.Series) -> FloatArray:
-    values = as_floats(column)
-    return values[~np.isnan(values)]
+    """Return the values that are not gaps, with dates and times as seconds."""
+    known = column.dropna().to_numpy()
+    return known if known.dtype.kind == "f" else known.astype(np.int64) / 1e6
 
 
 def _span(columns: Sequence[pd.Series]) -> tuple[float, float]:
@@ -96,16 +104,17 @@ def _draw_histograms(axes: Axes, columns: Sequence[pd.Series]) -> None:
     bins = int(np.clip(len(columns[0]) ** 0.5, 12, 40))
     edges = np.linspace(*_span(columns), bins + 1)
     is_date = columns[0].dtype.kind == "M"
-    places = edges.astype("datetime64[s]") if is_date else edges
+    is_time = columns[0].dtype.kind == "m"
+    places = edges.astype("datetime64[s]") if is_date else edges / (3600 if is_time else 1)
     for column, (name, colour) in zip(columns, _SETS, strict=True):
         shares = 100 * np.histogram(_known(column), edges)[0] / len(column)
         axes.stairs(shares, places, fill=name == "Real", color=colour, linewidth=1.8, label=name)
     axes.tick_params("x", labelrotation=30 * is_date)
-    axes.set(xlabel=_label(columns[0].name), ylabel="Rows (%)")
+    axes.set(xlabel=_label(columns[0].name) + " (hours)" * is_time, ylabel="Rows (%)")
 
 
 def _draw_shares(axes: Axes, columns: Sequence[pd.Series]) -> None:
-    counts = [as_words(column).value_counts(normalize=True) for column in columns]
+    counts = [_shares(column) for column in columns]
     shares = 100 * pd.concat(counts, axis=1).fillna(0)
     shares = shares.loc[shares.max(axis=1).nlargest(_MOST_BARS).index]
     places = np.arange(len(shares))

@@ -3,7 +3,8 @@
 import csv
 import io
 import os
-import re
+import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,20 +13,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ganeval_numba.base.checks import IntArray, as_array
+from ganeval_numba.base.checks import IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.storage import PathLike, atomic_path, check_writable, write_text
 from ganeval_numba.data.arrays import StoredArray, choose_key, list_keys
+from ganeval_numba.data.batches import Batch
+from ganeval_numba.data.images.pixels import stack_images
+from ganeval_numba.data.images.sets import ImageFiles, decode_all
+from ganeval_numba.data.options import ReadOptions
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.data.table import is_frame
-from ganeval_numba.data.tables.cells import NUMBER
-from ganeval_numba.data.tables.columns import TableOptions
-from ganeval_numba.data.tables.delimited import read_delimited
-from ganeval_numba.data.tables.reading import read_sheet
-from ganeval_numba.data.text import stream_lines
+from ganeval_numba.data.tables.cells import is_formula
+from ganeval_numba.data.tables.files import read_cells
 
-OUTPUT_SUFFIXES = (".csv", ".tsv", ".parquet", ".npy")
-_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
+OUTPUT_SUFFIXES = (".csv", ".tsv", ".parquet", ".npy", ".txt", ".zip")
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,30 @@ class Originals:
         Whether the names are the user's.
     shape
         The shape of one row: ``()`` for a one-dimensional array.
+    images
+        The folder or zip file that holds the samples, of which ``table`` then has the names.
     """
 
     table: pd.DataFrame
     marks: tuple[str, str] | None = None
     has_header: bool = True
     shape: tuple[int, ...] = (-1,)
+    images: ImageFiles | None = None
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def named(self, names: Sequence[str]) -> "Originals":
+        """Give the columns of an array these names, if there are as many."""
+        if len(names) != self.table.shape[1]:
+            return self
+        return replace(self, table=self.table.set_axis(list(names), axis=1), has_header=True)
+
+    def contents(self) -> Any:
+        """Return all the images as an array, or all the texts as a list."""
+        if self.images is not None:
+            return decode_all(self.images)
+        return self.to_array() if self.shape else self.to_array().tolist()
 
     def take(self, rows: IntArray) -> "Originals":
         """Return the chosen rows. Row numbers start afresh, but an index of names is kept."""
@@ -73,6 +92,14 @@ class Originals:
     def write(self, path: PathLike) -> int:
         """Write the rows atomically; return how many cells were marked as text."""
         suffix = check_output(path)
+        if suffix == ".zip":
+            return self._write_images(path)
+        if suffix == ".txt":
+            texts = self.table.iloc[:, 0].astype(str)
+            if self.table.shape[1] > 1 or texts.str.contains("[\r\n]").any():
+                raise InputError(f"{path} can hold only texts of one line each; use a .csv file.")
+            write_text(path, "".join(texts + "\n"))
+            return 0
         if suffix in (".csv", ".tsv"):
             return self._write_text(path, tabs=suffix == ".tsv")
         with atomic_path(path) as temporary, temporary.open("wb") as file:
@@ -85,6 +112,16 @@ class Originals:
                 raise InputError(f"Cannot write {path}; use a .csv file. {error}") from error
         return 0
 
+    def _write_images(self, path: PathLike) -> int:
+        if self.images is None:
+            raise InputError(f"{path} can hold only images that came as files; use a .npy file.")
+        kept = set(self.table["file"])
+        with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+            for name, content in zip(self.images.row_names, self.images.contents(), strict=True):
+                if name in kept:
+                    archive.writestr(name, content)
+        return 0
+
     def _write_text(self, path: PathLike, *, tabs: bool) -> int:
         separator, decimal = self.marks or (",", ".")
         separator = "\t" if tabs else ";" if separator == ";" or decimal == "," else ","
@@ -95,38 +132,36 @@ class Originals:
         output, marked = io.StringIO(), 0
         writer = csv.writer(output, delimiter=separator, lineterminator="\n")
         for cells in csv.reader(io.StringIO(text, newline="")):
-            # A spreadsheet would run these as formulas.
-            risky = [bool(_FORMULA.match(c)) and not NUMBER.fullmatch(c.strip()) for c in cells]
+            risky = list(map(is_formula, cells))
             writer.writerow("'" * mark + cell for mark, cell in zip(risky, cells, strict=True))
             marked += sum(risky)
         write_text(path, output.getvalue())
         return marked
 
 
-def keep_originals(source: Any, loaded: Samples, options: dict[str, Any]) -> Originals:
-    """Return all of a source, of which ``loaded`` holds the columns that are scored."""
-    if isinstance(source, pd.DataFrame | pd.Series):
-        return Originals(pd.DataFrame(source))
-    if is_frame(source):
-        return Originals(source.to_pandas())
-    if isinstance(source, Samples):
-        return Originals(source.to_frame(), has_header=source.column_names is not None)
-    if not isinstance(source, str | os.PathLike):
-        return _from_array(as_array(source, loaded.name))
-    path = Path(source).expanduser()
-    suffix = path.suffix.lower()
+def keep_originals(source: Any, loaded: Samples, options: ReadOptions) -> Originals:
+    """Return all of a batch, a set or a file, of which ``loaded`` holds what is scored."""
+    values = source.values if isinstance(source, Batch) else source
+    if loaded.texts is not None:
+        return Originals(pd.DataFrame({"text": list(loaded.texts)}), shape=())
+    if is_frame(values):
+        return Originals(values if isinstance(values, pd.DataFrame) else values.to_pandas())
+    if isinstance(values, Samples):
+        whole = values.with_every_column()
+        return Originals(whole.to_frame(), has_header=values.column_names is not None)
+    if not isinstance(values, str | os.PathLike):
+        return _from_array(stack_images(values, loaded.name))
+    path = Path(values).expanduser()
+    suffix, key = path.suffix.lower(), None if options.key is None else str(options.key)
     if suffix in (".npy", ".npz"):
-        key = None if suffix == ".npy" else choose_key(path, list_keys(path), options.get("key"))
-        return _from_array(np.asarray(StoredArray.find(path, key).load()))
-    if suffix in (".parquet", ".pq"):
-        return Originals(pd.read_parquet(path))
-    if suffix in (".feather", ".arrow"):
-        return Originals(pd.read_feather(path))
-    layout = TableOptions(header=options.get("header"), decimal=options.get("decimal"))
-    if suffix == ".xlsx":
-        text = read_sheet(path, layout, options.get("key"), verbatim=True)
-    else:
-        text = read_delimited(str(path), lambda: stream_lines(path), layout, verbatim=True)
+        key = None if suffix == ".npy" else choose_key(path, list_keys(path), key)
+        return _from_array(StoredArray.find(path, key).load())
+    if loaded.medium == "images":
+        images = ImageFiles(path, options.value_range)
+        return Originals(pd.DataFrame({"file": images.row_names}), shape=(), images=images)
+    text = read_cells(path, options, verbatim=True)
+    if isinstance(text, pd.DataFrame):
+        return Originals(text)
     if not (named := any(text.frame.columns)):
         text.frame.columns = range(1, text.frame.shape[1] + 1)
     return Originals(text.frame, (text.separator, text.decimal), named)

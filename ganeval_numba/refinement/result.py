@@ -23,13 +23,24 @@ if TYPE_CHECKING:
 Verdict: TypeAlias = Literal["helped", "worse", "unclear", "unchanged"]
 
 _LOST_SHARE = 0.015  # of the real rows
-_STILL_FAR = 0.05  # nats
+_STILL_FAR, _BEYOND_REPAIR = 0.05, 1.0  # nats
+#: ``further_gain`` is for a pool so many times as large.
+MORE_ROWS = 4
+_WORTH_MORE_ROWS = 0.1  # of the gain so far
+_PRIVACY = (
+    "The rows were chosen by looking at the real ones, so they lose any differential-privacy "
+    "guarantee that the model had."
+)
 _KEY = (
     "The reverse KL is 0 for a perfect model, and grows with unrealistic rows. The likelihood gain "
     "is how much likelier resampling made the real rows. Both are in nats (natural-log units)."
 )
 _WIDTH = 96
-_SAMPLERS = {"rejection": "Rejection sampling", "mh": "Exact Metropolis-Hastings"}
+_SAMPLERS = {
+    "balanced": "Balanced selection",
+    "rejection": "Rejection sampling",
+    "mh": "Exact Metropolis-Hastings",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +55,15 @@ class Refinement(ShowsAsText):
     gain
         How many nats resampling adds to the mean log-likelihood of those real rows, where the
         model reaches them. It needs no density estimate, so it holds where the KL is unreliable.
+    further_gain
+        About how much higher that would be with four times as many generated rows to choose from.
     lost_share
         The share of the real rows around which even the refined rows are all but absent.
+    copies_dropped
+        How many generated rows were dropped as copies or near copies of real ones. ``before`` is
+        measured without them.
     resampled
-        False if the discriminator showed nothing to repair, so that no row was rejected.
+        False if the discriminator showed nothing to repair, so that only copies were dropped.
     acceptance_rate, effective_rows
         The share of proposals accepted, and how many independent rows the output is worth.
     report_metric
@@ -68,7 +84,9 @@ class Refinement(ShowsAsText):
     before: Estimate
     after: Estimate
     gain: Estimate
+    further_gain: float
     lost_share: float
+    copies_dropped: int
     resampled: bool
     acceptance_rate: float
     effective_rows: float
@@ -86,7 +104,7 @@ class Refinement(ShowsAsText):
 
     @cached_property
     def samples(self) -> NDArray[Any]:
-        """The refined rows, in their own order and with all their columns, as an array."""
+        """The refined rows, images or texts, as an array. Of image files, it has the names."""
         return self._output.to_array()
 
     @property
@@ -94,13 +112,15 @@ class Refinement(ShowsAsText):
         """``"helped"``, ``"worse"``, ``"unclear"``, or ``"unchanged"`` if nothing was rejected.
 
         It follows the reverse KL where a change in it is reliable and clear, and else ``gain``.
+        It is never ``"helped"`` if the reverse KL reads higher than before.
         """
         if not self.resampled:
             return "unchanged"
         if _clearly_above(self.after, self.before):
             return "worse"
         low, high = self.gain.interval or (-math.inf, math.inf)
-        if _clearly_above(self.before, self.after) or low > 0:
+        has_risen = self.after.value > self.before.value
+        if _clearly_above(self.before, self.after) or (low > 0 and not has_risen):
             return "helped"
         return "worse" if high < 0 else "unclear"
 
@@ -119,11 +139,15 @@ class Refinement(ShowsAsText):
         return self._output.to_frame()
 
     def save(self, path: PathLike) -> None:
-        """Write the refined rows to a csv, tsv, parquet or npy file, whole or not at all."""
+        """Write the refined rows to a csv, tsv, parquet or npy file, whole or not at all.
+
+        Texts can also go to a txt file, and images that came as files to a zip file.
+        """
         if marked := self._output.write(path):
             warnings.warn(
                 f"Cells of {path} that a spreadsheet would run as formulas start with an added "
-                f"apostrophe: {marked:,}. A .parquet file keeps them as they are.",
+                f"apostrophe: {marked:,}. ganeval reads them back without it, and other programs "
+                "may not. A .parquet file keeps them as they are.",
                 GanevalWarning,
                 stacklevel=2,
             )
@@ -138,11 +162,13 @@ class Refinement(ShowsAsText):
         """Return the verdict and the numbers, without the rows."""
         plain = (
             *("verdict", "helped", "mode_lost", "lost_share", "resampled", "acceptance_rate"),
+            *("copies_dropped", "further_gain"),
             *("effective_rows", "method", "discriminator", "fitted_rows", "held_out_rows", "notes"),
         )
         estimates = {"before": self.before, "after": self.after, "gain": self.gain}
         return {
             **{name: getattr(self, name) for name in plain},
+            "privacy": _PRIVACY,
             "rows": len(self.indices),
             "proposals": len(self.weights),
             **{
@@ -167,7 +193,7 @@ class Refinement(ShowsAsText):
             "The report's metric": f"{self.report_metric.reverse_kl:z.3f}: how much resampling "
             "changed the rows, not how good they are",
         }
-        notes = [*self._estimate_notes(), *self.notes]
+        notes = [_PRIVACY, *self._estimate_notes(), *self.notes]
         return "\n".join(
             [
                 textwrap.fill(" ".join(self._reading()), _WIDTH),
@@ -184,10 +210,13 @@ class Refinement(ShowsAsText):
         if self.verdict == "unchanged":
             sentences = [
                 f"Resampling did not help: from {self.fitted_rows:,} real rows, the discriminator "
-                "found nothing that it could repair, so no row was rejected."
+                "found nothing that it could repair, so it rejected no row."
             ]
         elif self.verdict == "unclear":
-            sentences = ["Resampling cannot be shown to have helped: any change is within noise."]
+            sentences = [
+                f"Resampling cannot be shown to have helped: the reverse KL went {change}, and "
+                "that is too uncertain to judge by."
+            ]
         elif _clearly_above(self.before, self.after):
             sentences = [f"Resampling helped: the reverse KL fell {change}."]
         elif _clearly_above(self.after, self.before):
@@ -199,13 +228,31 @@ class Refinement(ShowsAsText):
                 f"{abs(self.gain.value):.3f} nats each. The reverse KL is too uncertain to confirm "
                 "that."
             ]
+        if self.copies_dropped:
+            sentences.append(
+                f"{self.copies_dropped:,} generated rows were dropped as copies or near copies of "
+                "real ones."
+            )
+        left = _interval(self.after)[0] if self.after.status != "unreliable" else 0
         if self.mode_lost:
             sentences.append(
                 f"A mode or a tail is lost: {self.lost_share:.0%} of the real rows lie where the "
                 "model generates almost nothing. Resampling cannot repair that; retrain the model."
             )
-        elif self.after.status != "unreliable" and _interval(self.after)[0] > _STILL_FAR:
+        elif left > _BEYOND_REPAIR:
+            sentences.append(
+                "This pool cannot be repaired in full: even its best rows are far from real ones."
+            )
+        elif left > _STILL_FAR:
             sentences.append("The output still differs from the real data; its scorecard says how.")
+        if self.further_gain > _WORTH_MORE_ROWS * max(self.gain.value, _STILL_FAR):
+            sentences.append(
+                f"With {MORE_ROWS * len(self.weights):,} generated rows to choose as many from, the "
+                f"likelihood gain would rise from {self.gain.value:.2f} to about "
+                f"{self.gain.value + self.further_gain:.2f} nats."
+            )
+        elif self.resampled:
+            sentences.append("More generated rows would add little.")
         return sentences
 
     def _estimate_notes(self) -> list[str]:

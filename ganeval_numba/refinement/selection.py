@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.kernels.resampling import run_chain
 
-METHODS = ("rejection", "mh")
+METHODS = ("balanced", "rejection", "mh")
 LOWEST_ACCEPTANCE = 0.02
 # Keeping e times fewer rows must remove this share of the divergence, within these bounds in nats.
 _PRICE_SHARE, _PRICE_BOUNDS = 0.03, (0.002, 0.03)
@@ -54,8 +54,21 @@ def log_chances(log_ratios: FloatArray, log_cap: float) -> FloatArray:
     return np.minimum(log_ratios - log_cap, 0)
 
 
+def cap_for(log_ratios: FloatArray, n: float) -> float:
+    """Return the log cap under which ``n`` rows are kept on average."""
+    ordered = np.sort(log_ratios[np.isfinite(log_ratios)])
+    if n >= len(ordered):
+        return float(ordered[0])
+    # Were the cap at each row in turn, those above it would be kept surely, and the rest in part.
+    sums = np.logaddexp.accumulate(ordered)
+    above = np.arange(len(ordered))[::-1]
+    last = np.count_nonzero(np.exp(sums - ordered) + above > n) - 1
+    return float(sums[last] - math.log(n - above[last]))
+
+
 def choose_cap(log_ratios: FloatArray, real_rows: int) -> float:
     """Return the log cap past which further accuracy costs more rows than it is worth."""
+    log_ratios = log_ratios[np.isfinite(log_ratios)]
     log_mean_ratio = logsumexp(log_ratios) - math.log(len(log_ratios))
     price = np.clip(_PRICE_SHARE * (log_mean_ratio - log_ratios.mean()), *_PRICE_BOUNDS)
     price = max(price, _ERROR_OF_FIT / real_rows)
@@ -93,7 +106,7 @@ def select(
 
     # The chain moves to a kept row from any state, and so forgets its past there: those states
     # are independent draws. It starts at one, and needs no burn-in. Files may be sorted: shuffle.
-    order = rng.permutation(len(reach))
+    order = rng.permutation(np.flatnonzero(np.isfinite(reach)))
     order = np.roll(order, -int(np.argmax(reach[order] >= log_cap)))
     accepted, states = np.empty(len(order), dtype=bool), np.empty(len(order), dtype=np.int64)
     run_chain(np.minimum(log_ratios, log_cap)[order], slack[order], 0, 0, accepted, states)

@@ -15,12 +15,23 @@ from ganeval_numba.base.intervals import deviation
 from ganeval_numba.base.results import STATUSES, Note, Score
 from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.card import Scorecard
-from ganeval_numba.scorecard.comparison import Entry
 from ganeval_numba.scorecard.methods import MethodComparison, MethodDifference
 from ganeval_numba.scorecard.ranking import Comparison, Difference, shortfall
 from ganeval_numba.scorecard.spread import RunSpread, Spread, difference_arms
 
 _NUMBER = re.compile(r"-?\d[\d.,]*(e[+-]\d+)?")
+
+
+class Entry(NamedTuple):
+    """One model's score on one metric, and its sampling error if that is known.
+
+    The score of a method is a mean, and ``between_runs`` is its further error.
+    """
+
+    model: str
+    score: Score
+    spread: Spread | None
+    between_runs: RunSpread | None = None
 
 
 class Scored(NamedTuple):
@@ -120,18 +131,6 @@ def _once_each(notes: Sequence[Sequence[str]]) -> tuple[str, ...]:
             note = type(note)(text, note.code) if isinstance(note, Note) else text
         merged.append(note)
     return tuple(merged)
-
-
-class Entry(NamedTuple):
-    """One model's score on one metric, and its sampling error if that is known.
-
-    The score of a method is a mean, and ``between_runs`` is its further error.
-    """
-
-    model: str
-    score: Score
-    spread: Spread | None
-    between_runs: RunSpread | None = None
 
 
 def mean_of_runs(method: str, metric: Metric, runs: Sequence[Entry]) -> Entry:

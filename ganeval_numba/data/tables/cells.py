@@ -102,8 +102,14 @@ def spell(value: Any) -> str:
 
 
 def tidy(text: str) -> str:
-    """Strip spaces, and store é as one character, where macOS stores two."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Strip spaces and a guarding apostrophe, and store é as one character, as macOS does not."""
+    text = unicodedata.normalize("NFC", text.strip())
+    return text[1:] if text.startswith("'") and is_formula(text[1:]) else text
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run a cell, unless an apostrophe is put before it."""
+    return bool(re.match(r"(?s)\s*[=+\-@].", text)) and not NUMBER.fullmatch(text.strip())
 
 
 def find_columns(names: Sequence[str], wanted: str) -> list[int]:
