@@ -8,6 +8,7 @@ import sys
 import time
 
 import numpy as np
+from scipy.special import xlogy
 
 import ganeval_numba as ge
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
@@ -26,7 +27,7 @@ def run(pair: KnownPair, seed: int) -> dict[str, float]:
     seconds = time.process_time() - started
     # The output's density is the model's times the weight, scaled to a mean of 1.
     log_ratios = pair.fake.log_density(fake) - pair.real.log_density(fake)
-    after = result.weights @ (log_ratios + np.log(result.weights * FAKE_ROWS))
+    after = result.weights @ log_ratios + xlogy(result.weights, result.weights * FAKE_ROWS).sum()
     low, high = result.after.interval
     return {
         "before": log_ratios.mean(),

@@ -36,6 +36,8 @@ from ganeval_numba.refinement.pipeline import refine as refine
 from ganeval_numba.refinement.result import Refinement as Refinement
 from ganeval_numba.sampling.resampling import metropolis_hastings as metropolis_hastings
 from ganeval_numba.sampling.resampling import rejection_sample as rejection_sample
+from ganeval_numba.scorecard.audit import Audit as Audit
+from ganeval_numba.scorecard.audit import audit as audit
 from ganeval_numba.scorecard.card import Scorecard as Scorecard
 from ganeval_numba.scorecard.evaluation import compare as compare
 from ganeval_numba.scorecard.evaluation import compare_methods as compare_methods

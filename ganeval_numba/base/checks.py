@@ -237,3 +237,18 @@ def _check_finite(array: FloatArray, name: str) -> None:
                 f"{name} holds {array[row, column]} at row {row}, column {column} (counted from "
                 "0). Every value must be finite: repair or drop such rows."
             )
+
+
+def as_logits(values: ArrayLike, name: str, *, size: int | None = None) -> FloatArray:
+    """Return a vector of logarithms, each of which is finite or minus infinity."""
+    numbers = as_numbers(values, name)
+    if (
+        numbers.ndim == 1
+        and numbers.size
+        and size in (None, len(numbers))
+        and numbers.max() < np.inf
+    ):
+        return np.ascontiguousarray(numbers, np.float64)  # one pass has ruled out NaN too
+    is_zero = np.isneginf(numbers)
+    checked = as_vector(np.where(is_zero, 0.0, numbers), name, size=size)
+    return np.where(is_zero.ravel(), -np.inf, checked)

@@ -45,13 +45,17 @@ def cache_directory(kind: str) -> Path:
 
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path that replaces ``path`` if the block succeeds."""
+    """Yield a temporary path that replaces ``path``, and takes its mode, if the block succeeds."""
     target = Path(path)
     temporary = target.parent / f".{secrets.token_hex(6)}{target.suffix}"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if target.is_file():  # from the start, so that private content is never readable
+                temporary.touch(0o600)
             yield temporary
+            if target.is_file():
+                shutil.copymode(target, temporary)
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """``ganeval compare`` and ``ganeval compare-methods``."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,10 +9,11 @@ import click
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.cli.options import (
     SOURCE,
-    load_inputs,
+    how_to_show,
     present,
     reading_options,
     scoring_options,
+    weights_of,
     with_options,
 )
 
@@ -97,29 +99,26 @@ def _run(
     real: str,
     paths: Sequence[str],
     methods: Mapping[str, Sequence[str]] | None,
-    *,
-    train: str | None,
-    seed: int,
-    all_notes: bool,
-    as_json: bool,
-    html: str | None,
+    weights: str | None,
     **options: Any,
 ) -> None:
+    from ganeval_numba.scorecard import evaluation
+    from ganeval_numba.scorecard.ranking import Comparison
+
     if repeated := [path for path in paths if paths.count(path) > 1]:
         raise InputError(f"{repeated[0]} is given more than once. Name each model once.")
-    judging = {key: options.pop(key) for key in ("alpha", "jobs", "scheduler")}
-    scoring = {
-        key: options.pop(key) for key in ("metrics", "target", "scale", "chain", "k", "intervals")
-    }
-    loaded = load_inputs([real, *paths, train], chains=paths if scoring["chain"] else (), **options)
-
-    from ganeval_numba.scorecard.evaluator import Evaluator
-
-    progress = options["progress"]
-    evaluator = Evaluator(loaded[real], loaded.get(train), rng=seed, progress=progress, **scoring)
+    if weights is not None and Path(weights).is_file():
+        raise InputError("Each model has weights of its own, so --weights must name a column.")
+    shown = how_to_show(options)
+    of_each = {path: weights_of(path, weights, options) for path in paths}
+    result: Comparison
     if methods is None:
-        result = evaluator.compare({path: loaded[path] for path in paths}, **judging)
+        result = evaluation.compare(
+            real, {path: path for path in paths}, weights=of_each if weights else None, **options
+        )
     else:
-        runs = {name: [loaded[path] for path in own] for name, own in methods.items()}
-        result = evaluator.compare_methods(runs, **judging)
-    present(result, as_json=as_json, html=html, all_notes=all_notes, progress=progress)
+        of_runs = {name: [of_each[path] for path in runs] for name, runs in methods.items()}
+        result = evaluation.compare_methods(
+            real, methods, weights=of_runs if weights else None, **options
+        )
+    present(result, shown, options["progress"])

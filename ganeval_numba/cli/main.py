@@ -1,5 +1,6 @@
 """The ``ganeval`` command group."""
 
+import errno
 import io
 import sys
 import warnings
@@ -9,6 +10,7 @@ import click
 
 from ganeval_numba.base.errors import GanevalError, InputError, MissingExtraError
 from ganeval_numba.base.package import __version__
+from ganeval_numba.cli.audit import audit
 from ganeval_numba.cli.compare import compare, compare_methods
 from ganeval_numba.cli.figures import figures
 from ganeval_numba.cli.metrics import metrics
@@ -35,6 +37,10 @@ class _Commands(click.Group):
         except GanevalError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, InputError | MissingExtraError) else 1)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+                raise
+            raise click.ClickException(f"The output is incomplete: {error.strerror}.") from error
         except MemoryError as error:
             raise click.ClickException(f"Out of memory. Use fewer rows. {error}") from error
 
@@ -49,5 +55,5 @@ def ganeval() -> None:
     """Reproduce a report on evaluating GANs, and score your own generated samples."""
 
 
-for command in (figures, score, compare, compare_methods, refine, stats, metrics, sweep):
+for command in (figures, score, compare, compare_methods, refine, audit, stats, metrics, sweep):
     ganeval.add_command(command)

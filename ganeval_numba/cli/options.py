@@ -1,15 +1,16 @@
 """Arguments and options that the commands which read samples share."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.metrics.catalogue import GROUPS, select
 
 if TYPE_CHECKING:
-    from ganeval_numba.data.samples import Samples
     from ganeval_numba.scorecard.card import Scorecard
     from ganeval_numba.scorecard.ranking import Comparison
 
@@ -17,6 +18,25 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 #: Checked as it is parsed, so a mistyped last path does not wait for the first one's features.
 SOURCE = click.Path(exists=True)
+
+SEED = click.option(
+    "--seed", "rng", type=click.IntRange(min=0), default=0, show_default=True, help="Random seed."
+)
+AS_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+FIGURE = click.option(
+    "--figure",
+    type=click.Path(),
+    metavar="FILE",
+    callback=lambda _context, _option, given: _figure_path(given),
+    help="Draw a png, pdf or svg figure.",
+)
+SEQUENCE = click.option(
+    "--sequence",
+    metavar="yes|no|ID,TIME",
+    callback=lambda _context, _option, given: _sequence(given),
+    help="The samples are sequences: yes for arrays of (sequences, steps, channels), or the id "
+    "column and the time column of a long table. With no, a long table is read as plain rows.",
+)
 
 _SCORING = [
     click.option(
@@ -40,16 +60,29 @@ _SCORING = [
         help="A column of a table, to score how useful the generated rows are for predicting it.",
     ),
     click.option(
-        "--scale",
-        type=click.Choice(["standard"]),
-        help="Standardise every column by the real one, as is always done for mixed tables.",
+        "--given",
+        metavar="COLUMN",
+        multiple=True,
+        help="A column that a conditional model was given. The others are scored given those.",
     ),
     click.option(
-        "--chain",
-        is_flag=True,
-        help="The generated rows are successive draws of a Markov chain, or an array of (chains, "
-        "draws, features). They are thinned until they count as independent.",
+        "--weights",
+        metavar="COLUMN|FILE",
+        help="The generated rows' weights: a column of theirs, or a file with one for each row.",
     ),
+    click.option(
+        "--scale",
+        type=click.Choice(["standard", "none"]),
+        help="Standardise every column by the real one, or keep the units.  [default: standard for "
+        "tables with named columns]",
+    ),
+    click.option(
+        "--chain/--no-chain",
+        default=None,
+        help="Whether the generated rows are successive draws of a Markov chain, or an array of "
+        "(chains, draws, features).  [default: if they look so]",
+    ),
+    SEQUENCE,
     click.option(
         "-k",
         "--k",
@@ -58,16 +91,14 @@ _SCORING = [
         show_default=True,
         help="The neighbour that sets each radius in precision, recall, density and coverage.",
     ),
-    click.option(
-        "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Random seed."
-    ),
+    SEED,
     click.option(
         "--intervals/--no-intervals",
         default=True,
         help="Give 95 % intervals and real-against-real floors (the default), or only the values.",
     ),
     click.option("--all-notes", is_flag=True, help="Also print the routine notes on method."),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table."),
+    AS_JSON,
     click.option(
         "--html",
         type=click.Path(),
@@ -75,29 +106,14 @@ _SCORING = [
         callback=lambda _context, _option, given: _html_path(given),
         help="Also write one self-contained page, with figures and the worst samples.",
     ),
+    click.option(
+        "--real-rows",
+        is_flag=True,
+        help="Let that page show real and training rows, and suspected copies of them.",
+    ),
 ]
 
 # Each is named after the argument of load_samples that receives it.
-_TABLES = [
-    click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
-    click.option(
-        "--type",
-        "--types",
-        "types",
-        metavar="COLUMN=KIND",
-        multiple=True,
-        callback=lambda _context, _option, given: _kinds(given),
-        help="Read a column as number, category, boolean or date, or as a dmy, mdy or ymd date.",
-    ),
-    click.option(
-        "--header/--no-header", default=None, help="Whether tables have a header, if in doubt."
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
-    click.option("--keep-index", is_flag=True, help="Score even a column that numbers the rows."),
-    click.option(
-        "--key", metavar="ENTRY", help="The npz or pt entry, or xlsx sheet, that holds the samples."
-    ),
-]
 _READING = [
     click.option(
         "--extractor",
@@ -108,7 +124,24 @@ _READING = [
         "or name[@revision].  [default: pixels; for texts, all-MiniLM-L6-v2]",
     ),
     click.option("--labels", metavar="COLUMN", help="The column or npz entry of class labels."),
-    *_TABLES,
+    click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out."),
+    click.option(
+        "--type",
+        "--types",
+        "types",
+        metavar="COLUMN=KIND",
+        multiple=True,
+        callback=lambda _context, _option, given: _kinds(given),
+        help="Read a column as number, category, boolean, date or time, or as a dmy, mdy or ymd date.",
+    ),
+    click.option(
+        "--header/--no-header", default=None, help="Whether tables have a header, if in doubt."
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt."),
+    click.option("--keep-index", is_flag=True, help="Score even a column that numbers the rows."),
+    click.option(
+        "--key", metavar="ENTRY", help="The npz or pt entry, or xlsx sheet, that holds the samples."
+    ),
     click.option(
         "--value-range",
         type=(float, float),
@@ -132,53 +165,76 @@ def scoring_options(command: _Command) -> _Command:
 
 
 def reading_options(command: _Command) -> _Command:
-    """Add the options that :func:`load_inputs` takes."""
+    """Add the options that ``load_samples`` takes."""
     return with_options(command, _READING)
 
 
-def table_options(command: _Command) -> _Command:
-    """Add those of the reading options that concern tables and arrays."""
-    return with_options(command, _TABLES)
-
-
-def load_inputs(
-    paths: Iterable[str | None],
-    *,
-    extractor: str | None,
-    chains: Collection[str] = (),
-    **options: Any,
-) -> dict[str | None, "Samples"]:
-    """Load each path once, after the first, which is real. None stands for an option left out."""
-    from ganeval_numba.data.extractors.choice import load_extractor
-    from ganeval_numba.data.loading import load_samples
-
-    shared = None if extractor is None else load_extractor(extractor)
-    loaded: dict[str | None, Samples] = {}
-    for path in filter(None, dict.fromkeys(paths)):
-        real = next(iter(loaded.values()), None)
-        chain = path in chains and not (real and real.has_images)
-        loaded[path] = load_samples(path, extractor=shared, like=real, chain=chain, **options)
-    return loaded
-
-
-def present(
-    result: "Scorecard | Comparison",
-    *,
-    as_json: bool,
-    html: str | None,
-    progress: bool,
-    all_notes: bool = False,
-) -> None:
+def present(result: "Scorecard | Comparison", shown: dict[str, Any], progress: bool) -> None:
     """Print a result, and only then write its page, so that a failure there loses nothing."""
-    if as_json:  # always UTF-8, whatever the terminal's encoding
-        click.echo(result.to_json().encode(errors="replace"), nl=False)
+    if shown["as_json"]:
+        print_json(result.to_json())
     else:
-        click.echo(result.to_text(all_notes=all_notes))
-    if html is not None:
+        click.echo(result.to_text(all_notes=shown["all_notes"]))
+    if shown["html"] is not None:
         from ganeval_numba.display.page.writing import write_html
 
-        write_html(result, html, progress=progress)
-        click.echo(f"Wrote {click.format_filename(html)}", err=True)
+        write_html(result, shown["html"], real_rows=shown["real_rows"], progress=progress)
+        click.echo(f"Wrote {click.format_filename(shown['html'])}", err=True)
+
+
+def how_to_show(options: dict[str, Any]) -> dict[str, Any]:
+    """Take out the options that :func:`present` needs. The rest are the ``Evaluator``'s."""
+    return {key: options.pop(key) for key in ("as_json", "all_notes", "html", "real_rows")}
+
+
+def print_json(text: str) -> None:
+    """Print a document as UTF-8, whatever the terminal's encoding, and fail if any of it is lost."""
+    sys.stdout.flush()
+    unwritten = memoryview(text.encode(errors="replace"))
+    while unwritten:  # unbuffered output takes as much as the disk has room for, and raises later
+        unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+    sys.stdout.buffer.flush()
+
+
+def weights_of(path: str, weights: str | None, options: dict[str, Any]) -> Any:
+    """Return the weights of the generated rows at ``path``, from a file or from a column."""
+    if weights is None:
+        return None
+    from ganeval_numba.data.loading import load_samples
+
+    layout = {key: options[key] for key in ("header", "decimal")}
+    if Path(weights).is_file():
+        return load_samples(weights, **layout).cells.cells.T
+    layout |= {"key": options["key"], "columns": [weights], "types": {weights: "number"}}
+    options["ignore"] = (*options["ignore"], weights)
+    return load_samples(path, **layout).cells.cells[0]
+
+
+def write_figure(result: Any, path: str | None) -> None:
+    """Write a result's figure, if one was asked for."""
+    if path is not None:
+        from ganeval_numba.display.plots.style import save_figure
+
+        save_figure(result.figure(), path)
+        click.echo(f"Wrote {click.format_filename(path)}", err=True)
+
+
+def _figure_path(path: str | None) -> str | None:
+    if path is not None:
+        from ganeval_numba.base.storage import check_writable
+
+        if Path(path).suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise InputError(f"--figure must end in .png, .pdf or .svg, and {path} does not.")
+        check_writable(path)
+    return path
+
+
+def _sequence(given: str | None) -> bool | tuple[str, ...] | None:
+    if given is None or given.lower() in ("yes", "no"):
+        return None if given is None else given.lower() == "yes"
+    if given.count(",") != 1:
+        raise click.BadParameter(f"{given!r} is not yes, no, or two columns such as patient,visit.")
+    return tuple(map(str.strip, given.split(",")))
 
 
 def _html_path(path: str | None) -> str | None:

@@ -7,7 +7,15 @@ from typing import Any
 import click
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.cli.options import SOURCE, table_options
+from ganeval_numba.cli.options import (
+    AS_JSON,
+    FIGURE,
+    SEED,
+    SOURCE,
+    print_json,
+    reading_options,
+    write_figure,
+)
 
 
 @click.command()
@@ -17,7 +25,7 @@ from ganeval_numba.cli.options import SOURCE, table_options
     "--out",
     type=click.Path(),
     metavar="FILE",
-    help="Write the refined rows to this csv, tsv, parquet or npy file.",
+    help="Write the refined rows to this csv, tsv, parquet or npy file; texts to txt, and image files to zip.",
 )
 @click.option(
     "-n",
@@ -32,49 +40,37 @@ from ganeval_numba.cli.options import SOURCE, table_options
 )
 @click.option(
     "--method",
-    type=click.Choice(["rejection", "mh"]),
-    default="rejection",
+    type=click.Choice(["balanced", "rejection", "mh"]),
+    default="balanced",
     show_default=True,
-    help="Rejection sampling, or exact Metropolis-Hastings, which repeats rows.",
+    help="Balanced selection, the report's rejection sampling, or exact Metropolis-Hastings, which "
+    "repeats rows.",
 )
-@click.option("--figure", type=click.Path(), metavar="FILE", help="Draw a png, pdf or svg figure.")
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Random seed."
-)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
-@table_options
+@FIGURE
+@SEED
+@AS_JSON
+@reading_options
 def refine(
-    real: str,
-    fake: str,
-    out: str | None,
-    held_out: str | None,
-    figure: str | None,
-    seed: int,
-    as_json: bool,
-    **options: Any,
+    real: str, fake: str, out: str | None, figure: str | None, as_json: bool, **options: Any
 ) -> None:
     """Keep the generated rows that bring a model closest to the real data.
 
-    REAL and FAKE are tables (csv, tsv, parquet) or npy files. A discriminator is fitted to them,
-    FAKE is resampled by it, and the reverse KL before and after is measured on real rows that it
-    never saw. The rows that are kept have all of FAKE's columns and cells.
+    REAL and FAKE are samples in any form that 'ganeval score' reads. Copies of real rows are
+    dropped, FAKE is resampled by the density ratio, and the reverse KL before and after is measured
+    on real rows that no fit saw. The rows that are kept have all of FAKE's columns and cells.
     """
-    from ganeval_numba.base.storage import check_writable, to_json
+    from ganeval_numba.base.storage import to_json
     from ganeval_numba.refinement import pipeline
     from ganeval_numba.refinement.originals import check_output
 
     if out is not None:
-        _check_not_an_input("--out", out, [real, fake, held_out])
+        _check_not_an_input("--out", out, [real, fake, options["held_out"]])
         check_output(out)
-    if figure is not None:
-        if Path(figure).suffix.lower() not in (".png", ".pdf", ".svg"):
-            raise InputError(f"--figure must end in .png, .pdf or .svg, and {figure} does not.")
-        check_writable(figure)
 
-    result = pipeline.refine(real, fake, held_out=held_out, rng=seed, **options)
+    result = pipeline.refine(real, fake, **options)
 
     if as_json:
-        click.echo(to_json(result.to_dict()).encode(errors="replace"), nl=False)
+        print_json(to_json(result.to_dict()))
     else:
         click.echo(str(result))
     if out is None:
@@ -82,11 +78,7 @@ def refine(
     else:
         result.save(out)
         click.echo(f"Wrote {len(result.indices):,} rows to {click.format_filename(out)}", err=True)
-    if figure is not None:
-        from ganeval_numba.display.plots.style import save_figure
-
-        save_figure(result.figure(), figure)
-        click.echo(f"Wrote {click.format_filename(figure)}", err=True)
+    write_figure(result, figure)
 
 
 def _check_not_an_input(option: str, target: str, inputs: list[str | None]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.cli.options import SOURCE, load_inputs, reading_options
+from ganeval_numba.cli.options import SOURCE, reading_options
 
 
 @click.command()
@@ -26,6 +26,7 @@ def stats(source: str, out: Path, force: bool, **reading: Any) -> None:
     INPUT is in any form that 'ganeval score' reads. The file can take its place there, and
     pytorch-fid can read it. It also records the row count and the extractor.
     """
+    from ganeval_numba.data.loading import load_samples
     from ganeval_numba.data.sets import write_statistics
     from ganeval_numba.data.statistics import check_statistics_path
 
@@ -34,7 +35,7 @@ def stats(source: str, out: Path, force: bool, **reading: Any) -> None:
         raise InputError(f"{out} is the input, and its samples would be lost. Choose another name.")
     if out.exists() and not force:
         raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
-    samples = load_inputs([source], **reading)[source]
+    samples = load_samples(source, **reading)
     write_statistics(samples, out)
     click.echo(samples, err=True)
     click.echo(click.format_filename(out))

@@ -1,6 +1,5 @@
 from ganeval_numba.data.extractors.choice import load_extractor as load_extractor
 from ganeval_numba.data.extractors.extraction import Extractor as Extractor
-from ganeval_numba.data.extractors.features import Extracted as Extracted
 from ganeval_numba.data.images.landmarks import face_measurements as face_measurements
 from ganeval_numba.data.images.sets import load_images as load_images
 from ganeval_numba.data.loading import load_samples as load_samples

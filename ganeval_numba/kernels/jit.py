@@ -5,11 +5,14 @@ assume that NaN and infinity never occur. Numba's ``parallel`` is never on: see 
 """
 
 import os
+import signal
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
@@ -24,6 +27,35 @@ if hasattr(os, "register_at_fork"):
         after_in_parent=global_compiler_lock.release,
         after_in_child=global_compiler_lock.release,
     )
+
+
+class _InterruptKeeper(event.Listener):
+    """Holds Ctrl-C back while Numba compiles, since LLVM's callbacks would swallow it."""
+
+    def __init__(self) -> None:
+        self._depth, self._was_pressed = 0, False
+
+    def on_start(self, _: event.Event) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            return
+        if self._depth or signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            self._depth += 1
+            signal.signal(signal.SIGINT, self._press)
+
+    def on_end(self, _: event.Event) -> None:
+        if self._depth and threading.current_thread() is threading.main_thread():
+            self._depth -= 1
+            if not self._depth:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+                was_pressed, self._was_pressed = self._was_pressed, False
+                if was_pressed:
+                    raise KeyboardInterrupt
+
+    def _press(self, *_: Any) -> None:
+        self._was_pressed = True
+
+
+event.register("numba:compiler_lock", _InterruptKeeper())
 
 
 def kernel(*, allocates: bool = True) -> Callable[[_Function], _Function]:

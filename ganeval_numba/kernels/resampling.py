@@ -4,6 +4,8 @@ A proposal is accepted with probability ``min(1, exp(log ratio − reference))``
 ``slack = −log u``, a standard exponential, so no kernel needs ``exp`` and no logit can overflow.
 """
 
+import math
+
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
@@ -47,7 +49,8 @@ def filter_proposals(
     """
     for offset in range(len(slack)):
         proposal = start + offset
-        accepted[proposal] = log_ratios[proposal] + slack[offset] >= references[offset]
+        ratio = log_ratios[proposal]
+        accepted[proposal] = (ratio + slack[offset] >= references[offset]) & (ratio > -math.inf)
         kept[count] = proposal  # overwritten unless accepted, which spares a branch
         count += accepted[proposal]
     return count

@@ -30,6 +30,8 @@ from ganeval_numba.metrics.divergence.divergences import (
 from ganeval_numba.metrics.divergence.divergences import forward_kl as forward_kl
 from ganeval_numba.metrics.divergence.divergences import js_divergence as js_divergence
 from ganeval_numba.metrics.divergence.divergences import reverse_kl as reverse_kl
+from ganeval_numba.metrics.divergence.known_densities import DensityKL as DensityKL
+from ganeval_numba.metrics.divergence.known_densities import density_kl as density_kl
 from ganeval_numba.metrics.divergence.likelihood import ParzenEstimate as ParzenEstimate
 from ganeval_numba.metrics.divergence.likelihood import (
     average_log_likelihood as average_log_likelihood,
@@ -70,6 +72,7 @@ from ganeval_numba.metrics.latent import dci as dci
 from ganeval_numba.metrics.latent import linear_separability as linear_separability
 from ganeval_numba.metrics.latent import mig as mig
 from ganeval_numba.metrics.latent import perceptual_path_length as perceptual_path_length
+from ganeval_numba.metrics.mixing import chain_diagnostics as chain_diagnostics
 from ganeval_numba.metrics.novelty.copies import CopiedRows as CopiedRows
 from ganeval_numba.metrics.novelty.copies import copied_rows as copied_rows
 from ganeval_numba.metrics.novelty.copying import NearestRows as NearestRows
@@ -78,6 +81,7 @@ from ganeval_numba.metrics.novelty.copying import data_copying as data_copying
 from ganeval_numba.metrics.novelty.copying import nearest_training_rows as nearest_training_rows
 from ganeval_numba.metrics.novelty.fld import FLDEstimate as FLDEstimate
 from ganeval_numba.metrics.novelty.fld import fld as fld
+from ganeval_numba.metrics.novelty.membership import membership as membership
 from ganeval_numba.metrics.precision_recall import PRDC as PRDC
 from ganeval_numba.metrics.precision_recall import PRDCurve as PRDCurve
 from ganeval_numba.metrics.precision_recall import PrecisionRecallCover as PrecisionRecallCover

@@ -1,5 +1,6 @@
 """``fit_gan``: a GAN for any numeric table, with no tuning."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -17,6 +18,10 @@ from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_array, as_
 from ganeval_numba.base.concurrency import ignoring, one_thread
 from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.base.progress import progress_bar
+from ganeval_numba.base.storage import PathLike
+from ganeval_numba.data.options import ReadOptions
+from ganeval_numba.data.samples import Samples
+from ganeval_numba.data.sets import Reader, read_direct
 from ganeval_numba.models.gan import GAN, GANConfig, HeldOutFit, LossHistory, column_names
 from ganeval_numba.models.mixture import GaussianMixture
 from ganeval_numba.models.scales import TableScale
@@ -62,18 +67,19 @@ _MOST_DRAWS = 20
 _SHRINKAGES = (1.0, 0.8, 0.6, 0.4, 0.2, 0.05)
 
 
-def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
+def fit_gan(data: ArrayLike | PathLike | Samples, rng: Seed = 0, *, progress: bool = False) -> GAN:
     """Fit a GAN to a numeric table in any units, with no tuning.
 
     A fifth of the rows, up to 2,000, are held out. They choose the best state of each network,
     and judge the result in ``gan.held_out``. The model's ``sample`` and ``logits`` work in the
-    data's units. For the report's own recipe, see :func:`train_gan`.
+    data's units. Samples keep each column's decimals, exact totals, and the order between columns.
+    For the report's own recipe, see :func:`train_gan`.
 
     Parameters
     ----------
     data : (rows, columns)
-        An array or a DataFrame of numbers, with at least 30 rows, at most 200 columns and no
-        gaps. A 1-D array is one column. A DataFrame's names are kept in ``gan.columns``.
+        An array, a DataFrame or a file of numbers, with at least 30 rows, at most 200 columns and
+        no gaps. A 1-D array is one column. A table's names are kept in ``gan.columns``.
     progress
         Show a progress bar on stderr.
 
@@ -117,6 +123,9 @@ def fit_gan(data: ArrayLike, rng: Seed = 0, *, progress: bool = False) -> GAN:
 
 def as_table(data: Any) -> tuple[FloatArray, tuple[str, ...]]:
     """Return the rows, and the columns' names if they have any."""
+    if isinstance(data, str | os.PathLike | Samples):
+        (samples,) = read_direct(Reader(ReadOptions(sequence=False)), {"data": data})
+        data = samples.to_frame() if samples.column_names or samples.is_mixed else samples.features
     if isinstance(data, pd.Series):
         data = data.to_frame()
     names = column_names(data)
@@ -165,7 +174,7 @@ def _as_frame(data: Any) -> pd.DataFrame:
         found = f"shape {array.shape}" if array.ndim else f"a single {type(data).__name__}"
         raise InputError(
             f"data must be an array of shape (rows, columns) or a DataFrame, not {found}. "
-            "Read a file with pandas first, and flatten samples of any other shape."
+            "Flatten samples of any other shape."
         )
     return pd.DataFrame(array, copy=False)
 

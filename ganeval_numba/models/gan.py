@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import textwrap
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -22,6 +23,7 @@ from ganeval_numba.base.checks import (
     check_same_columns,
 )
 from ganeval_numba.base.errors import InputError
+from ganeval_numba.base.results import ShowsAsText, listed
 from ganeval_numba.base.storage import PathLike, read_arrays, write_arrays
 from ganeval_numba.models.affine_pieces import AffinePieces
 from ganeval_numba.models.mixture import GaussianMixture
@@ -38,7 +40,7 @@ _POOR_DISCRIMINATOR_ACCURACY = 0.75
 
 
 _FILE_KIND = "ganeval GAN"
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _PRIOR_ARRAYS = ("weights", "means", "covariances")
 
 
@@ -190,7 +192,7 @@ class LossHistory:
 
 
 @dataclass(eq=False)
-class GAN:
+class GAN(ShowsAsText):
     """A generator G and a discriminator D, as returned by :func:`fit_gan` or :func:`train_gan`.
 
     Attributes
@@ -201,7 +203,7 @@ class GAN:
         For a class-conditional GAN, the sorted labels. Both networks then take a one-hot label
         after their other inputs. Otherwise empty.
     columns
-        The column names of the DataFrame that :func:`fit_gan` was given. Otherwise empty.
+        The column names of the table that :func:`fit_gan` was given. Otherwise empty.
     held_out
         The judgement of :func:`fit_gan` on rows that it did not train on. Otherwise ``None``.
     prior
@@ -220,6 +222,12 @@ class GAN:
     held_out: HeldOutFit | None = None
     prior: GaussianMixture | None = None
     scale: TableScale | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        names = f": {listed([repr(name) for name in self.columns], 8)}" if self.columns else ""
+        opening = f"A GAN of {self.features:,} column{'s' * (self.features > 1)}{names}."
+        trained = f"It was trained for {len(self.history.discriminator):,} steps."
+        return textwrap.fill(f"{opening} {self.held_out or trained}", 96)
 
     @classmethod
     def untrained(
@@ -342,7 +350,7 @@ class GAN:
             **{f"{name}_loss": losses for name, losses in asdict(self.history).items()},
         }
         fitted = self._fitted_arrays()
-        # Version 2 only adds to version 1, so a model that needs none of it stays widely readable.
+        # Later versions only add to the first, so a model that needs none of it stays widely readable.
         version = _FORMAT_VERSION if fitted else 1
         write_arrays(path, arrays | fitted, kind=_FILE_KIND, version=version)
 

@@ -2,10 +2,13 @@
 
 import json
 from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
 from ganeval_numba.base.checks import FloatArray, IntArray
+from ganeval_numba.data.rules import Order, grid_step, learn_rules
+from ganeval_numba.data.table import Table
 
 # A bend must make the column this much more normal, in nats per row. Bending without need would
 # curve the straight relations between columns.
@@ -36,8 +39,8 @@ class ColumnScale:
         family, which acts as a logarithm on a skewed column and draws in heavy tails.
     low, high
         The range of generated values, a little wider than the data's.
-    whole
-        Whether generated values are rounded to whole numbers.
+    step
+        What generated values are multiples of, such as 0.01 for cents; 0 if they are not rounded.
     levels, floors, ceilings
         Values that repeat. Anything generated between a level's two limits becomes that level.
     """
@@ -47,7 +50,7 @@ class ColumnScale:
     bent: bool = False
     low: float = -np.inf
     high: float = np.inf
-    whole: bool = False
+    step: float = 0.0
     levels: tuple[float, ...] = ()
     floors: tuple[float, ...] = ()
     ceilings: tuple[float, ...] = ()
@@ -73,7 +76,7 @@ class ColumnScale:
             scale,
             low=float(ordered[0] if repeats[0] else low),
             high=float(ordered[-1] if repeats[-1] else high),
-            whole=bool((distinct == distinct.round()).all()),
+            step=grid_step(distinct) or float((distinct == distinct.round()).all()),
             levels=tuple(distinct[repeats].tolist()),
             floors=tuple(borders[:-1][repeats].tolist()),
             ceilings=tuple(borders[1:][repeats].tolist()),
@@ -111,9 +114,9 @@ class ColumnScale:
         return self.confine(values)
 
     def confine(self, values: FloatArray) -> FloatArray:
-        """Clip values to the column's range, and round them if it holds whole numbers."""
+        """Clip values to the column's range, and round them as the data are."""
         inside = values.clip(self.low, self.high)
-        return inside.round() if self.whole else inside
+        return ((inside / self.step).round() * self.step).round(9) if self.step else inside
 
     def _stretch(self, codes: FloatArray) -> FloatArray:
         return self.centre + self.width * (np.sinh(codes) if self.bent else codes)
@@ -169,6 +172,9 @@ class TableScale:
         The intercepts and slopes of those functions.
     mean, whitening
         Codes are ``(scaled free columns − mean) @ whitening``.
+    orders
+        Pairs of columns of which the second exceeds the first, with the least and the most that it
+        does so by. Generated rows are made to keep them.
     """
 
     columns: tuple[ColumnScale, ...]
@@ -177,6 +183,7 @@ class TableScale:
     relations: FloatArray
     mean: FloatArray
     whitening: FloatArray
+    orders: tuple[tuple[int, int, float, float], ...] = ()
 
     @classmethod
     def fit(cls, rows: FloatArray, rng: np.random.Generator) -> tuple["TableScale", FloatArray]:
@@ -188,7 +195,12 @@ class TableScale:
         scaled -= mean
         variances, axes = np.linalg.eigh(scaled.T @ scaled / len(rows) / np.outer(spread, spread))
         whitening = (axes / np.sqrt(variances.clip(_EXACT**2))) @ axes.T / spread[:, np.newaxis]
-        return cls(columns, free, derived, relations, mean, whitening), scaled @ whitening
+        orders = tuple(
+            (*rule.places, rule.least, min(rule.most, np.finfo(float).max))
+            for rule in learn_rules(Table.of_array(rows))
+            if isinstance(rule, Order) and set(rule.places) <= set(free)
+        )
+        return cls(columns, free, derived, relations, mean, whitening, orders), scaled @ whitening
 
     def encode(self, rows: FloatArray) -> FloatArray:
         """Map rows in the data's units to codes."""
@@ -201,6 +213,14 @@ class TableScale:
         rows = np.empty((len(codes), len(self.columns)))
         for j, values in zip(self.free, scaled.T, strict=True):
             rows[:, j] = self.columns[j].decode(values)
+        for first, second, least, most in self.orders * 2:  # mending one may break an earlier one
+            # Mirroring piles nothing up on the bound, as clipping alone would.
+            gap = rows[:, second] - rows[:, first]
+            kept = np.maximum(gap, 2 * least - gap).clip(least, most)
+            broken = kept != gap
+            rows[broken, second] = self.columns[second].confine((rows[:, first] + kept)[broken])
+            broken = rows[:, second] - rows[:, first] < least  # it stands at the end of its range
+            rows[broken, first] = self.columns[first].confine(rows[broken, second] - least)
         for j, relation in zip(self.derived, self.relations.T, strict=True):
             rows[:, j] = self.columns[j].confine(relation[0] + rows[:, self.free] @ relation[1:])
         return rows
@@ -211,15 +231,16 @@ class TableScale:
 
     @classmethod
     def from_json(cls, text: str) -> "TableScale":
-        """Read the text of :meth:`to_json`."""
+        """Read the text of :meth:`to_json`, of this or of an earlier version of the model file."""
         stored = json.loads(text)
-        columns = tuple(
-            ColumnScale(
-                **each | {key: tuple(each[key]) for key in ("levels", "floors", "ceilings")}
-            )
-            for each in stored["columns"]
-        )
-        return cls(columns, *(np.array(stored[field.name]) for field in fields(cls)[1:]))
+        for each in stored["columns"]:
+            each |= {key: tuple(each[key]) for key in ("levels", "floors", "ceilings")}
+            each.setdefault("step", float(each.pop("whole", 0)))
+        columns = tuple(ColumnScale(**each) for each in stored["columns"])
+        arrays: dict[str, Any] = {
+            each.name: np.array(stored[each.name]) for each in fields(cls)[1:-1]
+        }
+        return cls(columns, **arrays, orders=tuple(map(tuple, stored.get("orders", ()))))
 
 
 def _linear_relations(rows: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:

@@ -16,6 +16,7 @@ from ganeval_numba.display.plots.samples import sample_grid as sample_grid
 from ganeval_numba.display.plots.style import save_figure as save_figure
 from ganeval_numba.display.plots.tables import columns_plot as columns_plot
 from ganeval_numba.display.plots.tables import relations_plot as relations_plot
+from ganeval_numba.display.plots.tables import sequence_plot as sequence_plot
 from ganeval_numba.display.plots.training import architecture_plot as architecture_plot
 from ganeval_numba.display.plots.training import loss_plot as loss_plot
 from ganeval_numba.display.plots.view import View as View

@@ -98,7 +98,8 @@ def compare_fits(
 class SmoothColumns:
     """Mixtures for a table's columns that have a density, of which the first are conditions.
 
-    Both sides are fitted on equally many rows, so that for equal laws their errors cancel.
+    If ``is_for_means``, both sides are fitted on equally many rows, so that for equal laws their
+    errors cancel. Otherwise each has all that it can, which is better for a single row.
     """
 
     def __init__(
@@ -109,16 +110,17 @@ class SmoothColumns:
         is_fake: BoolArray,
         folds: IntArray,
         rng: np.random.Generator,
+        is_for_means: bool,
     ) -> None:
         self._places, self._conditions, self._seed = places, conditions, int(rng.integers(2**63))
         values = pool.cells[places].astype(np.float64)
         low, self._centre, high = np.quantile(values[:, ~is_fake], [0.05, 0.5, 0.95], axis=1)
         self._spread = (high - low) / 3.29  # a Gaussian's σ
         self._steps = np.array([grid_step(each[~is_fake]) for each in values])
-        rows = min(is_fake.sum(), (~is_fake).sum(), _MOST_ROWS)
+        rows = min(is_fake.sum(), (~is_fake).sum(), _MOST_ROWS) if is_for_means else 2 * _MOST_ROWS
         points = self._points(pool)
         chosen = (rng.permutation(np.flatnonzero(side))[:rows] for side in (~is_fake, is_fake))
-        real, fake = (Side(points[own], np.ones(rows), folds[own]) for own in chosen)
+        real, fake = (Side(points[own], np.ones(len(own)), folds[own]) for own in chosen)
         # A map would mix the conditions' part of the density with the rest.
         of_real = _fit(real, None, may_map=not conditions)
         self._fits = of_real, _fit(fake, of_real.maps, may_map=not conditions)

@@ -58,6 +58,8 @@ class Ratio:
     units
         For the real and then the generated rows, a number that is equal for rows that depend on one
         another. They share a fold. By default those are the copies of a row.
+    is_for_means
+        Whether to keep the mean of the terms unbiased, at some cost to each of them.
 
     Attributes
     ----------
@@ -78,6 +80,7 @@ class Ratio:
         rng: np.random.Generator,
         given: Sequence[int] = (),
         units: IntArray | None = None,
+        is_for_means: bool = True,
     ) -> None:
         self.is_fake = np.arange(len(real) + len(fake)) >= len(real)
         self.units = identities(real.joined(fake)) if units is None else units
@@ -100,7 +103,9 @@ class Ratio:
         if set(given) <= set(smooth) and _suits_mixtures(real, fake, covered, len(given)):
             self.smooth[[n for n in covered if n >= len(given)]] = True
             conditions = sum(n < len(given) for n in covered)
-            self._mixtures = SmoothColumns(pool, covered, conditions, self.is_fake, self.folds, rng)
+            self._mixtures = SmoothColumns(
+                pool, covered, conditions, self.is_fake, self.folds, rng, is_for_means
+            )
         held_out = self.by_fold[self.folds, np.arange(len(pool))]
         self.held_out = self._terms(pool, self.folds, held_out, found)
 

@@ -14,13 +14,14 @@ from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.data.geometry import bin_column
 from ganeval_numba.data.table import Table
 from ganeval_numba.kernels.balancing import draw_balanced
+from ganeval_numba.ratio.cells import is_smooth
 from ganeval_numba.refinement.selection import cap_for, log_chances
 
 # A column alone is cut more finely than it is in a pair. Few rows get fewer bins than these.
 _FINE_BINS, _FINE_LEVELS, _BINS, _LEVELS = 40, 200, 10, 12
 # Only the pairs that differ most are raked, of those among the columns that do.
 _MOST_PAIRS, _MOST_PAIRED = 200, 40
-_SWEEPS, _LONGEST_STEP = 12, 0.7
+_SWEEPS, _LONGEST_STEP = 10, 0.7
 # The prior variance of an adjustment, in nats squared, at the start and at most.
 _FIRST_VARIANCE, _MOST_VARIANCE = 0.02, 1.0
 # Of the ratio's own table, in which a large adjustment sharpens the ratio as a whole.
@@ -28,13 +29,20 @@ _RATIO_BINS = 12
 # Rows with less chance than this take no part, which spares time on a large pool.
 _HOPELESS = -14.0
 _PULL = 20.0
+# A fit to a mixed table sees only a part of what is wrong with a row, and the rest goes with that
+# part. So raking starts from a steeper ratio, and its own table takes back any excess. If the tables
+# come out worse than in a random choice, it starts again from a flatter one.
+_SHARPNESSES = 2.0, 0.5, 0.01
+# It starts no row further from the cap than this, in nats, or it could never move that row.
+_WITHIN_REACH = -12.0, 3.0
 
 
 @dataclass(frozen=True)
 class Tables:
-    """The cell that each row has in each table, as (tables, rows)."""
+    """The cell that each row has in each table, as (tables, rows), and if all columns are smooth."""
 
     cells: IntArray
+    is_smooth: bool
 
     @classmethod
     def of(cls, rows: Table, log_ratios: FloatArray, real: slice, fake: slice) -> "Tables":
@@ -67,14 +75,42 @@ class Tables:
         worst = sorted(pairs, key=lambda pair: -misfit(crossed(pair, guide)))[:_MOST_PAIRS]
         edges = np.quantile(log_ratios[guide], np.arange(1, _RATIO_BINS) / _RATIO_BINS)
         tables = [np.searchsorted(edges, log_ratios), *alone]
-        return cls(np.array([*tables, *(crossed(pair, slice(None)) for pair in worst)], np.int16))
+        tables += [crossed(pair, slice(None)) for pair in worst]
+        smooth = all(is_smooth(column, cells[real]) for column, cells in rows.items())
+        return cls(np.array(tables, np.int16), smooth)
 
     def raked(self, log_ratios: FloatArray, real: slice, fake: slice, n: int) -> FloatArray:
         """Return every row's log ratio, adjusted for a choice of ``n`` of the generated ones."""
-        logs = log_ratios[fake] - cap_for(log_ratios[fake], n)
-        hopeful = np.flatnonzero(logs > _HOPELESS)
-        odds, cells = np.exp(logs[hopeful]), self.cells[:, fake][:, hopeful].astype(np.intp)
-        counts = [np.bincount(own[real], minlength=own.max() + 1) for own in self.cells]
+        if self.is_smooth:
+            # Filling a tail that the pool cannot reach would only heap rows at its inner edge.
+            reached = np.exp(np.minimum(cap_for(log_ratios[fake], n) - log_ratios[real], 0))
+            return self._raked_from(log_ratios, self._counts(real, reached), fake, n)
+        wanted, usable = self._counts(real, None), np.isfinite(log_ratios)
+        at_random = self._misfit(wanted, self._counts(fake, 1.0 * usable[fake]))
+        for sharpness in _SHARPNESSES:
+            start = sharpness * log_ratios
+            start[usable] = (start[usable] - cap_for(start[fake], n)).clip(*_WITHIN_REACH)
+            found = self._raked_from(start, wanted, fake, n)
+            chances = np.exp(log_chances(found[fake], cap_for(found[fake], n)))
+            if self._misfit(wanted, self._counts(fake, chances)) < at_random:
+                break
+        return found
+
+    def _counts(self, rows: slice, weights: FloatArray | None) -> list[FloatArray]:
+        return [1.0 * np.bincount(own[rows], weights, own.max() + 1) for own in self.cells]
+
+    @staticmethod
+    def _misfit(first: list[FloatArray], second: list[FloatArray]) -> float:
+        """Return the sum of the total variations of the columns' tables."""
+        pairs = zip(first[1:], second[1:], strict=True)
+        return float(sum(np.abs(a / a.sum() - b / b.sum()).sum() / 2 for a, b in pairs))
+
+    def _raked_from(
+        self, start: FloatArray, counts: list[FloatArray], fake: slice, n: int
+    ) -> FloatArray:
+        logs = start[fake] - cap_for(start[fake], n)
+        usable = np.flatnonzero(logs > _HOPELESS)
+        odds, cells = np.exp(logs[usable]), self.cells[:, fake][:, usable].astype(np.intp)
         shifts = [np.zeros(len(own)) for own in counts]
         variances = np.full(len(counts), _FIRST_VARIANCE)
         for _ in range(_SWEEPS):
@@ -88,7 +124,7 @@ class Tables:
                 settled = np.sum(information / (information + precision))
                 variances[table] = np.clip(shift @ shift / settled, 1e-6, _MOST_VARIANCE)
             odds /= np.exp(cap_for(np.log(odds), n))
-        return log_ratios + sum(shift[own] for shift, own in zip(shifts, self.cells, strict=True))
+        return start + sum(shift[own] for shift, own in zip(shifts, self.cells, strict=True))
 
     def choose(
         self, log_ratios: FloatArray, fake: slice, n: int, rng: np.random.Generator

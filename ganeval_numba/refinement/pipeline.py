@@ -252,11 +252,16 @@ def _is_repairable(
         (log_ratios[checked], log_ratios[fake]),
     )
     starved, _ = starved_rows(*sides, ratios, np.exp(logs[fake]), rng)
-    reached = checked[~starved] if starved.any() else real
+    reached = checked[_reached(starved)] if starved.any() else real
     gain = likelihood_gain(logs[reached], logs[fake], unseen=0)
     return bool(
         gain.interval and gain.value > max(_CONVINCING * (gain.value - gain.interval[0]), 1e-9)
     )
+
+
+def _reached(starved: BoolArray) -> BoolArray:
+    """Mark the real rows that judge resampling. If most are starved, no mode is lost: all are."""
+    return ~starved | (starved.mean() > 0.5)
 
 
 def _choose(
@@ -316,7 +321,7 @@ def _carry_out(
     if plan.resamples:
         after = _reverse_kl(held_out, proposals.take_rows(chosen.independent), seed)
         after = _with_the_weights(after, before, weights[usable])
-        reached = checked[~starved & (checked >= plan.held_out.start)]
+        reached = checked[_reached(starved) & (checked >= plan.held_out.start)]
         gain = likelihood_gain(log_chances(log_ratios[reached], chosen.log_cap), logs[usable])
         further = _further_gain(plan.judged.log_ratios[reached], ratios[1], len(chosen.independent))
     shown = (plan.part(slice(plan.fake.start)), proposals, proposals.take_rows(chosen.indices))

@@ -234,7 +234,12 @@ class Refinement(ShowsAsText):
                 "real ones."
             )
         left = _interval(self.after)[0] if self.after.status != "unreliable" else 0
-        if self.mode_lost:
+        if self.lost_share > 0.5:
+            sentences.append(
+                f"This pool cannot be repaired in full: it has almost no rows like {self.lost_share:.0%} "
+                "of the real ones. Its scorecard says why."
+            )
+        elif self.mode_lost:
             sentences.append(
                 f"A mode or a tail is lost: {self.lost_share:.0%} of the real rows lie where the "
                 "model generates almost nothing. Resampling cannot repair that; retrain the model."

@@ -12,6 +12,8 @@ from ganeval_numba.metrics.novelty.copies import RATIO, find_copies
 
 # A column has shown all its values if it has so many rows for each, and hardly any of them alone.
 _ROWS_PER_VALUE, _ALONE = 10, 0.02
+# If fewer generated values than this share are off the grid, choosing rows can mend it.
+_MOST = 0.5
 # Mixtures in so many features need about four times the square of that in rows.
 _FEWEST_AXES, _MOST_AXES = 3, 22
 
@@ -25,8 +27,8 @@ def on_the_real_grid(real: Table, fake: Table) -> tuple[Table, list[str]]:
     for place, (column, values) in enumerate(real.items()):
         if column.is_category or not len(present(values)):
             continue
-        rounded = _rounded(real, place, cells[place])
-        if np.mean(np.abs(rounded - cells[place]) > 1e-6 * np.abs(rounded)) > 0.5:
+        rounded = _rounded(real, place, cells[place], fake)
+        if np.mean(np.abs(rounded - cells[place]) > 1e-6 * np.abs(rounded)) > _MOST:
             cells[place] = rounded
             names.append(words.name(column))
     if not names:
@@ -39,14 +41,17 @@ def on_the_real_grid(real: Table, fake: Table) -> tuple[Table, list[str]]:
     return Table(fake.columns, cells), [Note(text, "off_the_grid")]
 
 
-def _rounded(real: Table, place: int, values: FloatArray) -> FloatArray:
+def _rounded(real: Table, place: int, values: FloatArray, fake: Table) -> FloatArray:
+    """Return the values at the nearest real level, or else on the real column's decimal grid."""
+    grid = next((rule for rule in habits_of(real, place) if isinstance(rule, Grid)), None)
+    if grid and grid.broken(fake).mean() <= _MOST:
+        return values
     levels, counts = np.unique(present(real.cells[place]).astype(np.float64), return_counts=True)
     if len(levels) * _ROWS_PER_VALUE <= len(real) and np.sum(counts == 1) <= _ALONE * len(real):
         nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values)]
-        reach = np.diff(levels).max() / 2 if len(levels) > 1 else np.inf
-        return np.where(np.abs(nearest - values) <= reach, nearest, values)
-    steps = [rule.step for rule in habits_of(real, place) if isinstance(rule, Grid)]
-    return (np.round(values / steps[0]) * steps[0]).round(9) if steps else values
+        reach = np.median(np.diff(levels)) / 2 if len(levels) > 1 else np.inf
+        values = np.where(np.abs(nearest - values) <= reach, nearest, values)
+    return (np.round(values / grid.step) * grid.step).round(9) if grid else values
 
 
 def on_main_axes(rows: Table, real_rows: int, rng: np.random.Generator) -> tuple[Table, Note]:

@@ -12,9 +12,10 @@ from ganeval_numba.base.checks import (
     IntArray,
     Seed,
     as_choice,
+    as_logits,
     as_rng,
-    as_vector,
 )
+from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import ShowsAsText
 from ganeval_numba.kernels.resampling import filter_proposals, run_chain
 
@@ -65,7 +66,7 @@ def metropolis_hastings(log_ratios: ArrayLike, rule: str = "exact", rng: Seed = 
     """Resample independent proposals from p_g by Metropolis-Hastings.
 
     A proposal is accepted with probability ``min(1, exp(l − l_reference))``. The first one starts
-    the chain and counts as accepted.
+    the chain and counts as accepted. One whose ``l`` is −∞ is always rejected, and starts nothing.
 
     Parameters
     ----------
@@ -90,8 +91,14 @@ def metropolis_hastings(log_ratios: ArrayLike, rule: str = "exact", rng: Seed = 
     >>> print(fake[draws.indices].mean().round(1))
     1.0
     """
-    ratios, generator = as_vector(log_ratios, "log_ratios"), as_rng(rng)
-    if as_choice(rule, "rule", RULES) == "printed":
+    ratios, generator = _checked(log_ratios), as_rng(rng)
+    as_choice(rule, "rule", RULES)
+    if ratios[0] == -np.inf:
+        first = int(np.argmax(ratios > -np.inf))
+        rest = metropolis_hastings(ratios[first:], rule, generator)
+        accepted = np.append(np.zeros(first, bool), rest.accepted)
+        return Draws(rest.indices + first, accepted, rest.effective_sample_size)
+    if rule == "printed":
         return _filter(ratios, _constant(ratios[0]), generator)
     if rule == "released":
         return _filter(ratios, lambda start: _previous(ratios, start), generator)
@@ -118,8 +125,15 @@ def rejection_sample(log_ratios: ArrayLike, rng: Seed = 0) -> Draws:
     >>> print(rejection_sample([0, -1000, 0]).indices)
     [0 2]
     """
-    ratios = as_vector(log_ratios, "log_ratios")
+    ratios = _checked(log_ratios)
     return _filter(ratios, _constant(ratios.max()), as_rng(rng))
+
+
+def _checked(log_ratios: ArrayLike) -> FloatArray:
+    ratios = as_logits(log_ratios, "log_ratios")
+    if ratios[0] == -np.inf and ratios.max() == -np.inf:
+        raise InputError("Every one of log_ratios is −inf, so no proposal can be accepted.")
+    return ratios
 
 
 def _filter(

@@ -1,4 +1,4 @@
-"""A user's pair of callables, as a checked source of scored proposals."""
+"""Discriminator Rejection Sampling and MH-GAN, which draw from a generator batch by batch."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,23 +15,21 @@ from ganeval_numba.base.checks import (
     Seed,
     as_array,
     as_count,
+    as_logits,
     as_number,
     as_positive,
     as_rng,
-    as_vector,
 )
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import ShowsAsText
+from ganeval_numba.data.drawing import Sampler, is_sampler
 from ganeval_numba.kernels.streamed_samplers import advance_chains, rejection_scores
 
 #: ``sample(n, rng)`` returns n independent samples along the first axis, of any shape and type.
 SampleFunction: TypeAlias = Callable[[int, np.random.Generator], Any]
 #: ``logits(x)`` returns one logit per sample, ln(p_real / p_fake) if it is calibrated.
 LogitFunction: TypeAlias = Callable[[Any], ArrayLike]
-
-# Two batches that open with this many equal logits, all different, did not do so by chance.
-_OPENING = 16
 
 
 class Proposals:
@@ -41,39 +39,27 @@ class Proposals:
         self, sample: SampleFunction, logits: LogitFunction, rng: np.random.Generator
     ) -> None:
         for form, function in (("sample(n, rng)", sample), ("logits(x)", logits)):
-            if not callable(function):
+            if not (callable(function) or (function is sample and is_sampler(sample))):
                 raise InputError(
                     f"{form} must be a function, not {type(function).__name__}. For samples that "
                     "are already drawn and scored, use rejection_sample or metropolis_hastings."
                 )
-        self._sample, self._logits, self._rng = sample, logits, rng
+        self._sampler, self._logits, self._rng = Sampler(sample, "sample(n, rng)"), logits, rng
         self._sample_shape: tuple[int, ...] | None = None
-        self._opening: FloatArray = np.empty(0)
         self.drawn = 0
 
     def draw(self, count: int) -> tuple[NDArray[Any], FloatArray]:
         """Return ``count`` new samples and their logits."""
-        batch = self._sample(count, self._rng)
-        rows = as_batch(batch, "The result of sample(n, rng)")
+        rows = as_batch(self._sampler.draw(count, self._rng).values, "The result of sample(n, rng)")
         if len(rows) != count:
-            raise InputError(
-                f"sample(n, rng) returned shape {rows.shape} for n = {count}. "
-                "It must return n samples along the first axis."
-            )
+            raise InputError("sample must take the number of samples to return, as sample(n, rng).")
         self.check_shape(rows, "A later result of sample(n, rng)")
         self.drawn += count
-        logits = self.score(batch if is_tensor(batch) else rows)
-        previous, self._opening = self._opening, logits[:_OPENING].copy()
-        if np.array_equal(previous, self._opening) and len(np.unique(previous)) == _OPENING:
-            raise InputError(
-                "sample(n, rng) returned the same samples twice. Draw them from the rng that it "
-                "is given, not from a fixed seed."
-            )
-        return rows, logits
+        return rows, self.score(self._sampler.last if is_tensor(self._sampler.last) else rows)
 
     def score(self, batch: Any) -> FloatArray:
-        """Return one finite logit for each sample of a batch."""
-        return as_vector(self._logits(batch), "The result of logits(x)", size=len(batch))
+        """Return one logit for each sample of a batch. Minus infinity rules a sample out."""
+        return as_logits(self._logits(batch), "The result of logits(x)", size=len(batch))
 
     def check_shape(self, rows: NDArray[Any], name: str) -> None:
         """Require samples of the same shape as the first that were drawn."""
@@ -196,6 +182,8 @@ def discriminator_rejection_sample(
         float(source.draw(min(batch_size, burn_in - done))[1].max())
         for done in range(0, burn_in, batch_size)
     )
+    if max_logit == -np.inf:
+        raise InputError(f"All {burn_in:,} logits of the burn-in are −inf, so nothing can be kept.")
     kept_rows, kept_logits = [], []
     accepted = proposed = 0
     with progress_bar(label="Rejection sampling", enabled=progress, total=n) as bar:
@@ -208,7 +196,9 @@ def discriminator_rejection_sample(
                 )
             rows, batch_logits = source.draw(min(batch_size, limit - proposed))
             scores, max_logit = rejection_scores(batch_logits, max_logit, epsilon)
-            shift = gamma if gamma_percentile is None else np.percentile(scores, gamma_percentile)
+            shift = gamma
+            if gamma_percentile is not None and np.isfinite(scores).any():
+                shift = float(np.percentile(scores[np.isfinite(scores)], gamma_percentile))
             passed = np.flatnonzero(generator.random(len(rows)) < expit(scores - shift))
             if len(passed):
                 kept_rows.append(rows[passed[: n - accepted]])
@@ -330,6 +320,10 @@ def mh_gan_sample(
             stuck = ~chains.run(everyone, source.score(real[block]).copy(), steps, batch_size)
             if stuck.any():
                 chains.run(everyone[stuck], chains.logits[stuck], steps, batch_size)
+            if np.isneginf(chains.logits).any():
+                raise InputError(
+                    f"A chain met no sample with a logit above −inf in {steps:,} steps. Raise steps."
+                )
             states.append(chains.rows)
             state_logits.append(chains.logits)
             restarted.append(stuck)

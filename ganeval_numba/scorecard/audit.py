@@ -1,4 +1,4 @@
-"""``audit``: can someone with the generated rows tell who was in the training set?"""
+"""``audit``: whether someone with the generated rows can tell who was in the training set."""
 
 import textwrap
 from dataclasses import dataclass, field, fields

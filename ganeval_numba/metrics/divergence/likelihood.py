@@ -16,6 +16,7 @@ from ganeval_numba.base.checks import (
     Seed,
     as_choice,
     as_count,
+    as_logits,
     as_numbers,
     as_positive,
     as_rng,
@@ -65,14 +66,15 @@ def average_log_likelihood(
     """
     rows = as_samples(read_source(real, "real"), "real")
     name = "The result of log_density(real)"
-    values = as_numbers(call_on_rows(log_density, rows, "log_density", like=real), name)
+    values = as_logits(
+        call_on_rows(log_density, rows, "log_density", like=real), name, size=len(rows)
+    )
     impossible = np.isneginf(values)
-    values = as_vector(np.where(impossible, 0.0, values), name, size=len(rows))
     if not impossible.any():
         return mean_estimate(values)
     note = f"The model gives no density to {impossible.sum():,} of the {len(rows):,} rows."
     if not impossible.all():
-        note += f" The mean over the others is {values[~impossible.ravel()].mean():.4g}."
+        note += f" The mean over the others is {values[~impossible].mean():.4g}."
     return Estimate(-math.inf, notes=(note,))
 
 
