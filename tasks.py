@@ -49,7 +49,7 @@ def figures(
     help={
         "grid": "YAML file with the notebook and its grid; see `ganeval sweep --help`.",
         "out": "Folder for the runs, the table and the figure.",
-        "jobs": "Local processes; one a core by default.",
+        "jobs": "Runs at a time; one a core by default, up to four.",
         "scheduler": "Address of a Dask cluster to run on instead.",
     }
 )
@@ -82,7 +82,7 @@ def sync(_: Context, keep: str = "", executed: bool = False) -> None:
 
     try:
         for path in pairing.sync(ROOT / "notebooks", keep or None):
-            print(os.path.relpath(path))
+            print(pairing.told(path))
     except GanevalError as error:
         raise Exit(f"Error: {error}", code=2) from error
     refusals = []
@@ -90,7 +90,7 @@ def sync(_: Context, keep: str = "", executed: bool = False) -> None:
         if (source := ROOT / "notebooks" / f"{run.stem}.py").exists():
             try:
                 for path in pairing.store_outputs(source, run):
-                    print(os.path.relpath(path))
+                    print(pairing.told(path))
             except GanevalError as error:
                 refusals.append(f"Error: {error}")
     if refusals:

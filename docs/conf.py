@@ -52,4 +52,6 @@ toc_object_entries_show_parents = "hide"
 html_theme = "furo"
 html_static_path = ["book/static"]
 html_css_files = ["book.css"]
+html_js_files = ["formulas.js"]
+html_search_scorer = str(ROOT / "docs/book/scorer.js")
 html_copy_source = False

@@ -20,14 +20,16 @@
 # We write $p_r$ for the density of the real data, and $p_g$ for that of G's samples.
 #
 # "The report" is *Evaluating GANs using Efficient Real-World Estimate*, by Saxena, Mathur and
-# Ranka. They train a GAN, filter its samples with its own discriminator to estimate $p_r$, and then
+# Ranka. It is a project report of the University of Toronto's course CSC2515. Its authors' repository is
+# [github.com/vaibhavsaxena11/gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
+# They train a GAN, filter its samples with its own discriminator to estimate $p_r$, and then
 # measure how far $p_g$ is from that estimate. Notebooks 01 to 07 follow those steps. To follow them
 # on a table of your own, set `data` in the next cell.
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
-columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
-drop_gaps = False  # with data: leave out the rows that have gaps
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes any numbers
+drop_gaps = True  # with data: leave out the rows that have gaps; False leaves out such columns
 shown = []  # with data: the one or two columns to draw; empty chooses them
 seed = 0  # for the fresh sample, or the held-out rows, that the data are checked against
 fresh_rows = 100000  # without data: the size of that fresh sample

@@ -11,7 +11,7 @@
 #
 # **Question.** How small can a GAN be?
 #
-# **Answer.** It can be very small. For the report's data, which is the default, the generator has
+# **Answer.** It can be very small. For the report's data, in the default run, the generator has
 # 152 parameters and the discriminator 121. Only 5 of that generator's 30 hidden units ever switch
 # on or off, so those five do all the work of shaping its samples.
 #
@@ -31,8 +31,8 @@
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
-columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
-drop_gaps = False  # with data: leave out the rows that have gaps
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes any numbers
+drop_gaps = True  # with data: leave out the rows that have gaps; False leaves out such columns
 seed = 0  # the report's training tries seeds from here upward, until a run converges
 max_tries = 40  # without data: how many seeds it may try
 hidden_units = 30  # without data: in the hidden layer of G and of D

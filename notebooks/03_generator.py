@@ -11,7 +11,7 @@
 #
 # **Question.** Does the GAN learn the data?
 #
-# **Answer.** On the report's data, which is the default, it learns where the two clusters are, but
+# **Answer.** On the report's data, in the default run, it learns where the two clusters are, but
 # not their shape. Its samples lie along thin lines, about a fifth as wide as the clusters, and a
 # trail of stray points joins the two. The discriminator does not notice: its mean output on the
 # samples is 0.49, where 0.5 means that it cannot tell them from real points.
@@ -27,8 +27,8 @@
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
-columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
-drop_gaps = False  # with data: leave out the rows that have gaps
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes any numbers
+drop_gaps = True  # with data: leave out the rows that have gaps; False leaves out such columns
 shown = []  # with data: the one or two columns to draw; empty chooses them
 seed = 0  # the report's training tries seeds from here upward, until a run converges
 max_tries = 40  # without data: how many seeds it may try

@@ -11,7 +11,7 @@
 #
 # **Question.** Can the discriminator clean up after the generator, by throwing bad samples away?
 #
-# **Answer.** It can, but wastefully. On the report's data, which is the default, rejection sampling
+# **Answer.** It can, but wastefully. On the report's data, in the default run, rejection sampling
 # throws away about 1,400 of 5,000 samples. Some 70 % of those lie inside a cluster of the data, so
 # most of what it discards is not stray at all.
 #
@@ -27,8 +27,8 @@
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
-columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
-drop_gaps = False  # with data: leave out the rows that have gaps
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes any numbers
+drop_gaps = True  # with data: leave out the rows that have gaps; False leaves out such columns
 shown = []  # with data: the one or two columns to draw; empty chooses them
 seed = 0  # the report's training tries seeds from here upward, until a run converges
 max_tries = 40  # without data: how many seeds it may try

@@ -12,7 +12,7 @@
 # **Question.** Does Metropolis-Hastings waste fewer samples than rejection sampling, and do the
 # samples that it keeps follow the real distribution?
 #
-# **Answer.** On the report's data, which is the default, it does waste fewer: the rule in the
+# **Answer.** On the report's data, in the default run, it does waste fewer: the rule in the
 # authors' code rejects about 700 of 5,000 samples, half as many as rejection sampling. But that
 # rule does not sample the real distribution, and neither does the report's pseudo-code. In a test
 # whose right answer is 0.5, the code's rule gives 0.77. The rule in the report's equations is
@@ -37,8 +37,8 @@
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
-columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
-drop_gaps = False  # with data: leave out the rows that have gaps
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes any numbers
+drop_gaps = True  # with data: leave out the rows that have gaps; False leaves out such columns
 shown = []  # with data: the one or two columns to draw; empty chooses them
 seed = 0  # the report's training tries seeds from here upward, until a run converges
 max_tries = 40  # without data: how many seeds it may try

@@ -12,7 +12,7 @@
 # **Question.** The report estimates the real density from the samples that Metropolis-Hastings
 # keeps. How close is that estimate to the real density?
 #
-# **Answer.** On the report's data, which is the default, it is much closer to the generator's
+# **Answer.** On the report's data, in the default run, it is much closer to the generator's
 # density than to the real one. On a scale from 0 for equal densities to 1 for densities that do not
 # overlap, it is 0.06 from the generator's and 0.64 from the truth.
 #
@@ -29,8 +29,8 @@
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
-columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
-drop_gaps = False  # with data: leave out the rows that have gaps
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes any numbers
+drop_gaps = True  # with data: leave out the rows that have gaps; False leaves out such columns
 shown = []  # with data: the one or two columns to draw; empty chooses them
 seed = 0  # the report's training tries seeds from here upward, until a run converges
 max_tries = 40  # without data: how many seeds it may try

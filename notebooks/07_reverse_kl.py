@@ -12,7 +12,7 @@
 # **Question.** The report proposes a measure of how far a generator is from the data, but prints no
 # value of it. What does it give, and is that right?
 #
-# **Answer.** On the report's data, which is the default, it gives about 0.08 nats where the exact
+# **Answer.** On the report's data, in the default run, it gives about 0.08 nats where the exact
 # value is about 4. So it makes a poor generator look nearly perfect. An estimate that compares the
 # samples with real rows, `ge.reverse_kl`, comes within a few percent of the exact value.
 #
@@ -26,8 +26,8 @@
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment
-columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes all
-drop_gaps = False  # with data: leave out the rows that have gaps
+columns = []  # with data: the columns to model, such as ["carat", "price"]; empty takes any numbers
+drop_gaps = True  # with data: leave out the rows that have gaps; False leaves out such columns
 seed = 0  # the report's training tries seeds from here upward, until a run converges
 max_tries = 40  # without data: how many seeds it may try
 hidden_units = 30  # without data: in the hidden layer of G and of D
@@ -40,6 +40,8 @@ output_dir = ""  # folder for figures and results.json; empty only shows them
 pdf = False  # also save figures as PDF
 
 # %%
+from dataclasses import replace
+
 import numpy as np
 
 import ganeval_numba as ge
@@ -110,6 +112,7 @@ if truth:
     )
 else:
     floor = ge.reverse_kl(real, experiment.training[:proposals], rng=rng)
+    floor = replace(floor, notes=tuple(n.replace("generated", "training") for n in floor.notes))
     notebook.say(
         f"With no exact value, we rely on `ge.reverse_kl` and {len(real):,} held-out rows:"
     )

@@ -36,7 +36,7 @@ labels = ""  # optional: the column of class labels
 types = []  # optional: kinds of columns, as the next section shows
 ignore = []  # optional: columns to leave out
 target = ""  # optional: a column that the generated rows should teach a predictor
-scale = ""  # standard puts all columns on one scale; a mixed table always is
+scale = ""  # standard puts all columns on one scale, as a named table is; none keeps the units
 metrics = "default"  # names or groups from `ganeval metrics`, separated by commas
 seed = 0  # for the floors and the intervals
 output_dir = ""  # folder for figures and results.json; empty only shows them
@@ -70,7 +70,6 @@ options = {
     "labels": labels or None,
     "types": dict(map(str.strip, item.rsplit("=", 1)) for item in types),
     "ignore": ignore,
-    "progress": True,
 }
 
 
@@ -127,7 +126,7 @@ print(*(samples for samples in (real, fake, train) if samples is not None), sep=
 # %% [markdown]
 # ## The scorecard
 #
-# Start with the *reading* above the table, which names the faults that were found. Then compare
+# Start with the *verdict*, and the *reading* below it, which names each fault. Then compare
 # each value with its *floor*, which is what real rows score in the model's place. No model can be
 # expected to beat the floor. The interval says how far the value could move with other samples of
 # this size. [Notebook 14](14_metric_tour.ipynb) explains the general metrics, and
@@ -135,7 +134,7 @@ print(*(samples for samples in (real, fake, train) if samples is not None), sep=
 
 # %%
 settings = {"metrics": metrics, "target": target or None, "scale": scale or None, "rng": seed}
-card = ge.evaluate(real, fake, train=train, progress=True, **settings)
+card = ge.evaluate(real, fake, train=train, **settings)
 notebook.record(scorecard=card.to_dict())
 real, fake = card.samples["real"], card.samples["fake"]  # now with their columns in one order
 card
@@ -240,7 +239,8 @@ else:
 # ## Keeping the results
 #
 # `card.to_frame()` gives the scores as a DataFrame and `card.save("scores.json")` keeps them.
-# `ge.write_html(card, "scores.html")` writes one page that also shows the rows to blame.
+# `ge.write_html(card, "scores.html")` writes one page that you can send to others: unlike this
+# notebook, it shows no real row.
 # `ganeval score` prints the same without a notebook, and `ganeval compare` ranks several models.
 #
 # Next, [notebook 17](17_two_sample_tests.ipynb) tests whether two sets of samples differ at all.

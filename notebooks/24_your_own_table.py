@@ -39,6 +39,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 
 import ganeval_numba as ge
+from ganeval_numba.companion.experiments.own_table import read_table
 from ganeval_numba.companion.notebook import Notebook
 
 notebook = Notebook("24_your_own_table", globals())
@@ -50,26 +51,20 @@ notebook = Notebook("24_your_own_table", globals())
 # Two fifths of the rows are set aside. Nothing is trained on them, and they judge every result.
 
 # %%
-if data:
-    table = ge.inputs.load_samples(data).to_frame()
-else:
-    table = load_breast_cancer(as_frame=True).data[
-        ["mean radius", "mean concavity", "mean texture"]
-    ]
+if not data:
     notebook.say(
         "No `data` was given. The example is three measurements of cell nuclei, from the Breast "
         "Cancer Wisconsin (Diagnostic) data of Wolberg, Street and Mangasarian."
     )
+example = load_breast_cancer(as_frame=True).data[["mean radius", "mean concavity", "mean texture"]]
+table, notes = read_table(data or example, columns)
+train, held_out = train_test_split(table, test_size=0.4, random_state=seed)
 
-usable = [name for name in table.select_dtypes("number") if table[name].nunique() > 1]
-chosen = columns or usable
-if not chosen or not set(chosen) <= set(usable):
-    raise ge.InputError(f"columns must be among those that hold varying numbers: {usable}.")
-train, held_out = train_test_split(table[chosen].dropna(), test_size=0.4, random_state=seed)
-
+for note in notes:
+    print(f"Note: {note}")
 notebook.say(
-    f"We use {len(chosen)} of {table.shape[1]} columns. Of {len(table):,} rows, {len(train):,} "
-    f"are for training and {len(held_out):,} are held out."
+    f"We use {table.shape[1]} columns. Of {len(table):,} rows, {len(train):,} are for training "
+    f"and {len(held_out):,} are held out."
 )
 train.head()
 
@@ -110,7 +105,9 @@ notebook.figure(result.figure(), "refined_gan")
 
 # %%
 draws = np.random.default_rng(seed).multivariate_normal(train.mean(), train.cov(), 10 * rows)
-crude = ge.refine(train, pd.DataFrame(draws, columns=chosen), n=rows, held_out=held_out, rng=seed)
+crude = ge.refine(
+    train, pd.DataFrame(draws, columns=table.columns), n=rows, held_out=held_out, rng=seed
+)
 notebook.record(gaussian=crude.to_dict())
 crude
 

@@ -1,8 +1,10 @@
 """A Sphinx extension that orders the book, so that its pages need no markup of Sphinx's."""
 
 import json
+import re
 import shutil
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
@@ -32,6 +34,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", _include_notebooks)
     app.connect("source-read", _add_contents)
     app.connect("source-read", _fold_long_code)
+    app.connect("html-page-context", _link_figures)
     app.connect("build-finished", _copy_front_page)
     return {"parallel_read_safe": True}
 
@@ -62,14 +65,23 @@ def _entry(word: str) -> str:
 
 
 def _fold_long_code(_: Sphinx, document: str, source: list[str]) -> None:
-    """Put long cells behind a button, so that a notebook reads as prose and results."""
+    """Put long cells behind a button, so that a notebook reads as prose, and describe figures."""
     if document.startswith("notebooks/"):
         notebook = json.loads(source[0])
         for cell in notebook["cells"]:
             code = "".join(cell["source"]) if cell["cell_type"] == "code" else ""
             if len(code.splitlines()) > _MOST_LINES_SHOWN or "notebook.say(" in code:
                 cell["metadata"].setdefault("tags", []).append("hide-input")
+            for output in cell.get("outputs", []):
+                if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+                    cell["metadata"]["mystnb"] = {"image": {"alt": alt}}
         source[0] = json.dumps(notebook)
+
+
+def _link_figures(_: Sphinx, __: str, ___: str, context: dict[str, Any], ____: object) -> None:
+    """Let each figure open at its full size, and a link to a figure show it and not save it."""
+    body = re.sub(r' download=""(?= href="[^"]*\.png")', "", context.get("body", ""))
+    context["body"] = re.sub(r'<img [^>]*src="([^"]*\.png)"[^>]*>', r'<a href="\1">\g<0></a>', body)
 
 
 def _copy_front_page(app: Sphinx, error: Exception | None) -> None:

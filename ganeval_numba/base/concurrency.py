@@ -69,6 +69,13 @@ def one_thread(*, openmp: bool = True) -> Iterator[None]:
 
 
 @contextmanager
+def no_openmp() -> Iterator[None]:
+    """Keep the calling thread's OpenMP work on that thread. Other threads need not wait for it."""
+    with _pools("openmp").limit(limits=1):
+        yield
+
+
+@contextmanager
 def ignoring(*categories: type[Warning]) -> Iterator[None]:
     """Ignore these kinds of warning, in the calling thread only."""
     if not warnings.filters or warnings.filters[0][2] is not _IgnoredHere:

@@ -67,17 +67,24 @@ def _run(plan: "list[Job]", lanes: int, pdf: bool) -> None:
     """Run every job. Bad input stops them all, and any other failure only its own notebook."""
     from tqdm import tqdm
 
-    from ganeval_numba.companion.runner.schedule import regenerate_all
+    from ganeval_numba.companion.runner.kernel import Kernel
+    from ganeval_numba.companion.runner.regeneration import regenerate
+    from ganeval_numba.companion.runner.schedule import run_notebooks
 
-    entries, failures = {}, []
+    def run(job: "Job", kernel: Kernel) -> dict[str, Any]:
+        options = {"pdf": pdf, "progress": sys.stderr.isatty()}
+        return regenerate(job.name, job.overrides, job.folder, kernel=kernel, **options)
+
+    entries: dict[str, Any] = {}
+    failures = []
     if len(plan) > 1:
         click.echo(f"Running {len(plan)} notebooks, {lanes} at a time", err=True)
     try:
-        with closing(regenerate_all(plan, lanes, pdf=pdf, progress=sys.stderr.isatty())) as ended:
+        with closing(run_notebooks(plan, run, lanes)) as ended:
             for count, outcome in enumerate(ended, start=1):
                 name, error = outcome.job.name, outcome.error
                 if error is None:
-                    entries[name], status = outcome.entry, name + _store_outputs(outcome.job)
+                    entries[name], status = outcome.result, name + _store_outputs(outcome.job)
                 elif isinstance(error, MissingExtraError):
                     status = f"Skipped {name}. {error}"
                 elif isinstance(error, GanevalError) and not isinstance(error, InputError):
@@ -94,19 +101,17 @@ def _run(plan: "list[Job]", lanes: int, pdf: bool) -> None:
 
 
 def _store_outputs(job: "Job") -> str:
-    """Put a default run's outputs into its notebook. Return what stood in the way, if anything."""
+    """Put a default run's outputs into its notebook. Return anything that the user should know."""
     from ganeval_numba.companion.runner.catalogue import notebook_folder
-    from ganeval_numba.companion.runner.pairing import store_outputs
+    from ganeval_numba.companion.runner.pairing import store_outputs, told
     from ganeval_numba.companion.runner.regeneration import executed_copy
 
+    source, executed = notebook_folder() / f"{job.name}.py", job.folder / executed_copy(job.name)
     try:
-        if job.is_default_run:
-            store_outputs(
-                notebook_folder() / f"{job.name}.py", job.folder / executed_copy(job.name)
-            )
+        written = store_outputs(source, executed) if job.is_default_run else []
     except InputError as error:
         return f". {error}"
-    return ""
+    return "".join(f". {told(path)}" for path in written if path.parent != source.parent)
 
 
 def _report(finished: "list[tuple[Job, dict[str, Any]]]") -> None:

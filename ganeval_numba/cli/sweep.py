@@ -16,7 +16,9 @@ from ganeval_numba.base.errors import GanevalError
     show_default=True,
     help="Folder for the runs, the table and the figure.",
 )
-@click.option("--jobs", type=click.IntRange(min=1), help="Local processes.  [default: one a core]")
+@click.option(
+    "--jobs", type=click.IntRange(min=1), help="Runs at a time.  [default: one a core, up to four]"
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 def sweep(grid: Path, out: Path, jobs: int | None, scheduler: str | None) -> None:
     """Run a notebook over a grid of parameters.
@@ -30,7 +32,8 @@ def sweep(grid: Path, out: Path, jobs: int | None, scheduler: str | None) -> Non
       parameters: {proposals: 2000}    # optional: the same in every run
       plot: [acceptance_rate]          # optional: what the figure shows
 
-    Run the command again to resume: finished runs are kept, and failed ones are tried again.
+    Run the command again to resume: finished runs are kept, and failed ones are tried again. So are
+    those whose notebook, data files or installed packages have changed.
     """  # noqa: D301 (click reads the \b)
     from ganeval_numba.companion.runner.arithmetic import departures, pinned_environment
     from ganeval_numba.companion.runner.sweep import exclusive, is_finished, run_all

@@ -1,5 +1,6 @@
 """What a notebook uses to check its parameters, and to show and keep its results."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,8 +11,9 @@ import pandas as pd
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from ganeval_numba.base.results import Estimate
+from ganeval_numba.base.results import Estimate, listed
 from ganeval_numba.base.storage import atomic_path
+from ganeval_numba.companion.runner.committed import changed_parameters, committed_results
 from ganeval_numba.companion.runner.destination import open_destination
 from ganeval_numba.companion.runner.parameters import (
     OUTPUT_PARAMETERS,
@@ -63,7 +65,19 @@ class Notebook:
             "files": [],
             "versions": package_versions(),
         }
+        for key in declared:
+            if (key == "data" or key.endswith("_path")) and isinstance(namespace[key], str):
+                namespace[key] = _located(namespace[key])
         self.record()
+        self._say_if_not_the_default_run()
+
+    def _say_if_not_the_default_run(self) -> None:
+        committed, own = committed_results().get(self.name, {}), self._entry["parameters"]
+        if changed := [f"`{key}`" for key in own if changed_parameters({key: own[key]}, committed)]:
+            self.say(
+                f"**This is not the default run:** it sets {listed(changed)}. The Answer above "
+                "describes the default run. The figures and computed sentences below describe this one."
+            )
 
     def experiment(self) -> "Experiment":
         """Set up the data that the parameters ask for: the report's, or the table in ``data``."""
@@ -91,7 +105,7 @@ class Notebook:
     def figure(self, figure: Figure, name: str) -> None:
         """Show a figure, and save it as ``NN_name.png`` and on request as PDF."""
         png = figure_bytes(figure)
-        display(Image(png, alt=name.replace("_", " ")))
+        display(Image(png, alt=_description(figure) or name.replace("_", " ")))
         if path := self.output_path(f"{name}.png"):
             with atomic_path(path) as temporary:
                 temporary.write_bytes(png)
@@ -138,6 +152,25 @@ class Notebook:
         self._entry["files"] = sorted({*self._entry["files"], path.name})
         self.record()
         return path
+
+
+def _located(path: str) -> str:
+    """Find a file from the working folder or, in Jupyter, from where its server was started."""
+    # A kernel of Jupyter's runs in its notebook's folder, but inherits the shell's PWD.
+    started = Path(os.environ.get("PWD", "..")) / path
+    is_there = "JPY_SESSION_NAME" in os.environ and os.path.exists(started)  # noqa: PTH110
+    return str(started) if path and is_there and not os.path.exists(path) else path  # noqa: PTH110
+
+
+def _description(figure: Figure) -> str:
+    """Return a figure's titles and what its first panel plots, for a reader who cannot see it."""
+    titles = [
+        figure.get_suptitle(),
+        *(axes.get_title(at) for axes in figure.axes for at in ("left", "center")),
+    ]
+    labels = [(axes.get_ylabel(), axes.get_xlabel()) for axes in figure.axes]
+    plotted = [" against ".join(filter(None, pair)) for pair in labels if any(pair)][:1]
+    return " ".join("; ".join(dict.fromkeys(filter(None, [*titles, *plotted]))).split())[:300]
 
 
 def _parameter_cells(history: list[str]) -> tuple[str, list[str]]:

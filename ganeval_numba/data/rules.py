@@ -6,11 +6,11 @@ A rule is learnt from the real rows alone, and can then be checked in any aligne
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ganeval_numba.base.checks import BoolArray, FloatArray
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.data.table import DAY, Table, present
 
 #: A rule may fail in this share of the real rows, as typing errors make it.
@@ -28,6 +28,9 @@ _SURPRISE = 0.05
 # A difference with no more values than this, each seen often, is bounded on both sides.
 _FEW_DIFFERENCES, _OFTEN = 31, 5
 _MOST_TERMS, _MOST_LEVELS = 6, 200
+
+_Part: TypeAlias = Literal["weekday", "day", "hour"]
+_CALENDAR_SIZES: dict[_Part, int] = {"weekday": 7, "day": 32, "hour": 24}
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Calendar:
     """A column's dates fall only on some days of the week or month, or in some hours."""
 
     places: tuple[int]
-    part: Literal["weekday", "day", "hour"]
+    part: _Part
     allowed: tuple[int, ...]
 
     def broken(self, table: Table) -> BoolArray:
@@ -147,7 +150,7 @@ def habits_of(real: Table, place: int) -> Iterator[Grid | Calendar]:
         return
     days = np.unique(values // DAY)
     span = np.arange(days[0], min(days[-1], days[0] + 366) + 1) * DAY
-    for part, size in (("weekday", 7), ("day", 32), ("hour", 24)):
+    for part, size in _CALENDAR_SIZES.items():
         counts = np.bincount(_part_of(values, part), minlength=size)
         allowed = np.flatnonzero(counts > 0.05 * len(values) / size)
         is_kept = counts[allowed].sum() >= (1 - EXCEPTIONS) * len(values)
@@ -188,7 +191,8 @@ def _holds(rule: Rule, real: Table) -> bool:
     own = real.take_columns(rule.places)
     is_gapless = isinstance(rule, Lookup)
     rows = len(own) if is_gapless else np.count_nonzero(~np.isnan(own.cells).any(axis=0))
-    local = replace(rule, places=tuple(range(len(rule.places))))
+    places: Any = tuple(range(len(rule.places)))
+    local = replace(rule, places=places)
     if rows < _FEWEST_ROWS or local.broken(own).sum() > EXCEPTIONS * rows:
         return False
     cells = own.cells.copy()
@@ -273,7 +277,7 @@ def _products(some: Table, others: list[int], place: int) -> Iterator[Formula]:
 
 
 def _lookups(real: Table, some: Table) -> Iterator[Lookup]:
-    codes = {}
+    codes: dict[int, IntArray] = {}
     for place, cells in enumerate(some.cells):
         found, inverse = np.unique(cells, return_inverse=True)
         if 1 < len(found) <= min(_MOST_LEVELS, len(some) / _OFTEN) and len(codes) < MAX_COLUMNS:
@@ -292,13 +296,18 @@ def _lookups(real: Table, some: Table) -> Iterator[Lookup]:
         if extra > 2 or frozenset((a, b)) in done:
             continue
         keys, values = np.nan_to_num(real.cells[[a, b]], nan=np.inf)
-        pairs, counts = np.unique(
-            [keys, np.isinf(values) if is_about_gaps else values], axis=1, return_counts=True
-        )
+        sides = [
+            np.unique(each, return_inverse=True)
+            for each in (keys, np.isinf(values) if is_about_gaps else values)
+        ]
+        (firsts, first), (seconds, second) = sides
+        seen, counts = np.unique(first * len(seconds) + second, return_counts=True)
+        pairs = np.array([firsts[seen // len(seconds)], seconds[seen % len(seconds)]])
         order = np.lexsort((-counts, pairs[0]))
         usual = order[np.unique(pairs[0, order], return_index=True)[1]]
         usual = usual[counts[usual] >= _OFTEN]
-        rule = Lookup((a, b), *map(tuple, pairs[:, usual].tolist()), is_about_gaps)
+        known, settled = map(tuple, pairs[:, usual].tolist())
+        rule = Lookup((a, b), known, settled, is_about_gaps)
         if len(usual) > 1 and _holds(rule, real):
             done.add(frozenset((a, b)))
             yield rule

@@ -5,7 +5,10 @@ pay for them once. Rows are centred first, and each tile carries a rigorous boun
 error, so that a reader knows which decisions it must redo exactly.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,8 +18,10 @@ from numpy.typing import DTypeLike
 from scipy.spatial import KDTree
 
 from ganeval_numba.base.checks import FloatArray, IntArray, check_squares
+from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.kernels.duplicates import fingerprints, mark_changes
+from ganeval_numba.kernels.threads import thread_count
 from ganeval_numba.kernels.tiles import centre_rows, norms_and_offsets
 
 #: Up to this many features a k-d tree beats tiles, and SciPy's rounds as brute force does.
@@ -24,6 +29,8 @@ MAX_TREE_FEATURES = 7
 
 # Beyond this width the worst case of float32 rounding would leave too many decisions open.
 _MAX_FLOAT32_FEATURES = 1 << 15
+# Few tiles gain more from the threads of BLAS. Past so many threads, the readers set the pace.
+_FEWEST_TILES_FOR_THREADS, _MOST_THREADS = 8, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,17 +146,28 @@ def sweep(
     # Wide rows need large tiles for BLAS to run at its peak; narrow ones gain more from the cache.
     size = max(64, min(max(512, 4 * features), 2048, (1 << 24) // features))
     top, side = (_Blocks(points, second.centre, size, dtype) for points in (first, second))
-    buffer: FloatArray = np.empty(top.size * side.size, dtype=dtype)
-    pairs = list(_tile_corners(len(first.rows), len(second.rows), size, first is second))
-    for row_start, column_start in progress_bar(pairs, label="Distances", enabled=progress):
-        left, rows = top.centred(row_start)
-        on_diagonal = first is second and row_start == column_start
-        right, columns = (left, rows) if on_diagonal else side.centred(column_start)
-        products = buffer[: len(left) * len(right)].reshape(len(left), len(right))
-        np.matmul(left, right.T, out=products)
-        tile = Tile(products, rows, columns, is_mirrored=first is second and not on_diagonal)
-        for read in readers:
-            read(tile)
+    corners = list(_tile_corners(len(first.rows), len(second.rows), size, first is second))
+    threads = min(thread_count(), _MOST_THREADS) if len(corners) >= _FEWEST_TILES_FOR_THREADS else 1
+    makers = [_Maker(top, side, first is second) for _ in range(threads + (threads > 1))]
+    with closing(_in_order(makers, corners)) as tiles:
+        for tile in progress_bar(tiles, label="Distances", enabled=progress, total=len(corners)):
+            for read in readers:
+                read(tile)
+
+
+def _in_order(
+    makers: list["_Maker"], corners: list[tuple[int, int]]
+) -> Generator[Tile, None, None]:
+    """Yield each tile while other threads make the next ones, so that no core waits for a reader."""
+    if len(makers) == 1:
+        yield from map(makers[0], corners)
+        return
+    with one_thread(openmp=False), ThreadPoolExecutor(len(makers) - 1) as pool:
+        pending = deque(map(pool.submit, makers, corners))
+        for done in range(len(corners)):
+            yield pending.popleft().result()
+            if (following := done + len(makers)) < len(corners):
+                pending.append(pool.submit(makers[done % len(makers)], corners[following]))
 
 
 def _tile_corners(rows: int, columns: int, size: int, upper: bool) -> Iterator[tuple[int, int]]:
@@ -158,23 +176,44 @@ def _tile_corners(rows: int, columns: int, size: int, upper: bool) -> Iterator[t
             yield row_start, column_start
 
 
+class _Maker:
+    """Makes one tile after another, in buffers that are reused."""
+
+    def __init__(self, top: "_Blocks", side: "_Blocks", is_within: bool) -> None:
+        self._top, self._side, self._is_within = top, side, is_within
+        self._left, self._right = top.buffer(), side.buffer()
+        self._products = np.empty(top.size * side.size, self._left.dtype)
+        self._loaded = -1
+
+    def __call__(self, corner: tuple[int, int]) -> Tile:
+        row_start, column_start = corner
+        left, rows = self._top.centred(row_start, self._left, row_start == self._loaded)
+        self._loaded, right, columns = row_start, left, rows
+        if not (on_diagonal := self._is_within and row_start == column_start):
+            right, columns = self._side.centred(column_start, self._right)
+        products = self._products[: len(left) * len(right)].reshape(len(left), len(right))
+        np.matmul(left, right.T, out=products)
+        return Tile(products, rows, columns, is_mirrored=self._is_within and not on_diagonal)
+
+
 class _Blocks:
-    """Centres one run of a set's rows at a time, in a buffer that is reused."""
+    """Centres one run of a set's rows at a time."""
 
     def __init__(self, points: PointSet, centre: FloatArray, size: int, dtype: DTypeLike) -> None:
         self.size = min(size, len(points.rows))
-        self._points = points
-        self._centre = centre
-        self._buffer: Any = np.empty((self.size, len(centre)), dtype=dtype)
-        self._loaded = -1
+        self._points, self._centre, self._dtype = points, centre, dtype
         self._blocks: dict[int, Block] = {}
 
-    def centred(self, start: int) -> tuple[FloatArray, Block]:
+    def buffer(self) -> Any:
+        return np.empty((self.size, len(self._centre)), self._dtype)
+
+    def centred(
+        self, start: int, buffer: FloatArray, is_loaded: bool = False
+    ) -> tuple[FloatArray, Block]:
         rows = self._points.rows[start : start + self.size]
-        values = self._buffer[: len(rows)]
-        if start != self._loaded:
+        values = buffer[: len(rows)]
+        if not is_loaded:
             centre_rows(self._points.points, rows, self._centre, values)
-            self._loaded = start
         if start not in self._blocks:
             self._blocks[start] = self._describe(values, rows, start)
         return values, self._blocks[start]

@@ -34,7 +34,7 @@ REPORT_ONLY: dict[str, Any] = {
     "pretrain_steps": 10_000,
     "steps": 15_000,
 }
-#: Those that concern only a table. They are empty or false by default.
+#: Those that concern only a table.
 TABLE_ONLY = ("columns", "drop_gaps", "shown")
 
 _NEIGHBOURS = 5
@@ -142,7 +142,7 @@ class TableExperiment(Experiment):
         data: Source,
         seed: int = 0,
         columns: Sequence[str] = (),
-        drop_gaps: bool = False,
+        drop_gaps: bool = True,
         shown: Sequence[str] = (),
     ) -> None:
         self._seed = as_count(seed, "seed", minimum=0)
@@ -211,7 +211,7 @@ def choose_experiment(parameters: Mapping[str, Any]) -> Experiment:
     )
     if data is None or (isinstance(data, str) and not data):
         for name, value in table.items():
-            if len(value) if isinstance(value, Sized) else value:
+            if isinstance(value, Sized) and len(value):
                 raise InputError(f"{name}={value!r} concerns a table of your own. Set data= too.")
         return ReportExperiment(seed, report)
     for name, value in report.items():

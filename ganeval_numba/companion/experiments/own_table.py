@@ -1,32 +1,32 @@
-"""Reading a user's table for notebooks 01 to 07. Every remedy is one of their parameters."""
+"""Reading a user's table for the notebooks that fit a GAN. Every remedy is a parameter of theirs."""
 
 import json
-import os
-import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.base.storage import PathLike
 from ganeval_numba.data.loading import Source, load_samples
 from ganeval_numba.ratio.estimates import MAX_FEATURES, MIN_ROWS
 
 _ROWS_PER_COLUMN = 3  # what reverse_kl needs on each side
 _MOST_HELD_OUT = 5000
 _MOST_LISTED = 12
+# A column with a larger share of gaps would cost too many rows, unless it is asked for.
+_MOST_GAPS = 0.3
 
 
 def read_table(
-    data: Source, columns: Sequence[str] = (), *, drop_gaps: bool = False
+    data: Source, columns: Sequence[str] = (), *, drop_gaps: bool = True
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Return the chosen columns of a file or DataFrame as finite numbers, with notes on reading."""
-    source = _locate(data) if isinstance(data, str | os.PathLike) else data
+    """Return the usable or the chosen columns as finite numbers, and notes on what was left out.
+
+    Rows with gaps are left out, or without ``drop_gaps`` the columns that have them.
+    """
     wanted = _as_names(columns)
     try:
-        samples = load_samples(source, name="the table", columns=wanted)
+        samples = load_samples(data, name="the table", columns=wanted, sequence=False)
     except InputError as error:
         raise InputError(
             f"data cannot be read. {error} Of the options for reading, these notebooks take only "
@@ -39,7 +39,14 @@ def read_table(
     if notes:  # they may name options of the command line
         notes.append("In these notebooks, it is columns= that takes a column in or leaves it out.")
     table = whole[find_columns(wanted, list(whole), "columns")] if wanted else whole
-    _check_columns(table, path, drop_gaps)
+    faults = _faults(table, (1.0 if wanted else _MOST_GAPS) * drop_gaps)
+    found = "; ".join(f"{fault} in {_listed(names)}" for fault, names in faults.items())
+    table = table.drop(columns=[name for names in faults.values() for name in names])
+    if faults and (wanted or table.empty):
+        choice = f", as in {_suggestion(table.columns)}" if len(table.columns) else ""
+        raise InputError(f"data ({path}) has {found}. Choose columns of numbers{choice}.")
+    if faults:
+        notes.append(f"The GAN learns numbers, so columns were left out that have {found}.")
     complete = table.dropna()
     if dropped := len(table) - len(complete):
         notes.append(f"Rows left out because they have gaps: {dropped:,} of {len(table):,}.")
@@ -89,48 +96,23 @@ def _as_names(wanted: Sequence[str]) -> list[str]:
     return list(map(str, wanted))
 
 
-def _locate(data: PathLike) -> Path:
-    """Find the file from the working folder or, in Jupyter, from where its server was started."""
-    given, folders = Path(data).expanduser(), [Path.cwd()]
-    # A kernel of Jupyter's runs in its notebook's folder, but inherits the shell's PWD.
-    if "JPY_SESSION_NAME" in os.environ:
-        folders.append(Path(os.environ.get("PWD", folders[0].parent)))
-    for path in (given, *(folder / given for folder in folders[1:])):
-        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an over-long name)
-            return path
-    looked = "" if given.is_absolute() else f" in {' or '.join(map(str, dict.fromkeys(folders)))}"
-    raise InputError(f"data must be a table's file, and there is no file {data}{looked}.")
-
-
 def _fewest_rows(table: pd.DataFrame) -> int:
     return max(MIN_ROWS, _ROWS_PER_COLUMN * table.shape[1])
 
 
-def _check_columns(table: pd.DataFrame, path: str, drop_gaps: bool) -> None:
-    """Name every fault at once, with one choice of parameters that mends them all."""
-    empty = table.columns[table.isna().all()]
-    numbers = table.drop(columns=empty).select_dtypes(np.float64)
-    faults = {
-        "no values": empty,
-        "text, dates or other values that are not numbers": table.columns.difference(
-            [*numbers, *empty], sort=False
-        ),
-        "the same value in every row": numbers.columns[numbers.nunique() == 1],
-    }
-    usable = table.drop(columns=[name for names in faults.values() for name in names])
-    remedies = []
-    if usable.shape[1] < table.shape[1]:
-        choice = f", such as {_suggestion(usable.columns)}" if usable.shape[1] else " with columns="
-        remedies.append(f"Choose columns of numbers{choice}.")
-    if not drop_gaps and (rows := usable.isna().any(axis=1).sum()):
-        faults["gaps"] = usable.columns[usable.isna().any()]
-        remedies.append(
-            f"Set drop_gaps=true to leave out the rows with gaps ({rows:,} of {len(table):,}), or "
-            "leave out their columns with columns=."
-        )
-    if remedies:
-        found = "; ".join(f"{fault} in {_listed(at)}" for fault, at in faults.items() if len(at))
-        raise InputError(f"data ({path}) has {found}. {' '.join(remedies)}")
+def _faults(table: pd.DataFrame, most_gaps: float) -> dict[str, list[str]]:
+    """Return the columns that a GAN cannot learn, by what they have."""
+    faults: dict[str, list[str]] = {}
+    for name, column in table.items():
+        tests = {
+            "no values": column.isna().all(),
+            "text, dates or other values that are not numbers": column.dtype != np.float64,
+            "the same value in every row": column.nunique() == 1,
+            "many gaps" if most_gaps else "gaps": column.isna().mean() > most_gaps,
+        }
+        if fault := next((fault for fault, is_so in tests.items() if is_so), None):
+            faults.setdefault(fault, []).append(name)
+    return faults
 
 
 def _check_spread(table: pd.DataFrame, where: str) -> None:
@@ -148,7 +130,5 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _suggestion(names: Sequence[str]) -> str:
-    """Return a setting of ``columns`` that can be pasted after ``-p`` in a shell."""
-    few = list(names[:_MOST_LISTED])
-    listed = json.dumps(few, ensure_ascii=False) if "," in "".join(few) else ",".join(few)
-    return f"columns={shlex.quote(listed)}"
+    """Return a setting of ``columns`` that works in a cell, and after ``-p`` in a shell."""
+    return f"columns={json.dumps(list(names[:_MOST_LISTED]), ensure_ascii=False, separators=(',', ':'))}"

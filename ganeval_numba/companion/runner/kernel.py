@@ -13,6 +13,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
 from ganeval_numba.base.concurrency import terminate_tree
+from ganeval_numba.base.progress import WATCHED_VARIABLE
 from ganeval_numba.base.storage import staging_folder
 from ganeval_numba.companion.runner.arithmetic import pinned_environment
 from ganeval_numba.companion.runner.publishing import UNDER_RUNNER
@@ -49,7 +50,9 @@ class Kernel(AsyncKernelManager):
 
     def launch(self) -> None:
         """Start the process, without waiting for it to be ready."""
-        run_sync(self.start_kernel)(env=pinned_environment() | {UNDER_RUNNER: "1"})
+        run_sync(self.start_kernel)(
+            env=pinned_environment() | {UNDER_RUNNER: "1", WATCHED_VARIABLE: "0"}
+        )
 
     def client(self, **options: Any) -> AsyncKernelClient:  # type: ignore[override]
         """Return a new client for the next notebook. Papermill leaves it to us to close it."""

@@ -38,7 +38,7 @@ def clean_outputs(outputs: list[NotebookNode], output_dir: str) -> list[Notebook
 
 
 def _clean_data(data: dict[str, str], output_dir: str) -> dict[str, str]:
-    if any("widget" in kind for kind in data):  # a progress bar
+    if any("widget" in kind for kind in data):  # a library's progress bar
         return {}
     kept = {kind: data[kind] for kind in _KEPT_TYPES if kind in data}
     if _WHOLE_PAGE.search(kept.get("text/html", "")):

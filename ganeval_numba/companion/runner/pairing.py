@@ -7,8 +7,10 @@ sync, in the last commit, or when JupyterLab saved both.
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import jupytext
@@ -24,7 +26,7 @@ from ganeval_numba.companion.runner.committed import committed_results, last_com
 
 _KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 _FORMATS = {".py": "py:percent", ".ipynb": "ipynb"}
-_AGREED_FOLDER = ".synced"
+_AGREED_FOLDER, _RESULTS_FOLDER = ".synced", "results"
 
 
 def content(notebook: NotebookNode) -> list[tuple[str, str, list[str]]]:
@@ -36,7 +38,7 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
     """Bring every pair in ``folder`` into agreement, and yield the files written.
 
     The project's notebooks keep the outputs of their default run, as far as they still apply, and
-    any others move to a copy in the folder ``.synced``. A user's own keep theirs, and are not
+    any others move to a new file in ``.synced/results``. A user's own keep theirs, and are not
     touched unless their two sides differ.
 
     Where both sides have changed, ``keep`` says which wins: ``"py"`` or ``"ipynb"``. Without it
@@ -53,7 +55,6 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
         sides = {path: _read(path) for path in (source, twin) if path.exists()}
         record = folder / _AGREED_FOLDER / stem
         winner, *losers = sides
-        loser = None
         if len({_fingerprint(notebook) for notebook in sides.values()}) > 1:
             newer = _newer_side(source, twin, sides, record)
             if newer is None and keep is None:
@@ -69,8 +70,8 @@ def sync(folder: Path, keep: str | None = None) -> Iterator[Path]:
             wanted = _with_own_outputs(source, twin, sides, winner)
         else:
             _keep_copy(twin)
-            if twin in sides and twin != loser and stored_outputs.has_other_outputs(sides[twin]):
-                yield _set_aside(twin)
+            if twin in sides and stored_outputs.has_other_outputs(sides[twin]):
+                yield _keep_results(twin)
             clean = _without_outputs(sides[winner])
             wanted = {twin: stored_outputs.with_outputs(clean, _default_outputs(twin, clean))}
             wanted |= {} if winner == source else {source: clean}
@@ -111,9 +112,10 @@ def store_outputs(source: Path, executed_copy: Path) -> list[Path]:
             f"{twin.name} keeps its outputs, since it has edits that {source.name} lacks. Run "
             "`invoke sync --executed`."
         )
-    if differs or stored_outputs.has_other_outputs(old):
+    if differs:
         _set_aside(twin)
-    written = list(_write_pair(source, twin, {twin: stored_outputs.with_outputs(clean, outputs)}))
+    written = [_keep_results(twin)] if stored_outputs.has_other_outputs(old) else []
+    written += _write_pair(source, twin, {twin: stored_outputs.with_outputs(clean, outputs)})
     write_text(record, _fingerprint(clean))
     _keep_copy(twin)
     return written
@@ -160,6 +162,21 @@ def _set_aside(path: Path) -> Path:
     copy = path.parent / _AGREED_FOLDER / path.name
     write_text(copy, path.read_text("utf-8"))
     return copy
+
+
+def _keep_results(twin: Path) -> Path:
+    """Copy a twin that holds a user's outputs to a name that no earlier copy has."""
+    folder = twin.parent / _AGREED_FOLDER / _RESULTS_FOLDER
+    copies = (folder / f"{twin.stem}-{number}.ipynb" for number in count(1))
+    write_text(copy := next(path for path in copies if not path.exists()), twin.read_text("utf-8"))
+    return copy
+
+
+def told(written: Path) -> str:
+    """Return what to tell the user about a file that was written."""
+    shown = os.path.relpath(written)
+    is_results = written.parent.name == _RESULTS_FOLDER
+    return f"The outputs of your own run were moved to {shown}" if is_results else shown
 
 
 def _keep_copy(twin: Path) -> None:

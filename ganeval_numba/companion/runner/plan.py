@@ -53,8 +53,8 @@ def plan_jobs(
 ) -> list[Job]:
     """Check the parameters and the output folder, and return a job for each notebook.
 
-    Unless the user has ``chosen`` the folder, a notebook with their own data or with edited
-    defaults is kept away from the committed figures.
+    Unless the user has ``chosen`` the folder, a run with any other parameters than the committed ones
+    is kept away from the committed figures.
     """
     committed = committed_results()
     jobs = [
@@ -89,8 +89,7 @@ def _plan_job(
 ) -> Job:
     defaults = settable_parameters(name)
     edited = changed_parameters({k: defaults[k] for k in defaults if k not in overrides}, committed)
-    values = defaults | overrides
-    own_data = isinstance(values.get("data"), str) and values["data"] != defaults["data"]
+    set_now = [key for key in overrides if overrides[key] != defaults[key]]
     holds_committed = (folder.absolute().parent / "notebooks" / f"{name}.py").exists()
     holds_committed &= folder.name == "figures"
     notes = []
@@ -101,13 +100,12 @@ def _plan_job(
             "differ from the committed ones. To get the report's back, undo that edit, or run "
             f"`git restore {' '.join(pair)}`, which drops all your edits to this notebook."
         )
-    if holds_committed and not chosen and (edited or own_data):
+    if holds_committed and not chosen and (edited or set_now):
         notes.append(
-            f"Results for your own data or edited parameters go to {folder / _OWN_FOLDER}, so the "
+            f"Results for your own data or parameters go to {folder / _OWN_FOLDER}, so the "
             "committed figures stay as they are. Choose another folder with --out."
         )
         return Job(name, overrides, folder / _OWN_FOLDER, notes=tuple(notes))
-    set_now = [key for key in overrides if overrides[key] != defaults[key]]
     overridden = changed_parameters({key: overrides[key] for key in set_now}, committed)
     if holds_committed and overridden:
         notes.append(

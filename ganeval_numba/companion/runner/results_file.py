@@ -3,6 +3,7 @@
 import json
 import math
 import platform
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ FILE_NAME = "results.json"
 SCHEMA = 1
 
 _PACKAGES = ("ganeval-numba", "numpy", "numba", "scipy", "scikit-learn", "matplotlib")
+_LOCK = ".results.lock"
 _DIGITS = 7
 # Any noise can tip the last digit that is kept, and a value that should be 0 is all noise.
 _NOISE = {"rel_tol": 2e-6, "abs_tol": 1e-9}
@@ -28,6 +30,15 @@ def package_versions() -> dict[str, str]:
 
 def read_results(folder: Path) -> dict[str, Any]:
     """Return the entries of a folder's results file by notebook; none if there is no file."""
+    with ExitStack() as held:
+        # On Windows, a file that is open for reading cannot be replaced.
+        if (folder / _LOCK).exists():
+            with suppress(OSError):  # a folder that is read-only has no writers
+                held.enter_context(FileLock(folder / _LOCK))
+        return _read(folder)
+
+
+def _read(folder: Path) -> dict[str, Any]:
     path = folder / FILE_NAME
     if not path.exists():
         return {}
@@ -51,8 +62,8 @@ def update_results(folder: Path, name: str, entry: dict[str, Any]) -> None:
     Numbers are rounded. An entry that only repeats the stored one, up to noise and under whatever
     versions, leaves it as it is, so that a rerun changes nothing.
     """
-    with FileLock(folder / ".results.lock"):
-        entries, entry = read_results(folder), plain(entry)
+    with FileLock(folder / _LOCK):
+        entries, entry = _read(folder), plain(entry)
         if name in entries and _repeats(entry, entries[name]):
             entry = entries[name]
         entries[name] = entry | {"numbers": rounded(entry.get("numbers", {}))}

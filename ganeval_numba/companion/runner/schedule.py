@@ -1,29 +1,36 @@
-"""Regenerating several notebooks at a time."""
+"""Running several notebooks at a time, for the figures and for a sweep."""
 
 import threading
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
+from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.companion.runner.catalogue import is_of_report
 from ganeval_numba.companion.runner.execution import NotebookInterruptedError
 from ganeval_numba.companion.runner.kernel import Kernel, running_kernel
-from ganeval_numba.companion.runner.plan import Job
-from ganeval_numba.companion.runner.regeneration import regenerate
 
 _MOST_BY_DEFAULT = 4  # each kernel takes half a gigabyte, and some notebooks use every core
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """How a job ended: with its results entry, or with an error."""
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
 
-    job: Job
-    entry: dict[str, Any] | None = None
+
+_Job = TypeVar("_Job", bound=_Named)
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[_Job]):
+    """How a job ended: with a result, or with an error."""
+
+    job: _Job
+    result: Any = None
     error: Exception | None = None
 
 
@@ -34,15 +41,22 @@ def default_lanes() -> int:
     return min(joblib.cpu_count(), _MOST_BY_DEFAULT)
 
 
-def regenerate_all(
-    jobs: Sequence[Job], lanes: int, *, pdf: bool = False, progress: bool = False
-) -> Generator[Outcome, None, None]:
-    """Run the jobs, ``lanes`` at a time, and yield each outcome as it arrives.
+def run_notebooks(
+    jobs: Sequence[_Job],
+    run: Callable[[_Job, Kernel], Any],
+    lanes: int,
+    scheduler: str | None = None,
+) -> Generator[Outcome[_Job], None, None]:
+    """Run the jobs, ``lanes`` at a time or on a Dask cluster, and yield each outcome as it arrives.
 
     Closing the generator stops the notebooks that are running. So does Ctrl-C, which raises a
     :class:`NotebookInterruptedError` that names their cells.
     """
-    work = _Work(jobs, pdf=pdf, progress=progress)
+    if scheduler is not None:
+        with closing(run_tasks(_in_own_kernel, jobs, shared=run, scheduler=scheduler)) as finished:
+            yield from (Outcome(jobs[index], result) for index, result in finished)
+        return
+    work = _Work(jobs, run)
     try:
         with ThreadPoolExecutor(lanes) as threads:  # they only wait for their kernels
             try:
@@ -58,16 +72,21 @@ def regenerate_all(
         raise NotebookInterruptedError(cells or "Interrupted.") from interruption
 
 
-class _Work:
+def _in_own_kernel(run: Callable[[_Job, Kernel], Any], job: _Job) -> Any:
+    with running_kernel() as kernel:
+        return run(job, kernel)
+
+
+class _Work(Generic[_Job]):
     """The jobs that are waiting, and the kernels that are running others."""
 
-    def __init__(self, jobs: Sequence[Job], **options: bool) -> None:
+    def __init__(self, jobs: Sequence[_Job], run: Callable[[_Job, Kernel], Any]) -> None:
         # Later notebooks take longer. Starting with them keeps every lane busy to the end.
         self._waiting = deque(sorted(jobs, key=lambda job: job.name, reverse=True))
-        self._options = options
+        self._run = run
         self._busy: set[Kernel] = set()
         self._lock = threading.Lock()
-        self.outcomes: SimpleQueue[Outcome] = SimpleQueue()
+        self.outcomes: SimpleQueue[Outcome[_Job]] = SimpleQueue()
 
     def run_lane(self) -> None:
         """Run jobs until none is left."""
@@ -79,7 +98,7 @@ class _Work:
                 with suppress(IndexError):
                     self.outcomes.put(Outcome(self._waiting.popleft(), error=error))
 
-    def next_outcome(self) -> Outcome:
+    def next_outcome(self) -> Outcome[_Job]:
         """Wait for a job to end."""
         while True:
             with suppress(Empty):  # on Windows, Ctrl-C cannot break an endless wait
@@ -100,10 +119,7 @@ class _Work:
         """
         while job := self._take(kernel):
             try:
-                entry = regenerate(
-                    job.name, job.overrides, job.folder, kernel=kernel, **self._options
-                )
-                outcome = Outcome(job, entry)
+                outcome = Outcome(job, self._run(job, kernel))
             except Exception as error:
                 outcome = Outcome(job, error=error)
             with self._lock:
@@ -114,7 +130,7 @@ class _Work:
             if not kernel.is_blank:
                 return
 
-    def _take(self, kernel: Kernel) -> Job | None:
+    def _take(self, kernel: Kernel) -> _Job | None:
         with self._lock:
             if not self._waiting:
                 return None

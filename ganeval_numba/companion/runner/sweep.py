@@ -7,13 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ganeval_numba.base.concurrency import run_tasks
 from ganeval_numba.base.errors import GanevalError, InputError
 from ganeval_numba.base.storage import atomic_path, staging_folder
 from ganeval_numba.companion.runner.execution import NotebookInterruptedError, execute
-from ganeval_numba.companion.runner.kernel import running_kernel
+from ganeval_numba.companion.runner.kernel import Kernel
 from ganeval_numba.companion.runner.regeneration import staged_entry
 from ganeval_numba.companion.runner.results_file import FILE_NAME, read_results, update_results
+from ganeval_numba.companion.runner.schedule import default_lanes, run_notebooks
 from ganeval_numba.companion.runner.sweep_plan import Run
 
 ERROR_FILE = "error.txt"
@@ -27,7 +27,7 @@ def run_folder(folder: Path, run: Run) -> Path:
 def is_finished(folder: Path, run: Run) -> bool:
     """Say whether a run has succeeded. Its results file is written last, so it is the mark."""
     try:
-        return run.notebook in read_results(run_folder(folder, run))
+        return run.name in read_results(run_folder(folder, run))
     except InputError:
         return False
 
@@ -54,25 +54,28 @@ def run_all(
     """Execute ``runs`` in parallel, and yield each once its files, or its error, are stored."""
     if not runs:
         return
-    with closing(run_tasks(_execute, runs, jobs=jobs, scheduler=scheduler)) as finished:
-        for index, files in finished:
-            destination = run_folder(folder, runs[index])
+    with closing(run_notebooks(runs, _execute, jobs or default_lanes(), scheduler)) as finished:
+        for outcome in finished:
+            if outcome.error:
+                raise outcome.error
+            destination, files = run_folder(folder, outcome.job), outcome.result
             shutil.rmtree(destination, ignore_errors=True)  # what a failed attempt left
             for name in sorted(files, key=lambda name: name == FILE_NAME):
                 with atomic_path(destination / Path(name).name) as temporary:
                     temporary.write_bytes(files[name])
-            yield runs[index]
+            yield outcome.job
 
 
-def _execute(_: None, run: Run) -> dict[str, bytes]:
-    with staging_folder() as folder, running_kernel() as kernel:
+def _execute(run: Run, kernel: Kernel) -> dict[str, bytes]:
+    with staging_folder() as folder:
         try:
             parameters = run.parameters | {"output_dir": str(folder)}
-            execute(run.notebook, parameters, folder / f"{run.notebook}.ipynb", kernel)
-            update_results(folder, run.notebook, staged_entry(run.notebook, folder))  # to round it
+            execute(run.name, parameters, folder / f"{run.name}.ipynb", kernel)
+            update_results(folder, run.name, staged_entry(run.name, folder))  # to round it
         except NotebookInterruptedError:
             raise
         except GanevalError as error:
+            kernel.stop()  # it may be in no state for another run
             (folder / FILE_NAME).unlink(missing_ok=True)
             (folder / ERROR_FILE).write_text(f"{error}\n", "utf-8")
         return {file.name: file.read_bytes() for file in folder.glob("[!.]*") if file.is_file()}

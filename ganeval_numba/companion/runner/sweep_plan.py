@@ -3,8 +3,11 @@
 import hashlib
 import json
 import math
+import os
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from ganeval_numba.base.errors import InputError
@@ -16,6 +19,7 @@ from ganeval_numba.companion.runner.parameters import (
     read_yaml,
 )
 from ganeval_numba.companion.runner.regeneration import assign_overrides, settable_parameters
+from ganeval_numba.companion.runner.results_file import package_versions
 
 MAX_RUNS = 10_000
 
@@ -26,7 +30,7 @@ _SECTIONS = {"notebook": str, "grid": dict, "parameters": dict, "plot": list}
 class Run:
     """One notebook with every parameter's value. Equal runs share a ``key``, across sweeps too."""
 
-    notebook: str
+    name: str
     parameters: dict[str, Any]
     key: str
 
@@ -68,11 +72,31 @@ def read_plan(path: PathLike) -> SweepPlan:
     first = assign_overrides([name], fixed | {key: values[0] for key, values in grid.items()})
     common, defaults = declared_parameters(notebook) | first[name], settable_parameters(name)
     axes = [[check_overrides({k: v}, defaults)[k] for v in values] for k, values in grid.items()]
-    # An edited notebook is another experiment, so its old runs must not count as finished.
-    code = json.dumps([cell.source for cell in notebook.cells if cell.cell_type == "code"])
+    # With other code or other data it is another experiment, and old runs must not count for it.
+    cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    code, content_of = [cells, _library(), package_versions()], cache(_content)
     runs = {}
     for combination in product(*axes):
         parameters = common | dict(zip(grid, combination, strict=True))
-        key = hashlib.sha256(f"{code}{json.dumps(parameters)}".encode()).hexdigest()[:12]
+        files = [content_of(value) for value in parameters.values() if isinstance(value, str)]
+        key = hashlib.sha256(json.dumps([code, parameters, files]).encode()).hexdigest()[:12]
         runs[key] = Run(name, parameters, key)
     return SweepPlan(list(runs.values()), list(grid), document.get("plot", []))
+
+
+def _library() -> list[str]:
+    return [_digest(path) for path in sorted(Path(__file__).parents[2].rglob("*.py"))]
+
+
+def _content(value: str) -> list[str]:
+    """Identify what is in the file or folder that a parameter names, if it names one."""
+    path = Path(value).expanduser()
+    if not value or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
+        return []
+    files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    return [f"{file.relative_to(path)} {_digest(file)}" for file in files]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -28,7 +28,7 @@ def gather(plan: SweepPlan, folder: Path) -> pd.DataFrame:
         row = {"run": run.key, "status": "done", "error": ""}
         row |= {name: _cell(run.parameters[name]) for name in plan.varied}
         if is_finished(folder, run):
-            numbers = read_results(run_folder(folder, run))[run.notebook]["numbers"]
+            numbers = read_results(run_folder(folder, run))[run.name]["numbers"]
             row |= {f"result.{k}" if k in row else k: v for k, v in _flatten(numbers)}
         else:
             message = (run_folder(folder, run) / ERROR_FILE).read_text("utf-8")

@@ -4,7 +4,7 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -86,9 +86,20 @@ def best_device(torch: Any) -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def own_precision(device: str) -> AbstractContextManager[Any]:
-    """Suspend a training loop's mixed precision, which would round the features of one side."""
-    return require("torch", "vision").autocast(device, enabled=False)
+@contextmanager
+def own_precision(device: str) -> Iterator[None]:
+    """Suspend a training loop's mixed precision, and CUDA's TF32, which would round the features."""
+    torch = require("torch", "vision")
+    flags = (torch.backends.cuda.matmul, torch.backends.cudnn) if device.startswith("cuda") else ()
+    allowed = [flag.allow_tf32 for flag in flags]
+    try:
+        for flag in flags:
+            flag.allow_tf32 = False
+        with torch.autocast(device, enabled=False):
+            yield
+    finally:
+        for flag, was in zip(flags, allowed, strict=True):
+            flag.allow_tf32 = was
 
 
 def in_passes(images: Any, device: str) -> Iterable[Any]:

@@ -24,6 +24,7 @@ from ganeval_numba.metrics.tabular.shapes import shapes_of
 
 _SIDES = (("Real", BLUE), ("Generated", ORANGE))
 _MAX_PANELS, _PANELS_ACROSS, _MAX_LEVELS, _MAX_BINS = 60, 3, 8, 30
+_SPIKE_SHARE = 0.1
 _TICK_LENGTH = 20
 _MAX_CHANNELS, _MAX_LAG, _SERIES_SHOWN, _STEPS_SHOWN = 6, 60, 3, 300
 _DAY = 86_400
@@ -138,7 +139,12 @@ def _draw_histogram(axes: Axes, column: Column, sides: list[FloatArray]) -> None
     present: list[FloatArray] = [side[~np.isnan(side)] / unit for side in sides]
     if filled := [values for values in present if len(values)]:
         edges, is_logarithmic = _edges(filled, may_be_logarithmic=column.kind == "number")
-        for values, side, (_, colour) in zip(present, sides, _SIDES, strict=True):
+        spikes = _spikes(filled, edges)
+        for values, side, (_, colour), size in zip(present, sides, _SIDES, (9, 5), strict=True):
+            heights = (values == spikes[:, np.newaxis]).sum(axis=1) / len(side)
+            axes.vlines(spikes, 0, heights, colour, linewidth=size / 3)
+            axes.plot(spikes, heights, "o", color=colour, markersize=size)
+            values = values[~np.isin(values, spikes)]
             shares = np.histogram(values.clip(edges[0], edges[-1]), edges)[0] / len(side)
             axes.stairs(shares, edges, fill=True, color=colour, alpha=0.3)
             axes.stairs(shares, edges, color=colour, linewidth=1.5)
@@ -154,6 +160,15 @@ def _draw_histogram(axes: Axes, column: Column, sides: list[FloatArray]) -> None
     axes.set_ylabel("Share of rows", fontsize=9)
     if any(gaps := [100 * np.isnan(side).mean() for side in sides]):
         axes.set_xlabel("Gaps: {:.3g} % real, {:.3g} % generated".format(*gaps), fontsize=9)
+
+
+def _spikes(sides: list[FloatArray], edges: FloatArray) -> FloatArray:
+    """Return the values that are common on either side, which a bin shared with others would hide."""
+    counted = [np.unique(side, return_counts=True) for side in sides]
+    common = [values[counts >= max(_SPIKE_SHARE * counts.sum(), 10)] for values, counts in counted]
+    distinct, spikes = np.unique(np.concatenate(sides)), np.unique(np.concatenate(common))
+    bins = np.searchsorted(edges, distinct)
+    return spikes[np.bincount(bins)[np.searchsorted(edges, spikes)] > 1]
 
 
 def _edges(sides: list[FloatArray], *, may_be_logarithmic: bool) -> tuple[FloatArray, bool]:

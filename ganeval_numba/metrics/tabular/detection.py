@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 from scipy.stats import rankdata
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, Seed, as_rng
-from ganeval_numba.base.concurrency import one_thread
+from ganeval_numba.base.concurrency import no_openmp
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import MethodNote, Score
 from ganeval_numba.data.geometry import tree_inputs
 from ganeval_numba.data.sets import read_tables
 from ganeval_numba.data.table import Table, some_rows
+from ganeval_numba.kernels.threads import in_threads
 
 MIN_ROWS, MAX_ROWS = 20, 20_000
 
@@ -101,16 +103,24 @@ def detection_of(
         early_stopping=False,
         random_state=0,
     )
-    areas, clues = [], pd.Series(dtype=float)
-    with one_thread():  # sums over threads would change the last bits
-        for fold in range(_FOLDS):
-            tested = folds == fold
-            trees.fit(inputs[~tested], is_fake[~tested])
-            areas.append(_area(trees.decision_function(inputs[tested]), is_fake[tested]))
-        if with_clues and len(real.columns) <= _COLUMNS_FOR_CLUES:
-            chosen = generator.permutation(np.flatnonzero(tested))[:_ROWS_FOR_CLUES]
-            falls = _falls(trees, inputs[chosen], is_fake[chosen], generator)
-            clues = pd.Series(falls, real.index).sort_values(ascending=False, kind="stable")
+    by_fold, falls = dict[int, _Area](), list[FloatArray]()
+
+    def judge(some: slice) -> None:
+        with no_openmp():  # sums over threads would change the last bits
+            for fold in range(_FOLDS)[some]:
+                tested = folds == fold
+                fitted = clone(trees).fit(inputs[~tested], is_fake[~tested])
+                by_fold[fold] = _area(fitted.decision_function(inputs[tested]), is_fake[tested])
+                if fold == 0 and with_clues and len(real.columns) <= _COLUMNS_FOR_CLUES:
+                    chosen = generator.permutation(np.flatnonzero(tested))[:_ROWS_FOR_CLUES]
+                    falls.append(
+                        np.array(_falls(fitted, inputs[chosen], is_fake[chosen], generator))
+                    )
+
+    in_threads(judge, _FOLDS, steps_each=inputs.size * 10)
+    areas, clues = [by_fold[fold] for fold in range(_FOLDS)], pd.Series(dtype=float)
+    if falls:
+        clues = pd.Series(falls[0], real.index).sort_values(ascending=False, kind="stable")
     value = float(np.mean([area.value for area in areas]))
     low, high = _interval(value, sum(area.variance for area in areas) / _FOLDS**2, rows)
     if high < 0.45:

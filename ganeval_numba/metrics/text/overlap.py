@@ -251,14 +251,18 @@ class RougeScores(ShowsAsText):
         The overlap of words, and of pairs of adjacent words.
     rouge_l
         The overlap of the longest common subsequence.
+    rouge_lsum
+        The summary-level form, which joins those of all the sentences. As in rouge-score, a
+        sentence is a line of the text, so put line breaks between sentences.
     """
 
     rouge1: Estimate
     rouge2: Estimate
     rouge_l: Estimate
+    rouge_lsum: Estimate
 
     def __str__(self) -> str:
-        scores = {"1": self.rouge1, "2": self.rouge2, "L": self.rouge_l}
+        scores = {"1": self.rouge1, "2": self.rouge2, "L": self.rouge_l, "Lsum": self.rouge_lsum}
         lines = [f"ROUGE-{name} {score:.4g}" for name, score in scores.items()]
         return "\n".join([*lines, *(f"Note: {note}" for note in self.rouge1.notes)])
 
@@ -272,7 +276,7 @@ def rouge(
     tokenize: Callable[[str], list[str]] | None = None,
     progress: bool = False,
 ) -> RougeScores:
-    """Compute ROUGE-1, ROUGE-2 and ROUGE-L with rouge-score.
+    """Compute ROUGE-1, ROUGE-2, ROUGE-L and ROUGE-Lsum with rouge-score.
 
     Precision is the overlap over the candidate's length, recall is the overlap over the
     reference's, and the F-measure is their harmonic mean. The range is 0 to 1 and higher is better.
@@ -314,7 +318,8 @@ def rouge(
     scorer = require("rouge_score.rouge_scorer", "text").RougeScorer(
         kinds, tokenizer=SimpleNamespace(tokenize=list)
     )
-    values = np.empty((len(kinds), len(candidates)))
+    by_lines = type(scorer)(["rougeLsum"], tokenizer=SimpleNamespace(tokenize=tokenize))
+    values = np.empty((len(kinds) + 1, len(candidates)))
     as_cut, wordless = [], 0
     for row, text in enumerate(progress_bar(candidates, label="ROUGE", enabled=progress)):
         tokens, options = tokenize(text), [tokenize(option) for option in wanted[row]]
@@ -326,7 +331,11 @@ def rouge(
         as_cut += [" ".join(map(str, own)) for own in (tokens, *options)]
         wordless += not any(map(len, options))
         best = scorer.score_multi(options, tokens)
-        values[:, row] = [getattr(best[kind], measure) for kind in kinds]
+        has_lines = any("\n" in each for each in (text, *wanted[row]))
+        summary = (
+            by_lines.score_multi(wanted[row], text)["rougeLsum"] if has_lines else best["rougeL"]
+        )
+        values[:, row] = [getattr(each, measure) for each in (*map(best.get, kinds), summary)]
     if wordless:
         notes.append(f"The tokeniser found no word in {wordless:,} references, which score 0.")
     if uncut := has_uncut_clauses(as_cut):
