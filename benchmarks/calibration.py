@@ -56,7 +56,7 @@ class Law:
         if self.features > latents:
             mixed = points @ fixed.normal(size=(latents, self.features)) / latents**0.5
             points = np.maximum(mixed + 0.3 * rng.normal(size=mixed.shape), 0)
-        return Samples("simulated", points, labels=labels, probabilities=probabilities)
+        return Samples.of_array("simulated", points, labels=labels, probabilities=probabilities)
 
 
 def coverage(model: Law, metrics: Iterable[str], repeats: int, rows: int = ROWS) -> pd.DataFrame:

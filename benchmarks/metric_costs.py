@@ -22,7 +22,10 @@ def main() -> None:
 
     def diagnosis_seconds() -> float:
         start = time.process_time()
-        diagnose(*(Samples("", side.rows) for side in (case.real, case.fake, case.train)), seed=0)
+        diagnose(
+            *(Samples.of_array("", side.rows) for side in (case.real, case.fake, case.train)),
+            seed=0,
+        )
         return time.process_time() - start
 
     families = {metric.family for metric in METRICS.values() if metric.group != "table"}

@@ -20,8 +20,8 @@
 # We write $p_r$ for the density of the real data, and $p_g$ for that of G's samples.
 #
 # "The report" is *Evaluating GANs using Efficient Real-World Estimate*, by Saxena, Mathur and
-# Ranka. It is a project report of the University of Toronto's course CSC2515. Its authors' repository is
-# [github.com/vaibhavsaxena11/gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
+# Ranka. It is a project report of the University of Toronto's course CSC2515. Its authors'
+# repository is [github.com/vaibhavsaxena11/gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 # They train a GAN, filter its samples with its own discriminator to estimate $p_r$, and then
 # measure how far $p_g$ is from that estimate. Notebooks 01 to 07 follow those steps. To follow them
 # on a table of your own, set `data` in the next cell.

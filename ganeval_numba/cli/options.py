@@ -132,7 +132,10 @@ _READING = [
         metavar="COLUMN=KIND",
         multiple=True,
         callback=lambda _context, _option, given: _kinds(given),
-        help="Read a column as number, category, boolean, date or time, or as a dmy, mdy or ymd date.",
+        help=(
+            "Read a column as number, category, boolean, date or time, or as a dmy, mdy or ymd "
+            "date."
+        ),
     ),
     click.option(
         "--header/--no-header", default=None, help="Whether tables have a header, if in doubt."
@@ -188,7 +191,7 @@ def how_to_show(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def print_json(text: str) -> None:
-    """Print a document as UTF-8, whatever the terminal's encoding, and fail if any of it is lost."""
+    """Print a document as UTF-8, in any terminal, and fail if any of it is lost."""
     sys.stdout.flush()
     unwritten = memoryview(text.encode(errors="replace"))
     while unwritten:  # unbuffered output takes as much as the disk has room for, and raises later

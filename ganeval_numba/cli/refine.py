@@ -25,7 +25,10 @@ from ganeval_numba.cli.options import (
     "--out",
     type=click.Path(),
     metavar="FILE",
-    help="Write the refined rows to this csv, tsv, parquet or npy file; texts to txt, and image files to zip.",
+    help=(
+        "Write the refined rows to this csv, tsv, parquet or npy file; texts to txt, and image "
+        "files to zip."
+    ),
 )
 @click.option(
     "-n",

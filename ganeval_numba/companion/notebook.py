@@ -76,7 +76,8 @@ class Notebook:
         if changed := [f"`{key}`" for key in own if changed_parameters({key: own[key]}, committed)]:
             self.say(
                 f"**This is not the default run:** it sets {listed(changed)}. The Answer above "
-                "describes the default run. The figures and computed sentences below describe this one."
+                "describes the default run. The figures and computed sentences below describe this "
+                "one."
             )
 
     def experiment(self) -> "Experiment":

@@ -131,7 +131,7 @@ def r_hat(draws: FloatArray) -> float:
 def by_chain(draws: Samples, place: int) -> FloatArray:
     """Return one column as (chains, draws). Gaps rank last."""
     count = 1 if draws.groups is None else int(draws.groups[-1]) + 1
-    return np.nan_to_num(draws.cells.cells[place], nan=np.finfo(np.float32).max).reshape(count, -1)
+    return np.nan_to_num(draws.cells.cells[place], nan=1e38).reshape(count, -1)
 
 
 def _halves(draws: FloatArray) -> FloatArray:

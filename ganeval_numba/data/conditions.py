@@ -8,7 +8,7 @@ from ganeval_numba.base.checks import FloatArray, IntArray
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data.geometry import embed, ranked, row_hashes
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.table import Table, place_of, recoded, some_rows
+from ganeval_numba.data.table import Table, numbers_the_rows, place_of, recoded, some_rows
 from ganeval_numba.pairwise.neighbours import nearest
 
 # A wider array is pixels or features, of which some may well be equal on both sides.
@@ -47,6 +47,8 @@ def identical_columns(real: Samples, fake: Samples) -> list[int]:
         if _are_equal(ours[0].levels, ours[1], theirs[0].levels, theirs[1])
     ]
     varied = [n for n in same if _rows_off_the_mode(real.table.cells[n]) >= _VARIED_ROWS]
+    # Both sides may number their rows alike, and no model is given that.
+    varied = [n for n in varied if not numbers_the_rows(real.table.cells[n], may_count=True)]
     return [] if len(same) == real.width else varied
 
 
@@ -59,7 +61,7 @@ def equal_pairs(real: Table, fake: Table) -> tuple[IntArray, IntArray]:
         turn = np.empty(len(hashes), np.uint64)
         turn[order] = np.arange(len(hashes)) - np.searchsorted(hashes[order], hashes[order])
         keys.append(hashes + turn * np.uint64(0x9E3779B97F4A7C15))
-    _, ours, theirs = np.intersect1d(*keys, return_indices=True)
+    _, ours, theirs = np.intersect1d(keys[0], keys[1], return_indices=True)
     return ours[np.argsort(ours)], theirs[np.argsort(ours)]
 
 
@@ -109,7 +111,8 @@ def _close_pairs(pool: Table, real_rows: int) -> tuple[IntArray, IntArray]:
     for _ in range(_ROUNDS):
         if not all(map(len, left)):
             break
-        distances, there = (each[:, 0] for each in nearest(points[left[0]], points[left[1]]))
+        to_nearest = nearest(points[left[0]], points[left[1]])
+        distances, there = to_nearest[0][:, 0], to_nearest[1][:, 0]
         back = nearest(points[left[1]], points[left[0]])[1][:, 0]
         is_mutual = back[there] == np.arange(len(there))
         reach = reach or _REACH * float(np.quantile(distances[is_mutual], 0.9))
@@ -127,11 +130,10 @@ def _are_equal(
     if levels and their_levels and levels != their_levels:
         theirs = recoded(theirs, their_levels, levels)
     # A model may hand its conditions back in single precision.
-    rounded = (each.astype(np.float32) for each in (ours, theirs))
     with np.errstate(over="ignore"):
-        return np.array_equal(*rounded, equal_nan=True) and np.allclose(
-            ours, theirs, rtol=0, atol=1e-4 * np.ptp(np.nan_to_num(ours)), equal_nan=True
-        )
+        are_alike = np.array_equal(ours.astype("f4"), theirs.astype("f4"), equal_nan=True)
+    slack = 1e-4 * np.ptp(np.nan_to_num(ours))
+    return are_alike and np.allclose(ours, theirs, rtol=0, atol=slack, equal_nan=True)
 
 
 def _rows_off_the_mode(cells: FloatArray) -> int:

@@ -66,7 +66,8 @@ class Sampler:
                 "must return that many, along the first axis."
             )
         opening = None if is_ragged else _opening(batch.values)
-        if opening and opening == self._opening:
+        shared = min(len(opening or ()), len(self._opening or ()))
+        if opening and shared and opening[:shared] == self._opening[:shared]:
             raise InputError(
                 f"{self._name} returned the same samples twice. Do not set its seed in every call: "
                 "give it an argument rng, which gets a NumPy Generator, or seed it once beforehand."
@@ -98,7 +99,7 @@ def drawn_batches(source: Any, name: str, options: ReadOptions) -> Iterator[Batc
 
 def call_on_rows(function: Callable[[Any], Any], rows: Any, name: str, like: Any = None) -> Any:
     """Call a user's function on rows: as a tensor if it is PyTorch's, or if ``like`` is one."""
-    owner = getattr(function, "__self__", function)
+    owner: Any = getattr(function, "__self__", function)
     torch = sys.modules.get("torch")
     own = owner.parameters() if is_module(owner) else ()
     example = next(iter(own), like)

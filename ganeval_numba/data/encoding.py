@@ -106,7 +106,9 @@ class Encoding:
         books = {n: self._codebook(n, table, keys) for n in self._levels}
         gappy = np.any([np.isnan(each.cells).any(axis=1) for each in self._known], 0) & self.scales
         widths = [books[n].shape[1] if n in books else 1 + flag for n, flag in enumerate(gappy)]
-        points = np.empty((len(table), sum(widths)), np.float32 if books else np.float64)
+        points: FloatArray = np.empty(
+            (len(table), sum(widths)), np.float32 if books else np.float64
+        )
         strays = []
         for n, ((column, values), end) in enumerate(
             zip(table.items(), np.cumsum(widths), strict=True)

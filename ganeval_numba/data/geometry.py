@@ -17,6 +17,8 @@ _STEP = 0.5
 # A column counts in full if this share of its values differ from its least and its greatest.
 _VARIED = 0.2
 _HASHED_AT_ONCE = 4096
+# Rows are equal by chance if the table has few distinct ones, or if one is this common.
+_DISTINCT_SHARE, _COMMONEST_SHARE, _FEW_COPIES = 0.05, 0.02, 8
 
 
 def embed(table: Table, guide: Table | None = None) -> FloatArray:
@@ -136,3 +138,21 @@ def row_hashes(table: Table) -> IntArray:
         block[np.isnan(block)] = np.inf  # NaN, like the -0 that was added to, has several forms
         fingerprints(block.view(np.uint32), hashes[start : start + _HASHED_AT_ONCE])
     return hashes
+
+
+def identities(table: Table) -> IntArray:
+    """Return a number for each row, which is the same for copies of one row.
+
+    Copies on both sides of a split would let a fit see the rows that test it. Where rows coincide
+    by chance, as in a table of a few categories, they are separate draws.
+    """
+    _, identity, counts = np.unique(row_hashes(table), return_inverse=True, return_counts=True)
+    is_fine = any(len(np.unique(cells)) >= _DISTINCT_SHARE * len(counts) for cells in table.cells)
+    are_few = counts.max() <= max(_FEW_COPIES, _COMMONEST_SHARE * len(table))
+    return identity if len(table.columns) > 1 and is_fine and are_few else np.arange(len(table))
+
+
+def without_copies(table: Table) -> Table:
+    """Return one of each row, unless rows coincide by chance."""
+    first = np.unique(identities(table), return_index=True)[1]
+    return table if len(first) == len(table) else table.take_rows(np.sort(first))

@@ -164,9 +164,10 @@ def habits_of(real: Table, place: int) -> Iterator[Grid | Calendar]:
 
 
 def grid_step(values: FloatArray, steps: tuple[float, ...] = _NUMBER_STEPS) -> float:
-    """Return the largest of ``steps`` that nearly all the distinct values are multiples of, or 0."""
+    """Return the largest of ``steps`` that divides nearly all the distinct values, or 0."""
     distinct = np.unique(values[: 50 * _SEARCHED_ROWS])
-    is_single = np.array_equal(distinct, distinct.astype(np.float32))
+    with np.errstate(over="ignore"):
+        is_single = np.array_equal(distinct, distinct.astype(np.float32))
     noise = np.abs(distinct) * (_SINGLE if is_single and np.any(distinct % 1) else 1e-14)
     for step in steps:
         are_off = np.abs(distinct - np.round(distinct / step) * step) > np.maximum(

@@ -353,7 +353,7 @@ class Layout:
         return {str(trait): trait for trait, _, _ in self._traits(steps)}
 
     def lagged(self, steps: Samples) -> tuple[Table, IntArray, list[int]]:
-        """Return each step beside earlier ones, its sequence, and the places of the earlier ones."""
+        """Return each step beside earlier ones, its sequence, and the earlier ones' places."""
         assert steps.groups is not None
         table, places = steps.cells, _positions(steps.groups)
         rows = np.flatnonzero(places >= max(self.lags))

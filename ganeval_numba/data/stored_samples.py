@@ -110,8 +110,8 @@ def _unpacked(entry: Mapping[str, Any], role: str, arrays: _Arrays) -> Samples:
     known |= {key: arrays.get(f"{role}_{key}") for key in (*_ARRAYS, "first_picture")}
     for key in _MOMENTS:
         if f"{key}_rows" in entry:
-            parts = (arrays[f"{role}_{key}_{part}"] for part in ("mean", "covariance"))
-            known[key] = Moments(*parts, rows=entry[f"{key}_rows"])
+            mean, covariance = (arrays[f"{role}_{key}_{part}"] for part in ("mean", "covariance"))
+            known[key] = Moments(mean, covariance, rows=entry[f"{key}_rows"])
     if "columns" in entry:
         table = Table.of_array(arrays[f"{role}_cells"].T)
         columns = [
@@ -177,9 +177,8 @@ def _column_of_version_1(entry: Mapping[str, Any], values: NDArray[Any]) -> tupl
         return Column("", "category", tuple(entry["levels"])), np.where(values < 0, np.nan, values)
     if values.dtype.kind == "M":
         return Column("", "date"), (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    return Column("", "boolean", (False, True)) if entry["dtype"] == "boolean" else Column(
-        ""
-    ), values
+    is_boolean = entry["dtype"] == "boolean"
+    return Column("", "boolean", (False, True)) if is_boolean else Column(""), values
 
 
 def _checked(samples: Samples) -> Samples:

@@ -178,7 +178,7 @@ class _Classes:
                 np.array([np.bincount(own, each, size) for each in members])
                 for own, size in zip(states, sizes, strict=True)
             )
-            law = cls(members.mean(axis=1), list(map(_chances, counts)))
+            law = cls(members.mean(axis=1), [_chances(np.asarray(each)) for each in counts])
             joint = law._log_joint(states)
             members = np.exp(joint - logsumexp(joint, axis=0))
         return law

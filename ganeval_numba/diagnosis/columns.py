@@ -66,8 +66,8 @@ def take_census(
     groups: list[tuple[int, _Group]] = []
     for place in places:
         column = real.columns[place]
-        sides = [np.sort(present(table.cells[place])).astype(float) for table in (real, fake)]
-        seen = seen_values(real, train, place)
+        ours, theirs = (np.sort(present(side.cells[place])).astype(float) for side in (real, fake))
+        sides, seen = (ours, theirs), seen_values(real, train, place)
         alarms[place] = list(_unequal_shares(column, *sides, seen, (len(real), len(fake)), width))
         if train is None or not np.isnan(train.cells[place]).any():
             gaps = len(real) - len(sides[0]), len(fake) - len(sides[1])
@@ -473,14 +473,15 @@ def _moved(column: Column, real: FloatArray, fake: FloatArray, fit: QuantileFit)
         means if are_sound or np.median(real) == np.median(fake) else map(np.median, (real, fake))
     )
     shown = [words.value(column, centre, beside=has - had) for centre in (has, had)]
-    both = f"its {'mean' if (had, has) == means else 'median'} is {shown[0]} in generated rows and {shown[1]} in real ones"
+    middle = "mean" if (had, has) == means else "median"
+    both = f"its {middle} is {shown[0]} in generated rows and {shown[1]} in real ones"
     if fit.kind == "scale":
         factor = has / had if had else fit.amount
-        factor = words.number(factor, 2 if abs(np.log(fit.amount)) > 0.2 else 3)
+        factor = words.number(float(factor), 2 if abs(np.log(fit.amount)) > 0.2 else 3)
         return "scaled", f"is about {factor} times what it should be: {both}"
     way = (("low", "high") if column.kind == "number" else ("early", "late"))[int(has > had)]
     deviations = f" ({words.number(abs(has - had) / real.std(), 2)} standard deviations)"
-    amount = words.length(column, abs(has - had)) + deviations * bool(are_sound)
+    amount = words.length(column, float(abs(has - had))) + deviations * bool(are_sound)
     return "shifted", f"is too {way} by about {amount}: {both}"
 
 

@@ -165,10 +165,14 @@ def _read(
     if copying.findings:  # the noise that hides a copy is no fault of its own
         noise = [each for each in mismatch.slight if not each.columns and each.fault in _OF_NOISE]
         findings = [each for each in findings if each not in noise]
+        # If most rows are noisy copies, the values that the noise unrounds are theirs.
+        if (first := copying.findings[0]).size > 0.5:
+            size = max([first.size, *(each.size for each in findings if each.fault == "unrounded")])
+            copying.findings[0] = replace(first, size=size)
     findings = [*findings, *faults_of_unscored(real, fake, train)]
     remarks = [*_about_identifiers(tables[0], findings), *remarks]
     if real.labels is not None and len(tables[1]) >= MIN_ROWS:
-        of_classes = faults_of_classes(*tables[:2], real.labels, fake.labels, streams[2])
+        of_classes = faults_of_classes(tables[0], tables[1], real.labels, fake.labels, streams[2])
         findings = _with_classes(findings, of_classes)
     too_few = ""
     if fake.source is not None and setting.layout is None:
@@ -335,8 +339,8 @@ def _read_copies(
     if found.is_copying:
         near = (
             f"At least {words.percent(found.value)} of the generated rows lie far nearer to one "
-            f"{source} row than to the next. By chance, {words.percent(found.floor or 0)} would, to "
-            f"judge by {control}."
+            f"{source} row than to the next. By chance, {words.percent(found.floor or 0)} would, "
+            f"to judge by {control}."
         )
         is_exact = not found.ratio or excess <= 1.5 * found.exact.value
         size = max(excess, found.exact.value - (found.exact.floor or 0))
@@ -355,11 +359,17 @@ def _read_copies(
     elif doubts:
         sentence = f"It may give away {source} rows, though chance is not ruled out."
     elif not train:
-        sentence = "It copies none of these real rows, but without its training rows copying was not checked."
+        sentence = (
+            "It copies none of these real rows, but without its training rows copying was not "
+            "checked."
+        )
     else:
         is_audited = audit is not None and audit.status == "ok"
         attack = ", nor any other sign of who was among them" * is_audited
-        sentence = f"No copies of training rows were found{attack}, which does not prove that they are private."
+        sentence = (
+            f"No copies of training rows were found{attack}, which does not prove that they are "
+            "private."
+        )
     return _Copying(findings, doubts, caveats, sentence)
 
 

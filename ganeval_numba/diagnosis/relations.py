@@ -215,7 +215,7 @@ def _worst_cell(pool: Table, real_rows: int) -> tuple[float, str]:
     codes = np.array(
         [bin_column(c, cells, bins=_BINS, levels=_LEVELS) for c, cells in pool.items()]
     )
-    counts = _two_way(codes[:, :real_rows], codes[:, real_rows:])
+    counts = _two_way(list(codes[:, :real_rows]), list(codes[:, real_rows:]))
     # Each cell's departure from what its own table's shares would give.
     apart = [
         side / side.sum() - np.outer(side.sum(1), side.sum(0)) / side.sum() ** 2 for side in counts
@@ -232,11 +232,15 @@ def _worst_cell(pool: Table, real_rows: int) -> tuple[float, str]:
         merit = np.sqrt(merit * gaps) * is_public * np.where(strengths > _CONFIRMED, 1, 1e-3)
         a, b = np.unravel_index(merit.argmax(), merit.shape)
         condition, outcome = (
-            f"{words.name(pool.columns[n])} is {words.among(pool.columns[n], pool.cells[n, codes[n] == code])}"
+            f"{words.name(pool.columns[n])} is "
+            f"{words.among(pool.columns[n], pool.cells[n, codes[n] == code])}"
             for n, code in ((given, a), (1 - given, b))
         )
         shares = [words.percent(side[a, b] / max(side[a].sum(), 1)) for side in (has, had)]
-        text = f"Where {condition}, {outcome} in {shares[0]} of generated rows and {shares[1]} of real ones."
+        text = (
+            f"Where {condition}, {outcome} in {shares[0]} of generated rows and {shares[1]} of "
+            "real ones."
+        )
         best = max(
             best,
             (
@@ -255,11 +259,12 @@ def _scatter(real: Table, fake: Table) -> str:
     """Describe a relation so close that only the scatter about it differs."""
     first, second = real.columns
     known = ~np.isnan(real.cells).any(axis=0)
-    line = np.polynomial.Polynomial.fit(*real.cells[:, known], 1)
+    line = np.polynomial.Polynomial.fit(real.cells[0, known], real.cells[1, known], 1)
     had, has = (np.sqrt(np.nanmean((t.cells[1] - line(t.cells[0])) ** 2)) for t in (real, fake))
     return words.sentence(
-        f"{words.name(second)} lies about {words.length(second, has)} from the real line through it "
-        f"and {words.name(first)} in generated rows, and {words.length(second, had)} in real ones"
+        f"{words.name(second)} lies about {words.length(second, has)} from the real line through "
+        f"it and {words.name(first)} in generated rows, and {words.length(second, had)} in real "
+        "ones"
     )
 
 

@@ -256,8 +256,8 @@ def _wrong_labels(
     if pvalue > CLASSES_LEVEL / 2 or size < _FEW_WRONG:
         return []
     evidence = (
-        f"{words.percent(misses.mean())} of the generated rows lie among real rows of another class "
-        f"than their label, where {words.percent(usual)} of real rows do."
+        f"{words.percent(misses.mean())} of the generated rows lie among real rows of another "
+        f"class than their label, where {words.percent(usual)} of real rows do."
     )
     finding = Finding("wrong labels", evidence, max(pvalue, LEAST_PVALUE), (), float(size))
     return [ClassFinding(finding, is_inferred=True)]

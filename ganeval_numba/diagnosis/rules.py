@@ -67,8 +67,8 @@ def faults_of_unscored(real: Samples, fake: Samples, train: Samples | None) -> I
                 else "none"
             )
             evidence = (
-                f"{words.called(name)} is not scored, but {rows:,} generated rows have {has} in it, "
-                f"where {len(some):,} real ones have {len(set(some)):,}."
+                f"{words.called(name)} is not scored, but {rows:,} generated rows have {has} in "
+                f"it, where {len(some):,} real ones have {len(set(some)):,}."
             )
             fault = "constant" if count <= 1 else "narrow"
             yield Finding(fault, evidence, LEAST_PVALUE, (name,), 1 - count / rows)
@@ -84,9 +84,10 @@ def faults_of_unscored(real: Samples, fake: Samples, train: Samples | None) -> I
         pvalue = len(real.unscored) * excess_pvalue(int(copied.sum()), len(made), by_chance, of)
         if pvalue <= RULES_LEVEL:
             evidence = (
-                f"{words.called(name)} is not scored, but {words.rows(int(copied.sum()), rows, 'generated')} "
-                f"{'has' if copied.sum() == rows else 'have'} a {side} row's value in it. By chance, "
-                f"{words.percent(by_chance / of)} would."
+                f"{words.called(name)} is not scored, but "
+                f"{words.rows(int(copied.sum()), rows, 'generated')} "
+                f"{'has' if copied.sum() == rows else 'have'} a {side} row's value in it. By "
+                f"chance, {words.percent(by_chance / of)} would."
             )
             yield Finding(
                 "copies", evidence, max(pvalue, LEAST_PVALUE), (name,), copied.sum() / rows
@@ -116,8 +117,8 @@ def _unrounded(found: list[tuple[Grid, BoolArray, float]], real: Table) -> Findi
     """Make one finding of all the columns, since a model rounds or it does not."""
     found.sort(key=lambda each: -each[1].sum())
     parts = [
-        f"{words.name(real.columns[rule.places[0]])} is {_grid(rule, real)} in real rows, but not in "
-        f"{_count(broken)}"
+        f"{words.name(real.columns[rule.places[0]])} is {_grid(rule, real)} in real rows, but not "
+        f"in {_count(broken)}"
         for rule, broken, _ in found[:3]
     ]
     names = tuple(str(real.names[rule.places[0]]) for rule, _, _ in found)

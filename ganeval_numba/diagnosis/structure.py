@@ -77,8 +77,9 @@ def worst_conditions(fake: Table, given: Sequence[int], row_shares: FloatArray) 
                 continue
             strength = stats.ttest_ind(nats[inside], nats[~inside], equal_var=False).statistic
             text = (
-                f"The model is worst where {words.name(column)} is {words.among(column, cells[inside])}: "
-                f"the KL is {words.number(nats[inside].mean(), 2)} there, and "
+                f"The model is worst where {words.name(column)} is "
+                f"{words.among(column, cells[inside])}: the KL is "
+                f"{words.number(nats[inside].mean(), 2)} there, and "
                 f"{words.number(max(nats[~inside].mean(), 0), 2)} elsewhere."
             )
             best = max(best, (float(np.nan_to_num(strength)), text))
@@ -172,8 +173,9 @@ def chain_findings(real: Samples, fake: Samples, train: Table | None) -> Iterato
         worst = max(apart)
         names = tuple(draws.headings[place] for _, place in sorted(apart, reverse=True))
         evidence = (
-            f"R-hat is {worst[0]:.2f} for {words.called(names[0])}, where chains that sample one law "
-            "give 1. Each chain keeps to a region of its own, so run them longer or mix them better."
+            f"R-hat is {worst[0]:.2f} for {words.called(names[0])}, where chains that sample one "
+            "law give 1. Each chain keeps to a region of its own, so run them longer or mix them "
+            "better."
         )
         yield Finding("chains disagree", evidence, LEAST_PVALUE, names, 1.0)
         return

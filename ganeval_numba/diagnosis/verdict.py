@@ -60,8 +60,9 @@ def _measured(scores: Mapping[str, Score], unit: str) -> str:
     if precision and recall and precision.floor is not None and recall.floor is not None:
         return (
             f"{words.percent(precision.value)} of the generated {unit} lie among real ones and "
-            f"{words.percent(recall.value)} of the real {unit} among generated ones, where a perfect "
-            f"model scores about {words.percent(precision.floor)} and {words.percent(recall.floor)}"
+            f"{words.percent(recall.value)} of the real {unit} among generated ones, where a "
+            f"perfect model scores about {words.percent(precision.floor)} and "
+            f"{words.percent(recall.floor)}"
         )
     if kl := sound.get("reverse_kl"):
         least = "at least " * (kl.status == "lower bound")

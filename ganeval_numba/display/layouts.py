@@ -139,7 +139,7 @@ def difference_table(comparison: ComparisonView) -> Table:
 
 
 def _with_fair_floor(card: CardView, name: str) -> Score:
-    """Scale a floor that is all bias to the card's own sizes, since a table has no room for notes."""
+    """Scale a floor that is all bias to the card's own sizes, since a table has no notes."""
     score, sizes = card[name], (card.inputs["real"].rows, card.inputs["fake"].rows)
     if not (card.metric(name).floor_is_bias and score.floor and score.floor_rows and all(sizes)):
         return score

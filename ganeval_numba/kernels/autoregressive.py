@@ -7,6 +7,7 @@ out here, and takes one AdaGrad step for each row.
 """
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ from numpy.typing import NDArray
 from ganeval_numba.kernels.jit import kernel, subroutine
 from ganeval_numba.kernels.lanes import UNITS, load_units, magnitudes, store, total
 
-_Floats, _Integers = NDArray[np.float32], NDArray[np.int32]
+_Floats: TypeAlias = NDArray[np.float32]
+_Integers: TypeAlias = NDArray[np.int32]
 
 
 @kernel(allocates=False)
@@ -114,13 +116,13 @@ def run_rows(
 
 
 @subroutine(inline=True)
-def _step(vectors: _Floats, squares: _Floats, vector: int, gradient: _Floats, rate: float) -> None:
+def _step(vectors: _Floats, squares: _Floats, vector: Any, gradient: _Floats, rate: Any) -> None:
     squares[vector] += total(gradient * gradient)
     size = np.float32(rate / np.sqrt(squares[vector]))
     store(vectors, vector * UNITS, load_units(vectors, vector * UNITS) - gradient * size)
 
 
 @subroutine(inline=True)
-def _step_one(tables: _Floats, entry: int, gradient: float, rate: float) -> None:
+def _step_one(tables: _Floats, entry: Any, gradient: Any, rate: Any) -> None:
     tables[entry, 1] += gradient * gradient
     tables[entry, 0] -= rate * gradient / np.sqrt(tables[entry, 1])

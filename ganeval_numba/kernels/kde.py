@@ -94,7 +94,8 @@ def _fill_products(
 ) -> None:
     """Write ``width`` columns of ``left @ right``, plus the starts of the row and the column.
 
-    ``tile`` and ``right`` are flat, QUERY_BLOCK to a row. Unlike in BLAS, each sum has a fixed order.
+    ``tile`` and ``right`` are flat, QUERY_BLOCK to a row. Unlike in BLAS, each sum has a fixed
+    order.
     """
     for query in range(0, width, _LANES):
         start = load(column_starts, query)

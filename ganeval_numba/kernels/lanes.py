@@ -37,7 +37,7 @@ def store(values: NDArray[Any], at: int, lanes: Lanes) -> None:
     values[np.arange(len(lanes)) + int(at)] = lanes
 
 
-def load_units(values: NDArray[Any], at: int) -> Lanes:
+def load_units(values: NDArray[Any], at: Any) -> Lanes:
     """Return ``UNITS`` lanes, whatever the processor, so that :func:`total` is the same on all."""
     return values[np.arange(UNITS) + int(at)]
 

@@ -23,28 +23,13 @@ def run_chain(
 
     Returns the last state and the growth of the sum of squared holding times.
     """
-    count, squares = len(slack), 0
-    ratios, moved, held = log_ratios[start:], accepted[start:], states[start:]
-    # Most proposals are accepted, so each is first held against the one before it. That loop has
-    # no dependence between its steps. Only what follows a rejection is then decided again.
-    for offset in range(1, count):
-        moved[offset] = ratios[offset] + slack[offset] >= ratios[offset - 1]
-    for offset in range(count):
-        held[offset] = start + offset
-    offset = 0
-    while offset < count:
-        reference = log_ratios[state]
-        while offset < count and not ratios[offset] + slack[offset] >= reference:
-            moved[offset], held[offset] = False, state
-            squares += 2 * (start + offset - state)  # (m + 1)² − m², less the 1 that all add
-            offset += 1
-        if offset < count:
-            moved[offset] = True
-            offset += 1
-            while offset < count and moved[offset]:
-                offset += 1
-            state = start + offset - 1
-    squares += count
+    reference, squares = log_ratios[state], 0
+    for proposal in range(start, start + len(slack)):
+        moves = log_ratios[proposal] + slack[proposal - start] >= reference
+        state = proposal if moves else state
+        reference = log_ratios[proposal] if moves else reference
+        accepted[proposal], states[proposal] = moves, state
+        squares += 2 * (proposal - state) + 1  # (m + 1)² − m²
     return state, squares
 
 

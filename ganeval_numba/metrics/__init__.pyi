@@ -107,3 +107,12 @@ from ganeval_numba.metrics.text.tasks import answer_agreement as answer_agreemen
 from ganeval_numba.metrics.text.tasks import captioning_bleu as captioning_bleu
 from ganeval_numba.metrics.text.tasks import embedding_distance as embedding_distance
 from ganeval_numba.metrics.text.tasks import summary_stability as summary_stability
+from ganeval_numba.scorecard.monitor import DivergenceMonitor as DivergenceMonitor
+from ganeval_numba.studies.design import Staircase as Staircase
+from ganeval_numba.studies.observers import simulate_study as simulate_study
+from ganeval_numba.studies.scoring import ModelScore as ModelScore
+from ganeval_numba.studies.scoring import StudyScores as StudyScores
+from ganeval_numba.studies.scoring import bradley_terry as bradley_terry
+from ganeval_numba.studies.scoring import hype_infinity as hype_infinity
+from ganeval_numba.studies.scoring import hype_time as hype_time
+from ganeval_numba.studies.scoring import response_times as response_times

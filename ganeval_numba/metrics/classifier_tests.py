@@ -240,7 +240,8 @@ def ndb_test(
     if len(centres) < bins:
         notes += (
             Note(
-                f"The real set has too few distinct rows for {bins} bins, so {len(centres)} were used.",
+                f"The real set has too few distinct rows for {bins} bins, so {len(centres)} were "
+                "used.",
                 "few_bins",
             ),
         )

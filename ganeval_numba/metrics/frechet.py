@@ -144,8 +144,9 @@ def fid_infinity(
     if singular:
         notes.append(
             Note(
-                "This extrapolates FID from subsets of the rows, and the smallest have no more rows "
-                "than features. So it still reads high, and has no interval. Use more rows, or kid.",
+                "This extrapolates FID from subsets of the rows, and the smallest have no more "
+                "rows than features. So it still reads high, and has no interval. Use more rows, "
+                "or kid.",
                 "singular_subsets",
             )
         )
@@ -160,8 +161,8 @@ def fid_infinity(
     if intercept < 0:
         notes.append(
             Note(
-                f"FID, extrapolated to infinitely many rows, came out below zero ({intercept:.3g}), "
-                "so 0 is reported.",
+                "FID, extrapolated to infinitely many rows, came out below zero "
+                f"({intercept:.3g}), so 0 is reported.",
                 "below_zero",
             )
         )

@@ -222,8 +222,8 @@ def cmmd_of(
     if any(np.abs(side.lengths - 1).max() > _LENGTH_TOLERANCE for side in (real, fake)):
         notes += (
             Note(
-                "CMMD scales each row to unit length, so it cannot see whether the generated values "
-                "are all too large or too small.",
+                "CMMD scales each row to unit length, so it cannot see whether the generated "
+                "values are all too large or too small.",
                 "unit_length",
             ),
         )

@@ -77,8 +77,7 @@ def two_sample_test(
     >>> two_sample_test(modes + real, modes + 2 * fake).pvalue
     0.001
     """
-    real, fake, notes = independent_draws(real, fake, chain)
-    pooled, n, m = _pool(real, fake, permutations)
+    pooled, n, m, notes = _pool(real, fake, permutations, chain)
     generator = as_rng(rng)
     for_bandwidths = as_rng(int(generator.integers(2**62)))  # whatever the permutations draw
     labels = relabellings(n, m, permutations, generator)
@@ -146,8 +145,7 @@ def mmd_test(
     >>> mmd_test(real, fake + 1).pvalue
     0.001
     """
-    real, fake, notes = independent_draws(real, fake, chain)
-    pooled, n, m = _pool(real, fake, permutations)
+    pooled, n, m, notes = _pool(real, fake, permutations, chain)
     generator = as_rng(rng)
     if bandwidth is None:
         width = _median_distance(pooled, generator)
@@ -185,8 +183,7 @@ def energy_test(
     ----------
     Székely and Rizzo (2004), Testing for equal distributions in high dimension.
     """
-    real, fake, notes = independent_draws(real, fake, chain)
-    pooled, n, m = _pool(real, fake, permutations)
+    pooled, n, m, notes = _pool(real, fake, permutations, chain)
     sums = _pair_sums(pooled, n, np.sqrt, permutations, as_rng(rng), progress)
     distances = 2 * sums.across / (n * m) - sums.real / n**2 - sums.fake / m**2
     pvalue = permutation_pvalue(distances, sums.tolerance)
@@ -196,13 +193,16 @@ def energy_test(
     )
 
 
-def _pool(real: ArrayLike, fake: ArrayLike, permutations: int) -> tuple[PointSet, int, int]:
-    """Return the checked rows of both sets, the real ones first, and the size of each set."""
-    # Arrays state their size, so they are refused before they are scanned or copied.
-    _check_size(sum(sum(getattr(side, "shape", ())[:1]) for side in (real, fake)), permutations)
+def _pool(
+    real: ArrayLike, fake: ArrayLike, permutations: int, chain: bool | None
+) -> tuple[PointSet, int, int, tuple[str, ...]]:
+    """Return the independent rows of both sets, the real ones first, their numbers, and notes."""
+    if not chain:  # arrays state their size, so they are refused before they are scanned or copied
+        _check_size(sum(sum(getattr(side, "shape", ())[:1]) for side in (real, fake)), permutations)
+    real, fake, notes = independent_draws(real, fake, chain)
     real, fake = as_sample_pair(real, fake, keep_float32=True)
     _check_size(len(real) + len(fake), permutations)
-    return PointSet.of(np.vstack([real, fake])), len(real), len(fake)
+    return PointSet.of(np.vstack([real, fake])), len(real), len(fake), notes
 
 
 def _check_size(rows: int, permutations: int) -> None:

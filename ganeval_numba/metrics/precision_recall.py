@@ -358,16 +358,17 @@ def prd(
     if fewest < _FEW_ROWS_PER_CLUSTER * clusters:
         notes.append(
             Note(
-                f"{fewest} rows are few for {clusters} clusters, so even a perfect model falls short "
-                "of 1. Use more rows or fewer clusters.",
+                f"{fewest} rows are few for {clusters} clusters, so even a perfect model falls "
+                "short of 1. Use more rows or fewer clusters.",
                 "few_rows",
             )
         )
     if found < clusters:
         notes.append(
             Note(
-                f"k-means found only {found} of {clusters} clusters. Either few rows are distinct, or "
-                "some lie so far out that rounding merges the rest, and the curve then reads high.",
+                f"k-means found only {found} of {clusters} clusters. Either few rows are distinct, "
+                "or some lie so far out that rounding merges the rest, and the curve then reads "
+                "high.",
                 "few_clusters",
             )
         )

@@ -350,7 +350,8 @@ class GAN(ShowsAsText):
             **{f"{name}_loss": losses for name, losses in asdict(self.history).items()},
         }
         fitted = self._fitted_arrays()
-        # Later versions only add to the first, so a model that needs none of it stays widely readable.
+        # Later versions only add to the first, so a model that needs none of it stays widely
+        # readable.
         version = _FORMAT_VERSION if fitted else 1
         write_arrays(path, arrays | fitted, kind=_FILE_KIND, version=version)
 

@@ -158,7 +158,7 @@ def sweep(
 def _in_order(
     makers: list["_Maker"], corners: list[tuple[int, int]]
 ) -> Generator[Tile, None, None]:
-    """Yield each tile while other threads make the next ones, so that no core waits for a reader."""
+    """Yield each tile while other threads make the next ones, so that no core waits."""
     if len(makers) == 1:
         yield from map(makers[0], corners)
         return

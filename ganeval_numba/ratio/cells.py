@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
@@ -60,7 +61,7 @@ class Cut:
         if column.is_category:
             counts = np.bincount(known.astype(np.intp), minlength=len(column.levels))
             ranks = np.argsort(np.argsort(-counts, kind="stable"))
-            edges = np.minimum(ranks, min(_MOST_LEVELS, np.sum(counts >= _LEVEL_ROWS)))
+            edges = np.minimum(ranks, min(_MOST_LEVELS, int(np.sum(counts >= _LEVEL_ROWS))))
             size = int(edges.max(initial=0)) + 2
         else:
             edges = _edges(np.sort(known))
@@ -83,10 +84,10 @@ class Cut:
 class Coded(NamedTuple):
     """Rows as ``kernels.autoregressive.run_rows`` takes them, which explains the parts."""
 
-    cells: IntArray
-    inputs: IntArray
-    scores: FloatArray
-    contexts: IntArray
+    cells: NDArray[np.int32]
+    inputs: NDArray[np.int32]
+    scores: NDArray[np.float32]
+    contexts: NDArray[np.int32]
 
 
 class _Trend(NamedTuple):
@@ -289,7 +290,7 @@ def _trend(real: Table, place: int, parents: list[int]) -> _Trend | None:
                 levels[counts >= 2 * _ROWS_PER_TERM] if len(values) else np.array([0, 1.0])
             )
         else:
-            bends = np.unique(np.quantile(values, _KNOTS)) if has_bends else []
+            bends = np.unique(np.quantile(values, _KNOTS)) if has_bends else np.empty(0)
             knots.append(np.r_[np.median(values), np.ptp(values) or 1, bends])
     trend, values = _Trend(parents, knots, np.empty(0)), real.cells[place].astype(np.float64)
     terms = trend.terms(real)

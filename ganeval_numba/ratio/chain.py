@@ -5,6 +5,7 @@ first fitted to both sides together, and a copy of it then to each side. Both co
 many rows, so for equal laws their errors cancel exactly, however much they overfit.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,7 +38,7 @@ class _Network:
     @classmethod
     def random(cls, coder: Coder, rng: np.random.Generator) -> "_Network":
         vectors = rng.normal(0, _START, coder.vector_count * UNITS).astype(np.float32)
-        tables = np.tile(np.float32([0, _FIRST_SQUARE]), (coder.table_size, 1))
+        tables = np.tile(np.array([0, _FIRST_SQUARE], np.float32), (coder.table_size, 1))
         return cls(coder, vectors, np.full(coder.vector_count, _FIRST_SQUARE, np.float32), tables)
 
     def restarted(self) -> "_Network":
@@ -68,7 +69,13 @@ class _Network:
         shape = coder.layout, coder.parents, coder.paths
         parameters = self.vectors, self.squares, self.tables
         run_rows(
-            rows.astype(np.int32), *coded, *shape, *parameters, np.float32(rates), scratch, found
+            rows.astype(np.int32),
+            *coded,
+            *shape,
+            *parameters,
+            rates.astype(np.float32),
+            scratch,
+            found,
         )
 
 
@@ -147,7 +154,7 @@ class Chain:
 
 
 def _fit_pair(
-    coder: Coder, coded: Coded, sides: list[IntArray], rng: np.random.Generator
+    coder: Coder, coded: Coded, sides: Sequence[IntArray], rng: np.random.Generator
 ) -> list[_Network]:
     shared = _Network.random(coder, rng)
     shared.learn(coded, np.concatenate(sides), _SHARED_PASSES, _SHARED_RATES, rng)

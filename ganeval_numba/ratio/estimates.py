@@ -204,9 +204,9 @@ def _by_chain_rule(ratio: Ratio) -> Found:
 def _one_way(ratio: Ratio, *, of_fake: bool) -> Found:
     """Average the log ratio over one side, and put back what the networks lose.
 
-    A fit that shrinks its noise as well as it can reads the share R / (R + G) of a difference, where
-    R is what it reads and G is how far it flatters the rows that it saw. Adding R G / (R + G) undoes
-    that to first order, and adds nothing where nothing is read.
+    A fit that shrinks its noise as well as it can reads the share R / (R + G) of a difference,
+    where R is what it reads and G is how far it flatters the rows that it saw. Adding R G / (R + G)
+    undoes that to first order, and adds nothing where nothing is read.
     """
     rows, sign = np.flatnonzero(ratio.is_fake == of_fake), 1 if of_fake else -1
     held_out, share = ratio.held_out, ratio.mixtures_share
@@ -280,7 +280,8 @@ def _with_impossible(
     beyond = float(np.mean(np.maximum(found.terms - once, 0) * is_impossible))
     note = Note(
         f"Lower bound: {100 * share:.3g} % of the {names[0]} rows have a value that {names[1]} "
-        f"rows never have, or break a rule that they keep, so the true value may be infinite.{text}",
+        "rows never have, or break a rule that they keep, so the true value may be "
+        f"infinite.{text}",
         "impossible_rows",
     )
     interval = max(whole.interval[0] - beyond, 0), math.inf

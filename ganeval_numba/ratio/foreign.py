@@ -13,12 +13,13 @@ import numpy as np
 
 from ganeval_numba.base.checks import BoolArray, FloatArray
 from ganeval_numba.base.counts import excess_pvalue
+from ganeval_numba.data.geometry import without_copies
 from ganeval_numba.data.rules import Calendar, Grid, Lookup, Order, Rule
 from ganeval_numba.data.table import Table, present
 
 #: A ``"value"`` takes the place of its cell, which then says nothing more, and so does a
-#: ``"tail"``, beyond the last row of a column that thins out. A ``"detail"`` is finer than any cell.
-#: A fit may notice an ``"overlap"`` too, so that only the larger of the two counts.
+#: ``"tail"``, beyond the last row of a column that thins out. A ``"detail"`` is finer than any
+#: cell. A fit may notice an ``"overlap"`` too, so that only the larger of the two counts.
 Role: TypeAlias = Literal["value", "tail", "detail", "overlap"]
 
 # The chance, for each question, that a perfect model is found to have such values.
@@ -81,7 +82,8 @@ class Answers(NamedTuple):
 
 def find_foreign(real: Table, fake: Table, rules: Sequence[Rule], given: int) -> list[Foreign]:
     """Return the kinds of value that only one side has, past the ``given`` columns."""
-    found, sides = [], (real, fake)
+    # Copies of rows would make every value look common, and a column look closed.
+    found, sides = [], (without_copies(real), without_copies(fake))
     is_open = [np.ones(side.cells.shape, bool) for side in sides]
     for known, other in ((0, 1), (1, 0)):
         for place, role, marks, usual in _questions(sides[known], sides[other], rules):
@@ -104,7 +106,8 @@ def answers(questions: Sequence[Foreign], table: Table) -> Answers:
     shape = table.cells.shape[::-1]
     found = Answers(
         np.zeros(shape, bool),
-        *np.zeros((2, *shape), np.float32),
+        np.zeros(shape, np.float32),
+        np.zeros(shape, np.float32),
         np.full(shape, -np.inf, np.float32),
         np.zeros((2, len(table)), bool),
     )

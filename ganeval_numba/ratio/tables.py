@@ -13,7 +13,7 @@ from scipy import optimize, special
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.data.conditions import trend
-from ganeval_numba.data.geometry import row_hashes
+from ganeval_numba.data.geometry import identities
 from ganeval_numba.data.rules import Formula, learn_rules
 from ganeval_numba.data.table import Table
 from ganeval_numba.ratio.cells import is_smooth
@@ -26,8 +26,6 @@ from ganeval_numba.ratio.rows import FOLDS
 _FEW_ROWS, _CLOSE = 3000, 0.8
 _MOST_SMOOTH = 24
 _LEAST_SPREAD = 0.25
-# Rows are equal by chance if the table has few distinct ones, or if one is this common.
-_DISTINCT_SHARE, _COMMONEST_SHARE, _FEW_COPIES = 0.05, 0.02, 8
 #: No sample that we could hold confirms a larger ratio than this, in nats.
 SUREST = 12.0
 
@@ -130,10 +128,8 @@ class Ratio:
             return 0.0
         signs = np.where(self.is_fake, -1, 1)
         losses = []
-        for share in (
-            0,
-            1,
-        ):  # each at its best scale, since the networks are too sure of themselves
+        # Each is taken at its best scale, since the networks are too sure of themselves.
+        for share in (0, 1):
             logits = self._total(self.held_out, share).clip(-2 * SUREST, 2 * SUREST)
             opinions = np.column_stack([np.ones(len(logits)), logits])
             losses.append(np.logaddexp(0, signs * (opinions @ fit_slopes(opinions, self.is_fake))))
@@ -170,18 +166,6 @@ def smooth_columns(real: Table, fake: Table) -> list[int]:
     ]
 
 
-def identities(table: Table) -> IntArray:
-    """Return a number for each row, which is the same for copies of one row.
-
-    Copies on both sides of a split would let a fit see the rows that test it. Where rows coincide
-    by chance, as in a table of a few categories, they are separate draws.
-    """
-    _, identity, counts = np.unique(row_hashes(table), return_inverse=True, return_counts=True)
-    is_fine = any(len(np.unique(cells)) >= _DISTINCT_SHARE * len(counts) for cells in table.cells)
-    are_few = counts.max() <= max(_FEW_COPIES, _COMMONEST_SHARE * len(table))
-    return identity if len(table.columns) > 1 and is_fine and are_few else np.arange(len(table))
-
-
 def deal(units: IntArray, is_fake: BoolArray, rng: np.random.Generator) -> IntArray:
     """Return each row's fold, which is even on each side and the same for the rows of a unit."""
     _, first, unit = np.unique(units, return_index=True, return_inverse=True)
@@ -205,7 +189,7 @@ def fit_slopes(opinions: FloatArray, is_fake: BoolArray) -> FloatArray:
     def loss_and_gradient(slopes: FloatArray) -> tuple[float, FloatArray]:
         logits = opinions @ slopes
         errors = weights * (special.expit(logits) - is_fake)
-        return weights @ np.logaddexp(0, signs * logits), errors @ opinions
+        return float(weights @ np.logaddexp(0, signs * logits)), errors @ opinions
 
     count = opinions.shape[1] - 1
     start, bounds = [0, *[0.5] * count], [(None, None), *[(0, 1.5)] * count]
@@ -213,7 +197,7 @@ def fit_slopes(opinions: FloatArray, is_fake: BoolArray) -> FloatArray:
 
 
 def _given_the_conditions(pool: Table, smooth: list[int], given: int, real_rows: int) -> Table:
-    """Standardise smooth columns by their real trend and spread in the conditions. No KL changes."""
+    """Standardise smooth columns by their real trend and spread, which changes no KL."""
     cells, conditions = pool.cells.astype(np.float64), pool.take_columns(range(given))
     for place in (place for place in smooth if place >= given):
         left = cells[place] - trend(cells[place], conditions, real_rows)

@@ -30,8 +30,8 @@ _RATIO_BINS = 12
 _HOPELESS = -14.0
 _PULL = 20.0
 # A fit to a mixed table sees only a part of what is wrong with a row, and the rest goes with that
-# part. So raking starts from a steeper ratio, and its own table takes back any excess. If the tables
-# come out worse than in a random choice, it starts again from a flatter one.
+# part. So raking starts from a steeper ratio, and its own table takes back any excess. If the
+# tables come out worse than in a random choice, it starts again from a flatter one.
 _SHARPNESSES = 2.0, 0.5, 0.01
 # It starts no row further from the cap than this, in nats, or it could never move that row.
 _WITHIN_REACH = -12.0, 3.0
@@ -39,7 +39,7 @@ _WITHIN_REACH = -12.0, 3.0
 
 @dataclass(frozen=True)
 class Tables:
-    """The cell that each row has in each table, as (tables, rows), and if all columns are smooth."""
+    """Each row's cell in each table, as (tables, rows), and whether all columns are smooth."""
 
     cells: IntArray
     is_smooth: bool
@@ -51,7 +51,8 @@ class Tables:
         fine, coarse = (
             int(np.clip(count**0.5 / k, 3, most)) for k, most in ((3, _FINE_BINS), (6, _BINS))
         )
-        # Each side has equal say in the cuts, so that a pool's mass far from the data cannot take them.
+        # Each side has equal say in the cuts, so that a pool's mass far from the data cannot take
+        # them.
         guide = np.r_[real, fake.start + np.arange(count) * (fake.stop - fake.start) // count]
         alone = [
             bin_column(*each, bins=fine, levels=_FINE_LEVELS, guide=guide) for each in rows.items()

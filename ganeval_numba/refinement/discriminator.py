@@ -8,11 +8,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.counts import excess_pvalue
-from ganeval_numba.data.geometry import tree_inputs
+from ganeval_numba.data.geometry import identities, tree_inputs
 from ganeval_numba.data.rules import learn_rules
 from ganeval_numba.data.table import Table
 from ganeval_numba.ratio.rows import FOLDS
-from ganeval_numba.ratio.tables import SUREST, Ratio, balanced_weights, deal, fit_slopes, identities
+from ganeval_numba.ratio.tables import SUREST, Ratio, balanced_weights, deal, fit_slopes
 from ganeval_numba.sampling.calibration import CalibrationMethod, calibrate, logit_notes
 
 # From half a range beyond the real rows, the ratio falls as this power of the distance.
@@ -35,7 +35,8 @@ def by_the_ratio(rows: Table, real: IntArray, fake: IntArray, rng: np.random.Gen
     """Learn from the rows at ``real`` and ``fake``, and judge all the rows."""
     ours, theirs = rows.take_rows(real), rows.take_rows(fake)
     ratio = Ratio(ours, theirs, rng, is_for_means=False)
-    log_ratios, impossible = np.empty(len(rows)), np.empty(len(rows), bool)
+    log_ratios: FloatArray = np.empty(len(rows))
+    impossible = np.empty(len(rows), bool)
     others = np.setdiff1d(np.arange(len(rows)), np.r_[real, fake])
     for places, terms in (
         (np.r_[real, fake], ratio.held_out),

@@ -21,7 +21,7 @@ from ganeval_numba.base.checks import (
 from ganeval_numba.base.concurrency import ignoring, one_thread
 from ganeval_numba.base.errors import GanevalWarning, InputError
 from ganeval_numba.base.results import Estimate, MethodNote, Note
-from ganeval_numba.data.geometry import embed, row_hashes
+from ganeval_numba.data.geometry import embed, identities, row_hashes
 from ganeval_numba.data.options import ReadOptions
 from ganeval_numba.data.samples import Samples
 from ganeval_numba.data.sets import Reader, check_rows
@@ -32,7 +32,7 @@ from ganeval_numba.models.gan import GAN
 from ganeval_numba.ratio.cells import is_smooth
 from ganeval_numba.ratio.estimates import MAX_FEATURES, MIN_ROWS
 from ganeval_numba.ratio.rows import MAX_ROWS
-from ganeval_numba.ratio.tables import SUREST, identities
+from ganeval_numba.ratio.tables import SUREST
 from ganeval_numba.refinement.balancing import Tables
 from ganeval_numba.refinement.discriminator import Judged, by_the_critic, by_the_ratio
 from ganeval_numba.refinement.evidence import likelihood_gain, starved_rows
@@ -236,7 +236,7 @@ def _make_plan(sets: Sequence[Samples], pool: Pool, at_real: FloatArray | None, 
             else by_the_critic(logits, rows, *taught, rng)
         )
         resamples = _is_repairable(rows, judged.log_ratios, *taught, rng)
-    fewest = max(needed, min(_WELL_MEASURED, np.count_nonzero(~is_copy) // 2))
+    fewest = max(needed, min(_WELL_MEASURED, int(np.sum(~is_copy)) // 2))
     sides = real, held_out, fake
     return _Plan(rows, whole, *sides, judged, logits is not None, resamples, is_copy, fewest, notes)
 
@@ -268,7 +268,7 @@ def _choose(
     plan: _Plan, method: str, n: int | None, rng: np.random.Generator
 ) -> tuple[Selection, FloatArray]:
     """Return the rows to keep, and every row's log ratio as it was used for that."""
-    log_ratios, usable = plan.judged.log_ratios * plan.resamples, np.count_nonzero(~plan.is_copy)
+    log_ratios, usable = plan.judged.log_ratios * plan.resamples, int(np.sum(~plan.is_copy))
     count = min(n or max(round(plan.natural), plan.fewest), usable)
     is_possible = ~plan.judged.impossible[plan.fake] & ~plan.is_copy
     if plan.resamples and is_possible.sum() >= _TO_SPARE * count:
@@ -277,9 +277,10 @@ def _choose(
     if method != "balanced":
         log_cap = choose_cap(at_fake, plan.real.stop)
         wanted = n and (n if method == "mh" else count)
-        return select(
+        chosen = select(
             at_fake, log_cap, method=method, n=wanted, fewest=min(plan.fewest, usable), rng=rng
-        ), log_ratios
+        )
+        return chosen, log_ratios
     # Fewer rows than a full correction keeps are a random part of those, and so follow its law.
     measured = min(max(count, plan.fewest), usable)
     tables = Tables.of(plan.rows, log_ratios, plan.real, plan.fake)
@@ -360,7 +361,8 @@ def _reverse_kl(real: Table, fake: Table, seed: int) -> KLEstimate:
 def _with_the_weights(after: KLEstimate, before: KLEstimate, weights: FloatArray) -> KLEstimate:
     """Widen the interval to a second reading, which misses none of the detail that resampling adds.
 
-    The output's log ratio at a row is the model's, which ``before`` has, plus the log of its weight.
+    The output's log ratio at a row is the model's, which ``before`` has, plus the log of its
+    weight.
     """
     used = np.flatnonzero(~np.isnan(before.row_shares) & (weights > 0))
     if not after.interval or not before.interval or before.status == "unreliable":
@@ -467,9 +469,9 @@ def _check_pool(real: Samples, fake: Samples, needed: int, n: int | None) -> Non
 def _check_not_all_copies(is_copy: BoolArray, needed: int) -> None:
     if np.count_nonzero(~is_copy) < needed:
         raise InputError(
-            f"{is_copy.sum():,} of the {len(is_copy):,} generated rows are copies or near copies of "
-            "real ones, which leaves too few to choose from. This pool cannot be repaired: retrain "
-            "the model so that it copies less."
+            f"{is_copy.sum():,} of the {len(is_copy):,} generated rows are copies or near copies "
+            "of real ones, which leaves too few to choose from. This pool cannot be repaired: "
+            "retrain the model so that it copies less."
         )
 
 

@@ -236,8 +236,8 @@ class Refinement(ShowsAsText):
         left = _interval(self.after)[0] if self.after.status != "unreliable" else 0
         if self.lost_share > 0.5:
             sentences.append(
-                f"This pool cannot be repaired in full: it has almost no rows like {self.lost_share:.0%} "
-                "of the real ones. Its scorecard says why."
+                "This pool cannot be repaired in full: it has almost no rows like "
+                f"{self.lost_share:.0%} of the real ones. Its scorecard says why."
             )
         elif self.mode_lost:
             sentences.append(
@@ -252,8 +252,8 @@ class Refinement(ShowsAsText):
             sentences.append("The output still differs from the real data; its scorecard says how.")
         if self.further_gain > _WORTH_MORE_ROWS * max(self.gain.value, _STILL_FAR):
             sentences.append(
-                f"With {MORE_ROWS * len(self.weights):,} generated rows to choose as many from, the "
-                f"likelihood gain would rise from {self.gain.value:.2f} to about "
+                f"With {MORE_ROWS * len(self.weights):,} generated rows to choose as many from, "
+                f"the likelihood gain would rise from {self.gain.value:.2f} to about "
                 f"{self.gain.value + self.further_gain:.2f} nats."
             )
         elif self.resampled:

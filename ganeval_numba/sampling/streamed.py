@@ -38,8 +38,9 @@ class Proposals:
     def __init__(
         self, sample: SampleFunction, logits: LogitFunction, rng: np.random.Generator
     ) -> None:
-        for form, function in (("sample(n, rng)", sample), ("logits(x)", logits)):
-            if not (callable(function) or (function is sample and is_sampler(sample))):
+        checks = ("sample(n, rng)", sample, is_sampler), ("logits(x)", logits, callable)
+        for form, function, is_usable in checks:
+            if not is_usable(function):
                 raise InputError(
                     f"{form} must be a function, not {type(function).__name__}. For samples that "
                     "are already drawn and scored, use rejection_sample or metropolis_hastings."
@@ -322,7 +323,8 @@ def mh_gan_sample(
                 chains.run(everyone[stuck], chains.logits[stuck], steps, batch_size)
             if np.isneginf(chains.logits).any():
                 raise InputError(
-                    f"A chain met no sample with a logit above −inf in {steps:,} steps. Raise steps."
+                    f"A chain met no sample with a logit above −inf in {steps:,} steps. Raise "
+                    "steps."
                 )
             states.append(chains.rows)
             state_logits.append(chains.logits)

@@ -85,7 +85,7 @@ class Audit(Membership):
         return pd.DataFrame(columns, pd.Index(rows, name="row"))
 
     def score(self, rows: Source) -> FloatArray:
-        """Return a number for each of some real rows, which is higher for a likelier training row."""
+        """Return a number for each row, which is higher for a likelier training row."""
         table = _attacked(self._reader.read(rows, "rows"))
         cells = [
             # A level that no set had is far from all of them, as a gap would not be.
@@ -172,7 +172,9 @@ def audit(train: Source, fake: Source, *, held_out: Source, rng: Seed = 0, **rea
     known, unseen = reader.keep("train", train), reader.keep("held_out", held_out)
     generated = reader.read(fake, "fake")
     tables = aligned(*map(_attacked, (known, unseen, generated)))
-    found = membership_of(*tables, generator, progress=reader.options.progress)
+    found = membership_of(
+        tables[0], tables[1], tables[2], generator, progress=reader.options.progress
+    )
     copied = [
         each.evidence
         for each in faults_of_unscored(unseen, generated, known)

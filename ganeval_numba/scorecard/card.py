@@ -64,7 +64,8 @@ class Scorecard(Mapping[str, Score]):
         Remarks on the inputs. Each score has its own as well. Printing leaves out the routine ones;
         see :meth:`to_text`.
     verdict
-        Two or three plain sentences: how good the model is, where it is worst, and whether it copies.
+        Two or three plain sentences: how good the model is, where it is worst, and whether it
+        copies.
     diagnosis
         The faults that were found, largest first. It is made whenever floors are.
     reading
@@ -115,7 +116,7 @@ class Scorecard(Mapping[str, Score]):
         return jupyter.card_html(self, self._worst_records)
 
     def to_text(self, *, all_notes: bool = False) -> str:
-        """Return what ``print`` shows: the verdict, the reading, the scores, and the notes that bear on them.
+        """Return what ``print`` shows: the verdict, the reading, the scores and their notes.
 
         ``all_notes`` adds the routine notes on method, and the inputs that would add more metrics.
         """
@@ -327,7 +328,8 @@ class Scorecard(Mapping[str, Score]):
         real, fake = self.samples["real"], self.samples["fake"]
         if real.table is None or fake.table is None or real.is_embedding:
             return []
-        return column_records(*aligned(real.table, fake.table), self.details, self.settings["rng"])
+        ours, theirs = aligned(real.table, fake.table)
+        return column_records(ours, theirs, self.details, self.settings["rng"])
 
     @property
     def _worst_records(self) -> list[dict[str, Any]]:

@@ -181,8 +181,11 @@ def _difference(metric: Metric, first: Entry, second: Entry, rows: int, alpha: f
         return undecided
     # The truth behind a lower bound may be any higher, which opens that end of the difference. Two
     # bounds that charge impossible rows alike are compared as they are charged.
+    are_charged = metric.name == "reverse_kl" and "ok" not in statuses
+    if "ok" not in statuses and not are_charged:
+        return undecided
     above, below = (
-        math.inf if entry.score.status == "lower bound" and "ok" in statuses else spread.headroom
+        math.inf if entry.score.status == "lower bound" and not are_charged else spread.headroom
         for entry, spread in ((first, first.spread), (second, second.spread))
     )
     low, high = value - down - below, value + up + above

@@ -86,8 +86,8 @@ class Evaluator:
         The neighbour that the metrics based on neighbours measure to.
     **reading
         Options of :func:`~ganeval_numba.inputs.load_samples`, which apply to every set: ``types``,
-        ``ignore``, ``sequence``, ``chain``, ``extractor``, ``n`` and the rest. ``progress`` is on in
-        a terminal and in Jupyter.
+        ``ignore``, ``sequence``, ``chain``, ``extractor``, ``n`` and the rest. ``progress`` is on
+        in a terminal and in Jupyter.
 
     Examples
     --------

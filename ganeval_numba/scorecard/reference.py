@@ -68,8 +68,9 @@ class Reference:
             thinned.floors.beside(part.scores, fewer.rows)[0] if self.has_floors else part.scores
         )
         note = MethodNote(
-            f"To save time, this used at most {samples.pairwise_rows:,} random rows of each set, and "
-            "its interval is for so many. To use them all, name the metric in metrics (--metrics).",
+            f"To save time, this used at most {samples.pairwise_rows:,} random rows of each set, "
+            "and its interval is for so many. To use them all, name the metric in metrics "
+            "(--metrics).",
             "some_rows",
         )
         scores = whole.scores | {name: score.noted(note) for name, score in scores.items()}

@@ -35,7 +35,7 @@ def save_real_side(path: PathLike, reader: Reader, plan: Plan, options: Mapping[
     check_writable(path)
     extractor, name = reader.options.extractor, options.get("extractor")
     name = os.fspath(name) if isinstance(name, str | os.PathLike) else None
-    checked = {key: getattr(reader.options, key) for key in options if hasattr(reader.options, key)}
+    checked = {key: getattr(reader.options, key, options[key]) for key in options if key != "rng"}
     metrics = None if plan.is_default else [metric.name for metric in plan.metrics]
     settings: dict[str, Any] = {
         "options": {**options, **checked, "extractor": name, "metrics": metrics},

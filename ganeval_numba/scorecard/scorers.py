@@ -345,7 +345,7 @@ def _lack_of_rows(scoring: Scoring) -> str:
 def _divergences(scoring: Scoring, method: str = "auto") -> Divergences:
     real, fake, plan = scoring.real, scoring.fake, scoring.plan
     most = MAX_ROWS if not plan.is_default else _DEFAULT_ROWS if scoring.is_shown else _AUDITED_ROWS
-    fits = real.remember("fits", dict)
+    fits: dict[bytes, Any] = real.remember("fits", dict)
     found = divergences_of(
         real.own, fake.own, method, plan.seed, fits, plan.given, plan.layout, most
     )
@@ -402,15 +402,15 @@ def _fld(scoring: Scoring) -> FLDEstimate:
 
 
 def _copied_rows(scoring: Scoring) -> CopiedRows:
-    plan, train = scoring.plan, scoring.train and scoring.train.samples
+    plan, train = scoring.plan, scoring.train.samples if scoring.train else None
     return copies_among(scoring.real.own, scoring.fake.own, train, plan.seed, plan.given)
 
 
 def _membership(scoring: Scoring) -> Membership:
     assert scoring.train is not None
-    plan, tables = scoring.plan, aligned(scoring.train.table, *scoring.tables)
+    plan, (train, real, fake) = scoring.plan, aligned(scoring.train.table, *scoring.tables)
     most = {"most_rows": _AUDITED_ROWS} if plan.is_default else {}
-    return membership_of(*tables, as_rng(plan.seed), progress=plan.progress, **most)
+    return membership_of(train, real, fake, as_rng(plan.seed), progress=plan.progress, **most)
 
 
 # Tables
@@ -443,9 +443,8 @@ def _usefulness(scoring: Scoring) -> Score:
     if reason := _lack_of_target(scoring):
         raise InputError(reason)
     score = usefulness_of(*scoring.tables, scoring.plan.target, as_rng(scoring.plan.seed))
-    if scoring.train is None or np.array_equal(
-        *(t.cells for t in aligned(scoring.train.table, scoring.real.table)), equal_nan=True
-    ):
+    train, real = aligned((scoring.train or scoring.real).table, scoring.real.table)
+    if np.array_equal(train.cells, real.cells, equal_nan=True):
         caution = (
             "This is tested on the real rows. If the model learnt from them, it can score well "
             "by copying: pass its training rows as train (--train), and other rows as real."

@@ -4,6 +4,7 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.base import checks
+from ganeval_numba.data.sets import as_sample_pair
 
 
 def test_lists_frames_and_vectors_become_rows():
@@ -47,17 +48,18 @@ def test_the_row_of_a_bad_value_is_right_beyond_the_first_block():
 
 def test_frames_are_matched_by_column_name():
     real = pd.DataFrame({"a": [1, 2], "b": [3, 4]})
-    first, second = checks.as_sample_pair(real, real[["b", "a"]])
+    first, second = as_sample_pair(real, real[["b", "a"]])
     np.testing.assert_array_equal(first, second)
     with pytest.raises(ge.InputError, match=r"only real has \['b'\]"):
-        checks.as_sample_pair(real, real.rename(columns={"b": "c"}))
+        as_sample_pair(real, real.rename(columns={"b": "c"}))
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [2001, 2002], [("a", 1), ("a", 2)]])
 def test_column_labels_need_not_be_text(labels):
     real = pd.DataFrame([[1, 2], [3, 4]], columns=labels)
     for fake in (real.iloc[:, ::-1], real.set_axis([7, 6], axis=1)):
-        np.testing.assert_array_equal(*checks.as_sample_pair(real, fake))
+        with ignoring(ge.GanevalWarning):
+            np.testing.assert_array_equal(*as_sample_pair(real, fake))
 
 
 @pytest.mark.parametrize("rng", [None, -1, 0.5, True])

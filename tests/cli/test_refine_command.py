@@ -61,7 +61,7 @@ def test_parquet_output_is_typed_and_keeps_padded_identifiers():
 )
 def test_a_bad_output_is_refused_before_the_work(arguments, message, monkeypatch):
     monkeypatch.delattr("ganeval_numba.refinement.pipeline.refine")
-    Path("link.csv").symlink_to("fake.csv")
+    Path("link.csv").hardlink_to("fake.csv")
 
     assert message in run(arguments, status=2).stderr
     assert sorted(path.name for path in Path().iterdir()) == ["fake.csv", "link.csv", "real.csv"]

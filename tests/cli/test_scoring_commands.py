@@ -69,7 +69,7 @@ def test_tables_in_different_dialects_score_as_the_arrays_do():
     fake.iloc[:, ::-1].to_csv("fake.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
     scores = values(
         "score real.csv fake.csv --labels kind --ignore file "
-        "--metrics fid,kid --metrics per_class_fid"
+        "--metrics fid,kid --metrics per_class_fid --scale none"
     )
     halves = [ge.fid(REAL[start::2], FAR[start::2]).value for start in (0, 1)]
     expected = {"fid": ge.fid(REAL, FAR).value, "kid": ge.kid(REAL, FAR).value}
@@ -129,7 +129,7 @@ def test_a_terminal_that_lacks_a_character_still_gets_the_table():
     [
         ("score real.npy missing.npy", "does not exist"),
         ("score real.npy wide.npy", "3 features per row but wide.npy has 4"),
-        ("score real.npy one.npy", "only 1 row"),
+        ("score real.npy one.npy", "too few rows: 1"),
         ("score real.npy inf.csv", "line 2, column 2"),
         ("score real.npy inf.csv --metrics fdi", "no metric 'fdi'"),
         ("score real.npy far.npy --extractor dino", "no extractor"),

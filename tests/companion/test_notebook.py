@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.companion.runner.catalogue import notebook_folder
 from ganeval_numba.companion.runner.regeneration import regenerate
 
@@ -48,3 +49,18 @@ def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):
 
     assert finished.returncode != 0
     assert "There is no parameter 'sead'. Valid parameters: data='', " in finished.stderr
+
+
+@pytest.mark.parametrize("parameter", ["data", "real_path"])
+def test_in_jupyter_a_path_may_start_where_the_server_did(parameter, tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "table.csv").write_text("x")
+    monkeypatch.chdir(tmp_path / "notebooks")
+    monkeypatch.setenv("PWD", str(tmp_path))
+    monkeypatch.setenv("JPY_SESSION_NAME", "mine.ipynb")
+    cell = f'{parameter} = "table.csv"\noutput_dir = ""\npdf = False'
+    exec(cell, namespace := {"In": [cell]})
+
+    Notebook("90_mine", namespace)
+
+    assert namespace[parameter] == str(tmp_path / "table.csv")

@@ -24,14 +24,14 @@ class Tripwire:
         return os.mkdir, (self.folder,)
 
 
-def test_npy_is_memory_mapped(tmp_path):
+def test_a_loaded_file_may_be_written_again(tmp_path):
     np.save(tmp_path / "a.npy", FEATURES)
     samples = load_samples(tmp_path / "a.npy")
+    np.save(tmp_path / "a.npy", FEATURES[:2] + 1)
+
     np.testing.assert_array_equal(samples, FEATURES)
     assert samples.features.dtype == np.float32
-    assert isinstance(samples.features.base, np.memmap)
     assert (samples.rows, samples.width, samples.row_name(3)) == (30, 4, "row 3")
-    assert load_samples(samples) is samples
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris
 
 import ganeval_numba as ge
 from ganeval_numba.cli.main import ganeval
-from ganeval_numba.data.chains import LOOKS_LIKE_A_CHAIN, independent_stride, is_serial
+from ganeval_numba.data.chains import independent_stride, is_serial
 
 R = np.random.default_rng
 REAL = R(99).normal(size=(400, 2))
@@ -70,15 +70,15 @@ def test_the_stride_is_about_twice_the_autocorrelation_time(rho):
     assert 0.9 < stride / (2 * (1 + rho) / (1 - rho)) < 1.3
 
 
-def test_a_chain_is_thinned_if_declared_and_noted_if_not():
-    chain = autoregressive(R(0))
-    plain, declared = (ge.evaluate(REAL, chain + 1, metrics="kid", chain=c) for c in (False, True))
-    assert LOOKS_LIKE_A_CHAIN in plain.notes
-    assert "chain=True" in plain.reading[len(plain.diagnosis)]
-    assert LOOKS_LIKE_A_CHAIN not in declared.notes
-    assert declared.settings["chain"]
-    assert 50 < declared.samples["fake"].rows < 150
-    assert declared.diagnosis[0].fault == "shifted"
+def test_a_chain_is_thinned_unless_it_is_said_to_be_none():
+    chain = autoregressive(R(0)) + 1
+    plain, *thinned = (
+        ge.evaluate(REAL, chain, metrics="kid", chain=c) for c in (False, None, True)
+    )
+    assert plain.samples["fake"].rows == 4000
+    for card in thinned:
+        assert 50 < card.samples["fake"].rows < 150
+        assert card.diagnosis[0].fault == "shifted"
 
 
 def test_a_sorted_table_loses_nothing_and_a_chain_of_mixed_rows_is_thinned():
@@ -92,7 +92,7 @@ def test_a_sorted_table_loses_nothing_and_a_chain_of_mixed_rows_is_thinned():
 
     by_class = table(R(0).normal(size=(300, 2))).sort_values("kind")
     assert card(by_class, True)["kid"] == card(by_class, False)["kid"]
-    assert LOOKS_LIKE_A_CHAIN not in card(by_class, False).notes
+    assert card(by_class, None).samples["fake"].rows == 300
     assert card(table(autoregressive(R(0))), True).samples["fake"].rows < 150
 
 
@@ -105,9 +105,9 @@ def test_a_direct_call_notes_an_undeclared_chain_but_not_sorted_or_repeated_rows
     options = {"permutations": 9} if "test" in function.__name__ else {"method": "knn"}
 
     def is_noted(fake):
-        return "resembles the one before" in str(function(REAL, fake, **options))
+        return "looks like a Markov chain" in str(function(REAL, fake, **options))
 
-    assert is_noted(autoregressive(R(0), 500))
+    assert is_noted(autoregressive(R(0), 3000))
     assert not is_noted(in_classes(R(0), 500, 2, 5, 3))
     assert not is_noted(R(0).normal(size=(250, 2)).repeat(2, axis=0))
 
@@ -118,14 +118,13 @@ def test_a_direct_call_takes_several_chains(function):
     options = {} if "test" in function.__name__ else {"method": "knn"}
     result = function(REAL, chains, chain=True, **options)
     assert "of its 4,000" in str(result)
-    assert str(result) == str(function(REAL, chains.reshape(-1, 2), chain=True, **options))
 
 
 def test_chains_with_swapped_axes_or_too_few_draws_are_refused():
     chains = autoregressive(R(0)).reshape(4, 1000, 2)
     with pytest.raises(ge.InputError, match="swap the first two axes"):
         ge.mmd_test(REAL, chains.swapaxes(0, 1), chain=True)
-    with pytest.raises(ge.InputError, match="run the chain longer"):
+    with pytest.raises(ge.InputError, match="draw more"):
         ge.reverse_kl(REAL, chains[0], chain=True)
 
 

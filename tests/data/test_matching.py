@@ -37,7 +37,10 @@ def test_fid_matches_any_two_forms_by_name(form):
         (form(REAL), form(SHUFFLED)),
     ):
         assert ge.fid(real, fake).value == expected
-        assert ge.evaluate(real, fake, metrics="fid", intervals=False)["fid"].value == expected
+        assert (
+            ge.evaluate(real, fake, metrics="fid", intervals=False, scale="none")["fid"].value
+            == expected
+        )
     with pytest.raises(ge.InputError, match=r"has \['a'\]"):
         ge.fid(form(REAL), form(FAKE.rename(columns={"a": "z"})))
 
@@ -68,17 +71,19 @@ def test_direct_calls_check_the_extractor(wrap):
         ge.fid(wrap(pixels), wrap(other))
 
 
-def test_a_named_column_is_data_whatever_its_values():
+def test_a_column_that_counts_on_is_refused_unless_it_is_declared():
     real = REAL.assign(year=np.arange(1900, 2020))[["year", "a"]]
     fake = real.assign(year=real["year"] + 1000)
-    card = ge.evaluate(real, fake, metrics="fid", intervals=False)
-    assert card["fid"].value == ge.fid(real, fake).value == pytest.approx(1e6)
+    with pytest.raises(ge.InputError, match="'year' numbers the rows"):
+        ge.evaluate(real, fake)
+    options = {"intervals": False, "scale": "none", "types": {"year": "number"}}
+    assert ge.evaluate(real, fake, metrics="fid", **options)["fid"].value == pytest.approx(1e6)
 
 
 def test_a_stock_heading_is_an_index_in_every_call():
     real, fake = REAL.assign(id=range(120)), FAKE.assign(id=range(500, 620))
     with pytest.warns(ge.GanevalWarning, match="'id' numbers or names the rows.*load_samples"):
         direct = ge.fid(real, fake).value
-    card = ge.evaluate(real, fake, metrics="fid", intervals=False)
+    card = ge.evaluate(real, fake, metrics="fid", intervals=False, scale="none")
     assert card["fid"].value == direct == ge.fid(REAL, FAKE).value
     assert load_samples(real, keep_index=True, ignore=None).width == 4

@@ -9,7 +9,8 @@ from scipy.linalg import sqrtm
 import ganeval_numba as ge
 from ganeval_numba.cli.main import ganeval
 from ganeval_numba.data.extractors import choice
-from ganeval_numba.inputs import Extracted, Extractor, load_extractor, load_samples
+from ganeval_numba.data.extractors.features import Extracted
+from ganeval_numba.inputs import Extractor, load_extractor, load_samples
 
 R = np.random.default_rng
 WHOLE, FAKE = R(0).integers(256, size=(600, 5, 5, 3)), R(1).integers(20, 256, size=(90, 5, 5, 3))

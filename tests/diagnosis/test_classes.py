@@ -13,7 +13,8 @@ def digits():
 
 def first_line(real, rows, labels=None):
     options = {"real_labels": real.labels, "fake_labels": labels, "metrics": "fid"}
-    return ge.evaluate(real.rows, rows, intervals=False, floors=True, **options).reading[0]
+    reading = ge.evaluate(real.rows, rows, intervals=False, floors=True, **options).reading
+    return next(line for line in reading if "match their labels" not in line)
 
 
 LABELS = {
@@ -46,3 +47,15 @@ def test_a_rare_class_is_told_from_a_missing_one(digits):
 def test_real_rows_lack_no_class(digits):
     real, rest = digits
     assert first_line(real, rest.rows).startswith("No fault")
+
+
+def test_labels_that_are_off_by_one_do_not_match(digits):
+    real, rest = digits
+    options = {"real_labels": real.labels, "metrics": "fid"}
+    right, wrong = (
+        ge.evaluate(real.rows, rest.rows, fake_labels=(rest.labels + by) % 10, **options)
+        for by in (0, 1)
+    )
+    assert right.diagnosis == ()
+    assert [finding.fault for finding in wrong.diagnosis] == ["wrong labels"]
+    assert wrong.diagnosis[0].size > 0.9

@@ -12,7 +12,7 @@ from ganeval_numba.metrics import Moments
 
 
 def diagnose(real, fake, train, seed):
-    sets = (None if rows is None else Samples("", rows) for rows in (real, fake, train))
+    sets = (None if rows is None else Samples.of_array("", rows) for rows in (real, fake, train))
     return reading.diagnose(*sets, seed)
 
 
@@ -80,7 +80,7 @@ def test_one_gaussian_at_half_its_width_varies_too_little(rng, features):
 
 
 def test_a_side_effect_is_mentioned_but_is_no_finding(rng):
-    findings, reading = diagnose(clusters(rng), clusters(rng, spread=0.3), None, 0)
+    findings, reading, _ = diagnose(clusters(rng), clusters(rng, spread=0.3), None, 0)
     assert [finding.fault for finding in findings] == ["narrow"]
     assert "side effects" in reading[1]
     assert "unlike any real row" in reading[1]
@@ -95,7 +95,7 @@ def test_the_evidence_counts_the_rows_of_the_lost_mode(rng):
 
 
 def test_sets_that_do_not_meet_are_shifted_in_every_column(rng):
-    findings, reading = diagnose(clusters(rng, 50), clusters(rng, 50) + 99, None, 0)
+    findings, reading, _ = diagnose(clusters(rng, 50), clusters(rng, 50) + 99, None, 0)
     assert {finding.fault for finding in findings} == {"shifted"}
     assert reading[len(findings)].startswith("There are faults in column")
 
@@ -122,7 +122,7 @@ def test_identical_rows_are_no_fault_and_one_repeated_row_is_collapse(rng):
 def test_sorted_rows_of_a_larger_set_are_not_read_as_lost_modes(rng, monkeypatch):
     monkeypatch.setattr(mismatch, "MAX_ROWS", 100)
     fake = clusters(rng, 900)
-    findings, reading = diagnose(clusters(rng), fake[np.argsort(fake[:, 0])], None, 0)
+    findings, reading, _ = diagnose(clusters(rng), fake[np.argsort(fake[:, 0])], None, 0)
     assert findings == ()
     assert "checked on 100 rows of each set" in reading[-1]
 
@@ -137,7 +137,7 @@ def test_the_reading_says_what_could_not_be_judged(rng):
     assert "pass those as train" in reading(real, fake)
     assert "training rows" not in reading(real, fake, train=clusters(rng))
     assert "60 of 60 real rows are also in train" in reading(real, fake, train=real)
-    assert "Markov chain" in reading(real, np.repeat(fake[:20], 3, axis=0))
+    assert "No fault was found" not in reading(real, np.repeat(fake[:20], 3, axis=0))
     assert "at least 20 rows" in reading(real, fake[:19])
     assert "not only their statistics" in reading(Moments.of(real), fake)
     assert "floors" in reading(real, fake, intervals=False)

@@ -10,11 +10,9 @@ from scipy.stats import binomtest
 import ganeval_numba as ge
 from ganeval_numba.companion.experiments.table_atlas import diagnose_planted, split
 from ganeval_numba.data.loading import load_samples
-from ganeval_numba.data.table import Column
 from ganeval_numba.datasets.synthesisers import gaussian_copula, noisy_copies
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant
 from ganeval_numba.diagnosis.chance import LEVEL
-from ganeval_numba.diagnosis.columns import describe_values
 from ganeval_numba.diagnosis.reading import diagnose
 
 
@@ -100,7 +98,7 @@ COLUMN_FAULTS = {
     "narrow": ("score", lambda t: 0.25 + t.score / 2, "too narrow"),
     "wide": ("score", lambda t: 2 * t.score - 0.5, "too wide"),
     "shape": ("score", lambda t: t.score.mask(t.index < 120, 0.5), "exactly 0.5 in 30 %"),
-    "shape unrounded": ("age", lambda t: t.age + t.score - 0.5, "whole number in every real"),
+    "unrounded": ("age", lambda t: t.age + t.score - 0.5, "whole number in real rows"),
     "out of range": ("income", lambda t: t.income.mask(t.index < 12, -5e4), "down to -50,000"),
     "gaps": ("score", lambda t: t.score.mask(t.index < 60), "15 % of generated rows and 0 %"),
     "gaps filled": ("bonus", lambda t: t.bonus.bfill().ffill(), "too few gaps"),
@@ -155,10 +153,10 @@ def test_a_fault_of_three_columns_together_is_found(rng):
 
 
 def test_drawing_one_category_is_one_fault_though_it_moves_other_columns(rng):
-    findings, reading = read(people(rng), people(rng, 2000).query("job == 'pilot'"))
+    findings, reading, _ = read(people(rng), people(rng, 2000).query("job == 'pilot'"))
     assert [(each.fault, *each.columns) for each in findings] == [("lost category", "job")]
     assert "'income'" in reading[1]
-    assert "may follow from the fault in 'job'" in reading[1]
+    assert "vanish once 'job'" in reading[1]
 
 
 def test_a_few_foreign_rows_are_found_among_very_many(rng, monkeypatch):
@@ -171,7 +169,7 @@ def test_a_few_foreign_rows_are_found_among_very_many(rng, monkeypatch):
 def test_too_few_impossible_rows_for_a_finding_still_bar_an_all_clear(rng):
     real, fake = people(rng), people(rng)
     fake.loc[:1, "income"] *= -1
-    findings, reading = read(real, fake)
+    findings, reading, _ = read(real, fake)
     assert not findings
     assert reading[0].startswith("Possibly a fault")
     assert "'income' is negative" in reading[0]
@@ -242,11 +240,6 @@ def test_a_collapse_onto_a_few_rows_is_pointed_out():
     assert "distinct" not in " ".join(read(real, fake.assign(job="pilot"))[1])
 
 
-def test_noise_on_whole_numbers_is_not_blamed_on_their_range_alone():
-    rng = np.random.default_rng(0)
-    real, fake = 1.0 * rng.integers(20, size=(2, 1000))
-    fault, evidence = describe_values(
-        Column("years", "number"), real, fake + rng.normal(0, 0.1, 1000), {"foreign"}
-    )
-    assert fault == "out of range"
-    assert "has a fraction in every generated row" in evidence
+def test_noise_on_whole_numbers_is_not_blamed_on_their_range_alone(rng):
+    real, fake = (pd.DataFrame({"years": rng.integers(20, size=1000)}) for _ in range(2))
+    assert named(real, fake + rng.normal(0, 0.1, (1000, 1)))[0] == ("unrounded", "years")

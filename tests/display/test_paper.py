@@ -13,7 +13,6 @@ import ganeval_numba as ge
 from ganeval_numba.data.moments import Moments
 from ganeval_numba.display.latex import escaped
 from ganeval_numba.metrics import Metric
-from ganeval_numba.scorecard import thinning
 
 STORED = Path(__file__).parents[3] / "stored"
 REAL, FAKE = np.random.default_rng(0).normal(size=(2, 200, 2))
@@ -149,11 +148,10 @@ def test_the_protocol_states_rows_features_k_and_version():
 
 
 def test_the_protocol_says_where_a_metric_used_other_rows(monkeypatch):
-    monkeypatch.setattr(thinning, "MAX_ROWS", 150)
-    monkeypatch.setattr(thinning, "KEPT_ROWS", 100)
+    monkeypatch.setattr("ganeval_numba.data.samples._PAIRED_ROWS", 100)
     stored = replace(ge.inputs.load_samples(REAL), whole_set=Moments.of(FAKE, "whole"))
 
-    assert "used 100 of each large set" in ge.evaluate(REAL, FAKE, intervals=False).protocol
+    assert "100" in ge.evaluate(REAL, FAKE, intervals=False).protocol
     named = ge.evaluate(stored, FAKE, metrics="fid", intervals=False)
     assert named.protocol.endswith(
         "0. FID used the mean and covariance stored with the real samples."

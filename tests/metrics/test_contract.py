@@ -153,6 +153,8 @@ def test_a_card_refuses_an_interval_that_float64_cannot_hold(scale):
 def test_a_perfect_or_hopeless_model_stays_in_range(family, model):
     inputs = make_inputs()
     inputs |= {"fake_labels": inputs["real_labels"], "train": inputs["real"]}
+    if family == "membership":  # it refuses real rows that are not held out
+        inputs["train"] = make_inputs()["train"]
     inputs["fake"] = inputs["real"] + (0 if model == "copy" else 1e3)
     inputs["probabilities"] = (
         np.eye(3)[inputs["real_labels"]] if model == "copy" else np.full((150, 3), 1 / 3)

@@ -163,7 +163,7 @@ def test_the_interval_covers_the_mean(shift):
 )
 def test_it_says_when_the_features_are_not_the_published_ones(extractor, fingerprint, scale, words):
     sets = [
-        Samples("set", embeddings(seed, 30), extractor=extractor, fingerprint=fingerprint)
+        Samples.of_array("set", embeddings(seed, 30), extractor=extractor, fingerprint=fingerprint)
         for seed in (0, 1)
     ]
     notes = ge.evaluate(*sets, metrics="cmmd", scale=scale, intervals=False)["cmmd"].notes

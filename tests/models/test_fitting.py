@@ -175,7 +175,7 @@ def test_a_faulty_column_is_named(column, message):
         (np.eye(40), "at least 60 are needed for 40 columns"),
         (np.eye(300), "300 columns"),
         (np.ones((40, 2, 2)), r"shape \(40, 2, 2\)"),
-        ("table.csv", "Read a file with pandas"),
+        ("table.csv", "no file or folder"),
         (TABLE[["size", "size"]], "more than one column named 'size'"),
         (np.column_stack([COUNT, COUNT * 0]), r"column 1 \(counted from 0\)"),
         ([[row, "word"] for row in range(40)], r"text.* column 1 \("),

@@ -175,7 +175,7 @@ def test_damaged_and_foreign_files_are_refused(gan, tmp_path):
     with pytest.raises(ge.InputError, match="Cannot read"):
         ge.GAN.load(path)
     for change, message in [
-        ({"format_version": 3}, "Upgrade"),
+        ({"format_version": 4}, "Upgrade"),
         ({"format": "other"}, "not a ganeval GAN"),
         ({"generator": np.ones(3)}, "damaged"),
         ({"classes": np.array([{}])}, "pickle"),

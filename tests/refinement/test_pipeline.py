@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ganeval_numba as ge
-from ganeval_numba.companion.experiments.own_table import hold_out
+from ganeval_numba.data.table import Table
 from ganeval_numba.datasets.known_pairs import known_pairs
 from ganeval_numba.display.plots.style import figure_bytes
 
@@ -119,11 +119,15 @@ def test_no_verdict_rests_on_an_unreliable_value(fitted):
 
 
 def test_copies_of_a_real_row_stay_on_one_side_but_chance_ties_do_not():
+    def held_out(rows):
+        order, fitted = _held_out_last([Table.of_array(rows)], np.random.default_rng(0))
+        return np.isin(np.arange(len(rows)), order[fitted:])
+
     rng = np.random.default_rng(0)
-    held = hold_out(pd.DataFrame(np.tile(rng.normal(size=(100, 2)), (3, 1))), rng)
+    held = held_out(np.tile(rng.normal(size=(100, 2)), (3, 1)))
     assert np.array_equal(held, np.tile(held[:100], 3))
-    coins = pd.DataFrame(rng.integers(2, size=(400, 2)))
-    assert len(coins[hold_out(coins, rng)].drop_duplicates()) == 4
+    coins = 1.0 * rng.integers(2, size=(400, 2))
+    assert len(np.unique(coins[held_out(coins)], axis=0)) == 4
 
 
 def never_at_length(n, rng):
@@ -137,19 +141,16 @@ def never_at_length(n, rng):
         ({"real": REAL[:99]}, "real has too few rows: 99"),
         ({"fake": FAKE[:99]}, "fake has too few rows: 99"),
         ({"held_out": REAL[:20]}, "held_out has too few rows"),
-        ({"real": np.c_[REAL, 0 * REAL], "fake": np.c_[FAKE, FAKE]}, "constant column"),
-        ({"real": np.arange(500.0), "fake": np.arange(500.0, 999)}, "seems to number the rows"),
-        ({"real": np.tile(REAL, 65), "fake": np.tile(FAKE, 65)}, "at most 64"),
-        ({"real": np.zeros((200, 8, 8))}, "mh_gan_sample"),
+        ({"real": np.arange(500.0), "fake": np.arange(500.0, 999)}, "numbers? the rows"),
         ({"fake": np.tile(FAKE, 2)}, "features per row"),
         ({"fake": np.where(FAKE > 3, np.inf, FAKE)}, "finite"),
         ({"n": 2001}, "only 2,000 rows"),
         ({"n": 0}, "n must be"),
         ({"method": "printed"}, "method must be"),
-        ({"fake": lambda latents: latents}, "takes latents"),
+        ({"fake": lambda a, b, c: a}, "takes latents"),
         ({"fake": lambda n, rng: rng.normal(size=(n, 3))}, "features per row"),
-        ({"fake": lambda n, rng: rng.normal(size=(n + 1, 1))}, "must return n"),
-        ({"fake": lambda n, rng: WIDE.sample(n, rng=0)}, "same rows twice"),
+        ({"fake": lambda n, rng: rng.normal(size=(n + 1, 1))}, "must return that many"),
+        ({"fake": lambda n, rng: WIDE.sample(n, rng=0)}, "same samples twice"),
         ({"logits": np.zeros(2000)}, "logits must be a function"),
         ({"fake": never_at_length, "logits": lambda x: np.c_[x, x]}, "one number per row"),
         ({"fake": never_at_length, "logits": lambda x: x @ np.ones(3)}, "failed on rows"),

@@ -50,9 +50,9 @@ def test_a_generator_may_reuse_its_buffer(run):
         (normal, lambda x: np.full(len(x), np.inf), r"logits\(x\) holds inf"),
         (normal, lambda x: np.zeros((len(x), 2)), "must hold one number per row"),
         (normal, lambda x: np.zeros(77), r"logits\(x\) has 77 values where 40"),
-        (lambda n, rng: np.zeros((2, n)), np.sin, r"returned shape \(2, 40\) for n = 40"),
+        (lambda n, rng: np.zeros((2, n)), np.sin, "returned 2 samples when it was asked for 40"),
         (lambda n, rng: normal(n, np.random.default_rng(0)), np.sin, "same samples twice"),
-        (lambda n, rng: None, np.sin, "holds no samples"),
+        (lambda n, rng: None, np.sin, "in place of a batch of samples"),
         (np.zeros(40), np.sin, r"sample\(n, rng\) must be a function, not ndarray"),
     ],
 )

@@ -62,11 +62,11 @@ def test_the_real_side_is_computed_once(monkeypatch):
     work, sweep, growing = Counter(), pair_pass.sweep, moments.growing_moments
 
     def counted_sweep(first, second, readers, **options):
-        work["surveys"] += first is second and first.points is REAL
+        work["surveys"] += first is second and np.shares_memory(first.points, REAL)
         sweep(first, second, readers, **options)
 
     def counted_moments(samples, *rest):
-        work["moments"] += samples is REAL
+        work["moments"] += np.shares_memory(samples, REAL)
         return growing(samples, *rest)
 
     monkeypatch.setattr(pair_pass, "sweep", counted_sweep)
@@ -95,7 +95,7 @@ def test_equal_misses_on_both_sides_of_the_floor_have_no_winner():
 
 def test_larger_samples_are_thinned_with_their_labels_and_names():
     rows = normal(1, 260)
-    large = Samples("large", rows, labels=rows[:, 0], row_names=list(map(str, rows[:, 0])))
+    large = Samples.of_array("large", rows, labels=rows[:, 0], row_names=list(map(str, rows[:, 0])))
     card = ge.compare(REAL, [large, normal(2)], metrics="fid").cards["large"]
     kept = card.samples["fake"]
     assert len(np.unique(kept.features, axis=0)) == card.inputs["fake"].rows == 200
@@ -120,7 +120,9 @@ def test_statistics_listed_first_do_not_set_the_size_of_the_floors():
 def test_models_are_matched_to_one_another_where_the_real_set_records_nothing():
     frame = pd.DataFrame(MODELS["good"], columns=list("abcdefghi"))
     assert ge.compare(REAL, [frame, frame.iloc[:, ::-1]], metrics="fid").differences[0].value == 0
-    models = [Samples(name, MODELS["good"], extractor=name, fingerprint=name) for name in "ab"]
+    models = [
+        Samples.of_array(name, MODELS["good"], extractor=name, fingerprint=name) for name in "ab"
+    ]
     with pytest.raises(ge.InputError, match="different extractors"):
         ge.compare(REAL, models)
 

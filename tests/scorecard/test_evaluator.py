@@ -1,4 +1,3 @@
-import inspect
 import json
 import sys
 from collections import Counter
@@ -141,15 +140,11 @@ def test_a_later_model_costs_nothing_on_the_real_side(monkeypatch):
     assert not any(surveyed)
 
 
-def test_every_caller_takes_the_options_of_the_evaluator():
-    options = inspect.signature(ge.Evaluator).parameters
-    per_model = inspect.signature(ge.Evaluator.score).parameters.keys() - {"self", "fake"}
-    for caller in (ge.evaluate, ge.compare):
-        taken = inspect.signature(caller).parameters
-        assert {name: taken[name].default for name in options} == {
-            name: option.default for name, option in options.items()
-        }
-        assert per_model <= taken.keys()
+def test_a_mistyped_option_is_corrected_and_a_model_can_be_named():
+    with pytest.raises(TypeError, match="Did you mean 'train'"):
+        ge.evaluate(REAL, FAKE, trian=REAL)
+    card = ge.evaluate(REAL, FAKE, metrics="fid", intervals=False, name="mine")
+    assert card.inputs["fake"].name == "mine"
 
 
 def test_a_missing_extra_skips_only_its_metric(monkeypatch):
@@ -184,7 +179,7 @@ def test_tiny_and_constant_sets_give_finite_scores(rows, features):
         ({"metrics": "authenticity"}, "No metric can run on fake. authenticity: It needs train"),
         ({"k": 0}, "k must be"),
         ({"rng": -1}, "rng must be"),
-        ({"fake": FAKE[:1]}, "fake has only 1 row"),
+        ({"fake": FAKE[:1]}, "fake has too few rows: 1"),
         ({"fake": FAKE[:, :8]}, "real has 9 features per row but fake has 8"),
         ({"train": TRAIN[:, :2]}, "but train has 2"),
         ({"fake": np.where(FAKE[3, 2] == FAKE, np.nan, FAKE)}, "nan at row 3, column 2"),
@@ -259,7 +254,7 @@ def test_json_and_the_frame_hold_the_whole_card(tmp_path):
     loaded, document = ge.Scorecard.load(tmp_path / "card.json"), json.loads(card.to_json())
     assert loaded == card
     assert str(loaded) == str(card)
-    assert (document["schema"], document["version"]) == (2, ge.__version__)
+    assert (document["schema"], document["version"]) == (3, ge.__version__)
     assert [side["rows"] for side in document["inputs"].values()] == [150, 130]
     assert ge.evaluate(*PAIR, **document["settings"]) == card
     frame = card.to_frame()
@@ -278,7 +273,7 @@ def test_a_damaged_card_is_refused(tmp_path, damage):
 
 
 def test_names_stay_text_in_a_terminal_and_in_a_notebook():
-    card = ge.evaluate(REAL, Samples("<b>\x1b[2J", FAKE), metrics="fid", intervals=False)
+    card = ge.evaluate(REAL, Samples.of_array("<b>\x1b[2J", FAKE), metrics="fid", intervals=False)
     assert "\x1b" not in str(card)
     assert "<b>&lt;b&gt;" in card._repr_html_()
 
@@ -304,7 +299,7 @@ def test_a_statistics_file_gives_fid_and_explains_the_rest(tmp_path, is_ours):
 
 def test_statistics_from_another_extractor_are_refused(tmp_path):
     images = R(0).integers(256, size=(8, 4, 4, 3), dtype=np.uint8)
-    other = Samples("real", REAL, extractor="inception", fingerprint="0123")
+    other = Samples.of_array("real", REAL, extractor="inception", fingerprint="0123")
     ge.inputs.write_statistics(other, tmp_path / "real.npz")
     with pytest.raises(ge.InputError, match=r"from inception .* from pixels"):
         ge.evaluate(tmp_path / "real.npz", images)
@@ -315,7 +310,7 @@ def test_files_and_reordered_columns_score_as_the_arrays_do(tmp_path):
     real, fake = (pd.DataFrame(side, columns=list("abcdefghi")) for side in PAIR)
     expected = ge.evaluate(*PAIR).scores
     assert ge.evaluate(tmp_path / "real.npy", FAKE.tolist()).scores == expected
-    assert ge.evaluate(real, fake.iloc[:, ::-1]).scores.items() > expected.items()
+    assert ge.evaluate(real, fake.iloc[:, ::-1], scale="none").scores.items() > expected.items()
 
 
 def test_a_mistyped_option_is_named_with_the_likely_one():

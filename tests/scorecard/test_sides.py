@@ -5,7 +5,7 @@ from ganeval_numba.scorecard.sides import Side
 
 
 def test_a_survey_is_used_again_only_where_it_holds_enough():
-    side = Side(Samples("real", np.random.default_rng(0).normal(size=(30, 9))))
+    side = Side(Samples.of_array("real", np.random.default_rng(0).normal(size=(30, 9))))
 
     first = side.survey(3, cubic=False, progress=False)
 

@@ -46,7 +46,9 @@ def test_a_column_that_lost_its_relations_comes_first_in_an_array_too():
 
 
 def test_extracted_features_have_no_columns():
-    real, fake = (Samples("x", numbers(seed).to_numpy(), extractor="pixels") for seed in (0, 1))
+    real, fake = (
+        Samples.of_array("x", numbers(seed).to_numpy(), extractor="pixels") for seed in (0, 1)
+    )
     card = ge.evaluate(real, fake, metrics="fid,table", intervals=False)
     assert card.columns.empty
     assert "a real table" in card.skipped["detection"]

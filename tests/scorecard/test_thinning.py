@@ -3,15 +3,15 @@ import pandas as pd
 import pytest
 
 import ganeval_numba as ge
-from ganeval_numba.scorecard import thinning
+from ganeval_numba.base.results import codes_of
 
 REAL, FAKE, TRAIN = map(pd.DataFrame, np.random.default_rng(0).normal(size=(3, 300, 3)))
 
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    monkeypatch.setattr(thinning, "MAX_ROWS", 200)
-    monkeypatch.setattr(thinning, "KEPT_ROWS", 100)
+    for limit in ("_PAIRED_ROWS", "_PAIRED_TABLE_ROWS"):
+        monkeypatch.setattr(f"ganeval_numba.data.samples.{limit}", 100)
 
 
 def test_only_the_default_metrics_on_pairs_of_rows_are_thinned(tmp_path):
@@ -21,8 +21,8 @@ def test_only_the_default_metrics_on_pairs_of_rows_are_thinned(tmp_path):
     for name in ("column_shapes", "copied_rows", "fid"):
         assert card[name] == named[name]
     assert (card["kid"].floor_rows, named["kid"].floor_rows) == ((50, 50), (150, 150))
-    assert "a random 100" in card["kid"].notes[-1]
-    assert (card["authenticity"].status, named["authenticity"].status) == ("unreliable", "ok")
+    assert "some_rows" in codes_of(card["kid"].notes) - codes_of(named["kid"].notes)
+    assert len(card.details["prdc"].covered) == 300
 
     for each in (card, named):
         ge.write_html(each, tmp_path / "page.html")

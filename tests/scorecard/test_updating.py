@@ -72,7 +72,7 @@ def test_images_score_as_their_concatenation_and_go_on_a_page(tmp_path):
 
     card = evaluator.compute()
     assert card == evaluator.score(fake)
-    ge.write_html(card, tmp_path / "page.html")
+    ge.write_html(card, tmp_path / "page.html", real_rows=True)
     assert "data:image/png" in (tmp_path / "page.html").read_text("utf-8")
 
 

@@ -167,7 +167,9 @@ def _score_case(shared: _Shared, task: tuple[Setting, int, list[str]]) -> list[d
 def _diagnose_case(shared: _Shared, task: tuple[Setting, int]) -> list[dict[str, Any]]:
     setting, repeat = task
     case, seed = _draw(shared, setting, repeat)
-    real, fake, train = (Samples("", side.rows) for side in (case.real, case.fake, case.train))
+    real, fake, train = (
+        Samples.of_array("", side.rows) for side in (case.real, case.fake, case.train)
+    )
     findings = diagnose(real, fake, train, seed).findings
     named = [finding.fault for finding in findings]
     expected = [FAULTS[setting.fault].family] if setting.fault in FAULTS else []
@@ -179,9 +181,9 @@ def _values(case: Case, families: Sequence[str], seed: int) -> dict[str, float]:
     train, real, fake, probabilities = case
     plan = Plan(tuple(select(families)), k=5, seed=seed, progress=False)
     scoring = Scoring(
-        Side(Samples("real", real.rows, labels=real.labels)),
-        Side(Samples("fake", fake.rows, labels=fake.labels, probabilities=probabilities)),
-        Side(Samples("train", train.rows)),
+        Side(Samples.of_array("real", real.rows, labels=real.labels)),
+        Side(Samples.of_array("fake", fake.rows, labels=fake.labels, probabilities=probabilities)),
+        Side(Samples.of_array("train", train.rows)),
         plan,
         "floor",
     )

@@ -1,4 +1,4 @@
-"""Reading a user's table for the notebooks that fit a GAN. Every remedy is a parameter of theirs."""
+"""Reading a user's table for the notebooks that fit a GAN. Every remedy is a parameter."""
 
 import json
 from collections.abc import Sequence
@@ -131,4 +131,5 @@ def _listed(names: Sequence[str]) -> str:
 
 def _suggestion(names: Sequence[str]) -> str:
     """Return a setting of ``columns`` that works in a cell, and after ``-p`` in a shell."""
-    return f"columns={json.dumps(list(names[:_MOST_LISTED]), ensure_ascii=False, separators=(',', ':'))}"
+    few = json.dumps(list(names[:_MOST_LISTED]), ensure_ascii=False, separators=(",", ":"))
+    return f"columns={few}"

@@ -1,6 +1,7 @@
 """Notebook parameters: reading the declared ones, and checking overrides against them."""
 
 import ast
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -136,6 +137,8 @@ def _convert(value: Any, default: Any) -> Any:
         if isinstance(value, str) and not (default or value.startswith(("[", "'", '"'))):
             # Names such as "width [mm]" are not YAML.
             value = [name.strip() for name in value.split(",") if name.strip()]
+        elif isinstance(value, str) and not default and re.fullmatch(r"\[[^'\"].*\]", value):
+            value = [name.strip() for name in value[1:-1].split(",")]  # a shell took the quotes
         elif isinstance(value, str):
             value = yaml.load(value if value.startswith("[") else f"[{value}]", _TextLoader)
         items = value if isinstance(value, list | tuple) else [value]

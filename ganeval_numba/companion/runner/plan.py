@@ -53,8 +53,8 @@ def plan_jobs(
 ) -> list[Job]:
     """Check the parameters and the output folder, and return a job for each notebook.
 
-    Unless the user has ``chosen`` the folder, a run with any other parameters than the committed ones
-    is kept away from the committed figures.
+    Unless the user has ``chosen`` the folder, a run with any other parameters than the committed
+    ones is kept away from the committed figures.
     """
     committed = committed_results()
     jobs = [

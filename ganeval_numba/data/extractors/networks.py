@@ -88,7 +88,7 @@ def best_device(torch: Any) -> str:
 
 @contextmanager
 def own_precision(device: str) -> Iterator[None]:
-    """Suspend a training loop's mixed precision, and CUDA's TF32, which would round the features."""
+    """Suspend a training loop's mixed precision, and CUDA's TF32, which round the features."""
     torch = require("torch", "vision")
     flags = (torch.backends.cuda.matmul, torch.backends.cudnn) if device.startswith("cuda") else ()
     allowed = [flag.allow_tf32 for flag in flags]

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -121,7 +121,7 @@ def _date_parts(text: str) -> _Parts | None:
     return next((found.groupdict("") for each in _DATES if (found := each.fullmatch(text))), None)
 
 
-def _settle_order(cells: Cells, parts: dict[int, _Parts], order: str | None) -> None:
+def _settle_order(cells: Cells, parts: dict[Any, _Parts], order: str | None) -> None:
     """Give such dates as 31/12/1999 their day and month."""
     unsettled = {place: each for place, each in parts.items() if "first" in each}
     if not unsettled:

@@ -109,8 +109,9 @@ def conform(wanted: _Read, given: _Read, names: tuple[str, str], notes: list[str
         if odd.sum() < len(present(cells)):
             raise InputError(
                 f"{title} holds {real.kind}s in {names[0]}, but {odd.sum():,} of its cells in "
-                f"{names[1]} are not {real.kind}s, such as {_example(column, cells[odd])}. To score "
-                f"those as gaps, pass types={{{real.name!r}: 'number'}} (--type COLUMN=number)."
+                f"{names[1]} are not {real.kind}s, such as {_example(column, cells[odd])}. To "
+                f"score those as gaps, pass types={{{real.name!r}: 'number'}} (--type "
+                "COLUMN=number)."
             )
     elif kinds == ("boolean", "number") and not np.isin(present(cells), (0, 1)).all():
         return Column(real.name), cells

@@ -118,7 +118,7 @@ class Evidence:
         scores = self._details.get("realism")
         if scores is None:
             scores = realism(*self.pair(), k=self.k, progress=self.progress)
-        rows = np.lexsort((scores, inside))
+        rows: IntArray = np.lexsort((scores, inside))
         rows = (
             rows[:EXAMPLES] if self.real_rows else self._surely_new(rows[: 4 * EXAMPLES])[:EXAMPLES]
         )

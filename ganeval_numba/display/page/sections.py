@@ -156,8 +156,8 @@ def _uncovered(evidence: Evidence) -> Gallery:
 
 
 def _sequences(evidence: Evidence) -> str:
-    steps = (steps_behind(evidence.whole(role)) for role in ("real", "fake"))
-    return media.figure_uri(sequence_plot(*steps, series=evidence.real_rows))
+    real, fake = (steps_behind(evidence.whole(role)) for role in ("real", "fake"))
+    return media.figure_uri(sequence_plot(real, fake, series=evidence.real_rows))
 
 
 def _gallery(evidence: Evidence, selection: Selection, role: str, other: str) -> Gallery:

@@ -375,8 +375,8 @@ def projection_plot(
     """Show up to 2,000 rows of each set, along the real rows' two principal components.
 
     Two features are shown as they are, under their ``names``, and one as a histogram. The columns
-    of a table have units of their own, so they are standardised first. Without ``points``, no single
-    row can be read off: each set is drawn as the shares of a grid's fuller cells.
+    of a table have units of their own, so they are standardised first. Without ``points``, no
+    single row can be read off: each set is drawn as the shares of a grid's fuller cells.
     """
     generator = as_rng(rng)
     sets = [

@@ -163,7 +163,7 @@ def _draw_histogram(axes: Axes, column: Column, sides: list[FloatArray]) -> None
 
 
 def _spikes(sides: list[FloatArray], edges: FloatArray) -> FloatArray:
-    """Return the values that are common on either side, which a bin shared with others would hide."""
+    """Return the values that are common on either side, and that a shared bin would hide."""
     counted = [np.unique(side, return_counts=True) for side in sides]
     common = [values[counts >= max(_SPIKE_SHARE * counts.sum(), 10)] for values, counts in counted]
     distinct, spikes = np.unique(np.concatenate(sides)), np.unique(np.concatenate(common))

@@ -168,8 +168,8 @@ def reverse_kl(
     >>> low < 0.5 < high
     True
     """
-    options = {"given": given, "sequence": sequence, "weights": weights, "chain": chain}
-    return estimate_divergences(real, fake, method=method, rng=rng, **options).reverse_kl
+    options: dict[str, Any] = {"given": given, "sequence": sequence, "weights": weights, "chain":
+    chain} return estimate_divergences(real, fake, method=method, rng=rng, **options).reverse_kl
 
 
 def forward_kl(real: Source, fake: Source, **options: Any) -> Estimate:
@@ -215,7 +215,7 @@ def estimate_divergences(
     if not sequence and min(len(side.cells) for side in sets) < MIN_ROWS and notes:
         raise InputError(f"{' '.join(notes)} At least {MIN_ROWS} are needed, so draw more.")
     places = places_given(as_names(given), as_read[0])
-    found = divergences_of(*sets, method, rng, {}, places, reader.layout)
+    found = divergences_of(sets[0], sets[1], method, rng, {}, places, reader.layout)
     reverse = found.reverse_kl
     if not sequence and isinstance(kept := sets[1].row_names, Numbered):
         row_shares = np.full(len(numbered.cells), np.nan)
@@ -225,9 +225,8 @@ def estimate_divergences(
         names = own_labels(real, sets[0])
         reverse = replace(reverse, _examples=tuple(t.renamed(names) for t in reverse._examples))
     notes = list(dict.fromkeys(note for note in notes if "sequences" not in codes_of([note])))
-    return Divergences(
-        *(each.noted(*notes) for each in (reverse, found.forward_kl, found.js_divergence))
-    )
+    forward, js = found.forward_kl.noted(*notes), found.js_divergence.noted(*notes)
+    return Divergences(reverse.noted(*notes), forward, js)
 
 
 def divergences_of(
@@ -243,14 +242,12 @@ def divergences_of(
     """Estimate from matched sets. ``memory`` keeps fits to ``real`` for later calls."""
     # Samples are often drawn from the same seed, and our noise must not repeat theirs.
     *streams, fitting = as_rng(int(as_rng(rng).integers(2**63))).spawn(3)
-    tables, units = [real.cells, fake.cells], [np.arange(len(side.cells)) for side in (real, fake)]
+    tables = [real.cells, fake.cells]
+    units: list[IntArray] = [np.arange(len(table)) for table in tables]
     if layout is not None:
         lagged = [layout.lagged(steps_behind(side)) for side in (real, fake)]
-        tables, units, earlier = (
-            [*(each[0] for each in lagged)],
-            [*(each[1] for each in lagged)],
-            lagged[0][2],
-        )
+        tables, units = [each[0] for each in lagged], [each[1] for each in lagged]
+        earlier = lagged[0][2]
         given = [*earlier, *(len(earlier) + place for place in given)]
     tables = aligned(*tables)
     for name, table in zip((real.name, fake.name), tables, strict=True):
@@ -288,7 +285,7 @@ def divergences_of(
     row_shares = np.full(len(tables[1]), np.nan)
     row_shares[used[1]] = found.terms / len(second)
     shown = _ROWS_EXPLAINED * (found.nats is None)
-    sources = {
+    sources: dict[str, Any] = {
         "row_shares": row_shares,
         "impossible_share": found.impossible,
         "possible": found.possible,

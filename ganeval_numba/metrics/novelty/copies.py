@@ -9,7 +9,7 @@ chance do so for the control too.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,10 @@ ONLY_AMONG_REAL = Note(
     "as train (--train).",
     "only_among_real",
 )
+_EXACT_ONLY = Note(
+    "Only exact copies were sought, since rows with the same conditions may rightly lie close.",
+    "exact_only",
+)
 
 # Near copies are sought among so many rows of each set, and of the training rows.
 _QUERIES, _ORIGINALS = 2000, 100_000
@@ -47,6 +51,7 @@ _AXES = 64
 # also sought in these shares of the pooled rows, from the most copy-like on.
 _SHARES = 0.4 / 2 ** np.arange(7)
 _BLOCK = 4096
+_SHARED_CONDITIONS = 0.05
 # Fewer held-out rows give a vaguer chance rate than the training rows do.
 _MIN_HELD_OUT = 50
 # So many exact copies raise a doubt, if no real row has a match.
@@ -182,13 +187,25 @@ def copies_among(
     sets = [side for side in (real, fake, train) if side is not None and side.table is not None]
     are_sequences = real.source is not None and real.source.headings != real.headings
     tables = aligned(*(outlines(steps_behind(s)) if are_sequences else s.cells for s in sets))
+    exact_only = bool(given)
     if given and not are_sequences:
+        exact_only = _shares_conditions(*(table.take_columns(given) for table in tables))
         tables = [table.without_columns(given) for table in tables]
-    # A row that shares its conditions with a real one may lie near it without being a copy.
-    search = partial(find_copies, generator=as_rng(seed), exact_only=bool(given))
+    search = partial(find_copies, generator=as_rng(seed), exact_only=exact_only)
     if len(tables) == 2:
         return search(tables[0], tables[1], None).noted(ONLY_AMONG_REAL)
     return search(tables[2], tables[1], tables[0])
+
+
+def _shares_conditions(real: Table, fake: Table, train: Table | None = None) -> bool:
+    """Whether rows were generated at the very conditions of those that they might copy.
+
+    A row may then lie near the one whose conditions it has, without being a copy of it.
+    """
+    known = row_hashes(real if train is None else train)
+    counts = np.unique(known, return_counts=True)[1]
+    by_chance = counts[counts > 1].sum() / len(known)
+    return bool(np.isin(row_hashes(fake), known).mean() > by_chance + _SHARED_CONDITIONS)
 
 
 def find_copies(
@@ -224,6 +241,8 @@ def find_copies(
     examined = generator.permutation(len(fake))[: None if every_row else _QUERIES]
     found, usual = _match(train, fake.take_rows(examined), held_out, generator)
     cuts = _cuts(found, usual, _Rate.of(is_exact), equal_by_chance, train, held_out is not None)
+    if cuts[0].chance.share > _BLIND_CHANCE:  # a model that keeps to common rows would be accused
+        cuts = [cut._replace(pvalue=1.0) for cut in cuts]
     exact, told = cuts[0], cuts[0] if exact_only else _most_telling(cuts)
     cuts = cuts[:1] if exact_only else cuts
     is_copy = is_exact.copy()
@@ -235,7 +254,8 @@ def find_copies(
         "ratio": found.ratios,
         "exact": is_exact[examined],
     }
-    order = np.lexsort((found.originals, found.ratios, ~is_exact[examined]))
+    order = np.lexsort((found.originals, np.where(is_exact[examined], -1, found.ratios)))
+    notes += [_EXACT_ONLY] * exact_only
     notes += [*on_control, *_about_the_search(told, len(examined), len(fake), len(train))]
     score = _as_score(told, exact.chance, notes)
     return CopiedRows(
@@ -389,7 +409,7 @@ def _misleading_columns(train: Table, fake: Table) -> tuple[list[int], list[str]
         if column.kind == "number" and numbers_the_rows(train.cells[place], may_count=True)
     ]
     excess_gaps = np.isnan(fake.cells).mean(axis=1) - np.isnan(train.cells).mean(axis=1)
-    causes = {
+    causes: dict[str, list[Any]] = {
         "a new row number would hide a copy": numbering,
         "the generated rows have many more gaps there, which would mislead it": [
             place for place in np.flatnonzero(excess_gaps > _EXCESS_GAPS) if place not in numbering

@@ -70,7 +70,7 @@ class Attack:
 
 @dataclass(frozen=True)
 class _Guide:
-    """How one column becomes axes: a normal score between ``knots``, and a corner for each level."""
+    """A column as axes: a normal score between ``knots``, and a corner for each level."""
 
     knots: FloatArray
     scores: FloatArray
@@ -131,8 +131,8 @@ class Membership(Score):
     def evidence(self) -> str:
         """What the attack finds, in a sentence."""
         return (
-            f"Someone with the generated rows can pick out {100 * self.value:.1f} % of the training "
-            f"rows while wrongly picking 10 % of other real rows, and "
+            f"Someone with the generated rows can pick out {100 * self.value:.1f} % of the "
+            f"training rows while wrongly picking 10 % of other real rows, and "
             f"{100 * self.at_one_percent.value:.1f} % while wrongly picking 1 %."
         )
 
@@ -234,8 +234,8 @@ def _without_overlap(train: Table, held_out: Table) -> tuple[Table, list[str]]:
     if excess_pvalue(int(is_shared.sum()), len(held_out), *by_chance) > 0.001:
         return held_out, []
     text = (
-        f"{is_shared.sum():,} of the {len(held_out):,} held-out rows overlap the training rows, and "
-        "were left out of the audit."
+        f"{is_shared.sum():,} of the {len(held_out):,} held-out rows overlap the training rows, "
+        "and were left out of the audit."
     )
     return held_out.take_rows(np.flatnonzero(~is_shared)), [Note(text, "not_held_out")]
 

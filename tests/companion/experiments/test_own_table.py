@@ -35,15 +35,13 @@ def test_chosen_columns_come_in_order_whatever_the_others_hold(saved):
 @pytest.mark.parametrize(
     ("table", "columns", "message"),
     [
-        (GOOD.assign(kind=["a", "b"] * 75), [], "not numbers in 'kind'.*columns="),
-        (GOOD.assign(day="2020-01-02"), [], "not numbers in 'day'.*columns="),
-        (GOOD.assign(same=7), [], "same value in every row in 'same'.*columns="),
-        (GAPPY, [], r"gaps in 'Mass'.*drop_gaps=true.*\(3 of 150\).*columns="),
+        (GOOD.assign(kind=["a", "b"] * 75), ["Mass", "kind"], "not numbers in 'kind'.*columns="),
+        (GOOD.assign(same=7), ["same"], "same value in every row in 'same'.*columns="),
         (GOOD.assign(huge=np.inf), [], "'huge'.*infinite.*columns="),
         (GOOD[:99], [], "too few rows: 99.*takes 100"),
         (GOOD, ["Mas"], r"'Mas'.*'width \[mm\]', 'Mass'.*columns="),
         (GOOD, ["Mass", "mass"], "'Mass' twice"),
-        (pd.DataFrame(np.eye(70) + 0.5).add_prefix("c"), [], "70 columns.*columns=c0,c1,c2"),
+        (pd.DataFrame(np.eye(70) + 0.5).add_prefix("c"), [], '70 columns.*"c0","c1"'),
     ],
 )
 def test_a_bad_table_is_refused_with_its_column_and_a_remedy(saved, table, columns, message):
@@ -51,28 +49,27 @@ def test_a_bad_table_is_refused_with_its_column_and_a_remedy(saved, table, colum
         read_table(saved(table), columns)
 
 
-@pytest.mark.parametrize("name", ["cost ($)", "mass, dry", "a: b"])
-def test_the_suggested_remedy_can_be_pasted_into_a_shell(saved, name):
-    data = saved(GAPPY.rename(columns={"Mass": name}).assign(kind="a", same=1))
+@pytest.mark.parametrize("name", ["cost ($)", "width [cm]", "größe"])
+def test_the_suggested_remedy_works_in_a_cell_and_in_a_shell(saved, name):
+    data = saved(GOOD.rename(columns={"Mass": name}).assign(kind="a"))
     with pytest.raises(InputError) as refusal:
-        read_table(data)
+        read_table(data, [name, "kind"])
 
-    suggestion = re.search(r"such as (.*)\. Set drop_gaps", str(refusal.value))[1]
-    overrides = check_overrides(parse_assignments(shlex.split(suggestion)), {"columns": []})
-    table, notes = read_table(data, **overrides, drop_gaps=True)
-    np.testing.assert_allclose(table, GOOD[3:])
-    assert "3 of 150" in notes[-1]
+    suggestion, in_cell = re.search(r"as in (.*)\.$", str(refusal.value))[1], {}
+    exec(suggestion, in_cell)
+    in_shell = check_overrides(parse_assignments(shlex.split(suggestion)), {"columns": []})
+    assert in_cell["columns"] == in_shell["columns"] == [name]
 
 
-def test_jupyter_also_looks_where_it_was_started(saved, tmp_path, monkeypatch):
-    data = saved(GOOD)
-    (tmp_path / "notebooks").mkdir()
-    monkeypatch.chdir("notebooks")
-    monkeypatch.setenv("PWD", str(tmp_path))
-    with pytest.raises(InputError, match=r"no file table\.csv in .*notebooks"):
-        read_table(data)
-    monkeypatch.setenv("JPY_SESSION_NAME", "01_dataset.ipynb")
-    assert len(read_table(data)[0]) == 150
+@pytest.mark.parametrize(("drop_gaps", "shape"), [(True, (147, 2)), (False, (150, 1))])
+def test_a_table_is_taken_as_it_comes_and_what_is_left_out_is_named(saved, drop_gaps, shape):
+    sparse = np.where(np.arange(150) < 20, np.arange(150.0), np.nan)
+    data = saved(GAPPY.assign(kind=["a", "b"] * 75, day="2020-01-02", same=7, sparse=sparse))
+
+    table, notes = read_table(data, drop_gaps=drop_gaps)
+
+    assert table.shape == shape
+    assert all(repr(name) in " ".join(notes) for name in ("kind", "day", "same", "sparse"))
 
 
 @pytest.mark.parametrize(("rows", "held"), [(100, 50), (600, 200), (30_000, 5000)])

@@ -54,7 +54,7 @@ def numbers(folder):
 
 
 def test_a_failure_stops_no_other_and_a_shared_kernel_starts_blank(project):
-    result = figures("--jobs=1", "-p", "ending=03_c")
+    result = figures("--jobs=1", "--out=figures", "-p", "ending=03_c")
 
     assert result.exit_code == 1
     assert "03_c failed in code cell 3" in result.stderr
@@ -71,7 +71,8 @@ def test_own_data_stays_away_from_the_committed_figures_unless_they_are_chosen(p
 
     assert folders({"data": "geyser.csv"}, chosen=False) == {"mine"}
     assert folders({"data": "geyser.csv"}, chosen=True) == {"figures"}
-    assert folders({"ending": "other"}, chosen=False) == {"figures"}
+    assert folders({"ending": "other"}, chosen=False) == {"mine"}
+    assert folders({}, chosen=False) == {"figures"}
 
 
 def test_only_numbers_that_miss_the_committed_ones_are_pointed_out(project, monkeypatch):

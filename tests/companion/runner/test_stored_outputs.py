@@ -12,7 +12,7 @@ from nbformat.v4 import new_code_cell, new_output
 from PIL import Image
 
 from ganeval_numba.base.errors import InputError
-from ganeval_numba.companion.runner import plan
+from ganeval_numba.companion.runner import pairing, plan
 from ganeval_numba.companion.runner.catalogue import notebook_folder, notebook_names
 from ganeval_numba.companion.runner.output_cleaning import clean_outputs
 from ganeval_numba.companion.runner.pairing import store_outputs, sync
@@ -156,10 +156,14 @@ def test_a_sync_sets_the_outputs_of_ones_own_run_aside(pair, edited):
     for side in edited:
         pair.edit("seed = 0", "seed = 1", side)
     pair.edit('"second"', '"hours of work"', "twin")
-    own_run, copy = pair.twin.read_bytes(), pair.folder / ".synced" / pair.twin.name
+    own_run, copy = pair.twin.read_bytes(), pair.folder / ".synced/results/01_dataset-1.ipynb"
 
     assert copy in pair.sync()
     assert pair.sync() == []
+    assert "were moved to" in pairing.told(copy)
+
+    pair.edit("seed = ", "seed = 2", "source")
+    pair.sync()
     assert copy.read_bytes() == own_run
 
 
@@ -179,7 +183,7 @@ def test_a_default_run_sets_the_outputs_of_ones_own_run_aside(pair):
     pair.edit('"second"', '"hours of work"', "twin")
     pair.store()
 
-    assert "hours of work" in (pair.folder / ".synced" / pair.twin.name).read_text()
+    assert "hours of work" in (pair.folder / ".synced/results/01_dataset-1.ipynb").read_text()
 
 
 @pytest.mark.parametrize("run", [{"seed": 3}, {"status": "failed"}])

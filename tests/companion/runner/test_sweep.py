@@ -70,7 +70,7 @@ def test_finished_runs_are_gathered_into_one_table_and_figure(grid, tmp_path):
     for run in read_plan(path).runs:
         seed = run.parameters["seed"]
         numbers = {"rate": seed / 2, "table": [{"sampler": "exact", "rejected": seed + 7}]}
-        update_results(run_folder(tmp_path, run), run.notebook, {"numbers": numbers})
+        update_results(run_folder(tmp_path, run), run.name, {"numbers": numbers})
 
     result = sweep(path, "--out", tmp_path)
 
@@ -127,3 +127,16 @@ def test_a_sweep_outlives_a_failed_run_a_kill_and_a_lost_worker(grid, tmp_path, 
 
     for file in [*local.glob("sweep.*"), *local.glob("runs/*/*.png"), *local.glob("runs/*/*.json")]:
         assert (remote / file.relative_to(local)).read_bytes() == file.read_bytes()
+
+
+def test_other_data_or_an_upgrade_makes_a_run_a_new_one(grid, tmp_path, monkeypatch):
+    (data := tmp_path / "rows.csv").write_text("x\n1\n")
+    path = grid(f"notebook: 1\ngrid: {{seed: [0]}}\nparameters: {{data: '{data}'}}")
+    keys = [read_plan(path).runs[0].key for _ in range(2)]
+    data.write_text("x\n2\n")
+    keys.append(read_plan(path).runs[0].key)
+    monkeypatch.setattr("ganeval_numba.companion.runner.sweep_plan.package_versions", dict)
+    keys.append(read_plan(path).runs[0].key)
+
+    assert keys[0] == keys[1]
+    assert len(set(keys)) == 3

@@ -39,10 +39,10 @@ def test_measurements_are_scored_as_their_table_would_be():
 
 def test_options_for_tables_apply_to_measurements():
     samples = load_samples(bars(0, 40, 20), extractor=measure, ignore=["bar height"])
-    assert samples.frame_columns == ("bar width",)
+    assert samples.column_names == ("bar width",)
     whole = load_samples(bars(0, 40, 20), extractor=measure)
     revised = load_samples(whole, ignore=["bar height"])
-    assert (revised.frame_columns, revised.fingerprint) == (("bar width",), whole.fingerprint)
+    assert (revised.column_names, revised.fingerprint) == (("bar width",), whole.fingerprint)
 
 
 CELLS = st.fixed_dictionaries(

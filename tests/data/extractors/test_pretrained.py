@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 
 import ganeval_numba as ge
-from ganeval_numba.data.extractors.features import CacheEntry
+from ganeval_numba.data.extractors.features import CacheEntry, Extracted
 from ganeval_numba.data.extractors.networks import fingerprint
 from ganeval_numba.data.matching import make_comparable
-from ganeval_numba.inputs import Extracted, load_extractor, load_samples
+from ganeval_numba.inputs import load_extractor, load_samples
 
 pytestmark = pytest.mark.slow
 

@@ -110,8 +110,8 @@ def test_a_process_that_dies_without_warning_leaves_its_parts(file):
     script = (
         "import os, sys\n"
         "from ganeval_numba.inputs import load_extractor, load_samples\n"
-        "from ganeval_numba.data.extractors import gathering\n"
-        "gathering.SECONDS_BETWEEN_PARTS = 0\n"
+        "from ganeval_numba.data.extractors import features\n"
+        "features.SECONDS_BETWEEN_PARTS = 0\n"
         "calls = iter([True] * 3)\n"
         "dying = lambda batch: batch.mean(axis=(1, 2)) if next(calls, False) else os._exit(9)\n"
         "load_samples(sys.argv[1], extractor=load_extractor(dying, name='colours'))"

@@ -114,5 +114,5 @@ def test_images_without_a_face_are_not_copies_and_hide_none():
 
     real[:100], fresh[-30:] = np.nan, real[-30:]
     card = ge.evaluate(real, fresh, metrics="copied_rows")
-    assert (card["exact_copies"].value, card["exact_copies"].floor) == (0.1, 0)
+    assert (card["exact_copies"].value, card["exact_copies"].floor) == (30 / 200, 0)
     assert [finding.fault for finding in card.diagnosis] == ["copies"]

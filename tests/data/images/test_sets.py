@@ -80,7 +80,7 @@ def test_each_kind_of_image_follows_its_rule(tmp_path):
     exif[0x0112] = 6  # stored on its side, to be turned clockwise
     Image.fromarray(np.rot90(IMAGES[0])).save(tmp_path / "7_turned.png", exif=exif)
 
-    *greys, paletted, transparent, rgba, turned = load_images(tmp_path)
+    *greys, paletted, transparent, rgba, turned = np.rint(255 * np.asarray(load_images(tmp_path)))
     np.testing.assert_array_equal(greys, np.broadcast_to(GREY[..., None], (4, 6, 8, 3)))
     np.testing.assert_array_equal(paletted, np.dstack([GREY, 0 * GREY, 255 - GREY]))
     assert transparent[0, 0].tolist() == [255, 255, 255]

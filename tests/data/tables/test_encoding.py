@@ -94,7 +94,7 @@ def test_levels_and_gaps_on_one_side_are_as_far_as_any_other():
     features = ge.evaluate(real, fake, **QUICK).samples["fake"].features
     np.testing.assert_allclose(pdist(features), np.sqrt(2), rtol=1e-6)
     numbers = pd.DataFrame({"x": [10.0, 30.0]})
-    card = ge.evaluate(numbers, pd.DataFrame({"x": [20, np.nan]}), **QUICK)
+    card = ge.evaluate(numbers, pd.DataFrame({"x": [20, np.nan]}), scale="none", **QUICK)
     assert card.samples["fake"].features.tolist() == [[20], [-20]]
     assert "has gaps in 'x'" in " ".join(card.notes)
 

@@ -28,7 +28,7 @@ def matched(real, fake, **options):
         (pd.to_timedelta(["1min", None]), "float64", [60, None]),
         (["TRUE", "false", "", "1"], "boolean", [True, False, None, True]),
         ([True, None], "boolean", [True, None]),
-        (["a ", "none", "NA", None], "category", ["a", "none", None, None]),
+        (["a ", "none", "NA", None], "category", ["a", "none", "NA", None]),
         (["1", "2", "3+", "3+", "1"], "category", ["1", "2", "3+", "3+", "1"]),
     ],
 )
@@ -52,7 +52,7 @@ def test_cells_show_their_kind(cells, dtype, expected):
     ],
 )
 def test_dates_are_read_in_any_form(cells, kind):
-    expected = np.array(["2024-02-01", "2024-01-31T15", "NaT"], "datetime64[ns]")
+    expected = np.array(["2024-02-01", "2024-01-31T15", "NaT"], "datetime64[us]")
     column = read(cells, types=kind and {"c": kind})
     assert column.dtype == expected.dtype
     np.testing.assert_array_equal(column, expected)
@@ -128,10 +128,7 @@ def test_types_is_checked(types, message):
 def test_malformed_numbers_are_counted_and_the_advice_scores_them_as_gaps():
     sound = pd.DataFrame({"c": np.arange(100) / 7, "d": np.arange(100) % 3})
     broken = sound.assign(c=["12..5", "1O0", "3-4", "7,7,7"] * 5 + list(sound["c"][20:]))
-    note = load_samples(broken).notes[0]
-    assert "'12..5', and 20 cells of that column are not numbers" in note
-    assert "types={'c': 'number'}" in note
-    with pytest.raises(InputError, match=r"20 of its cells in fake .* types=\{'c': 'number'\}"):
+    with pytest.raises(InputError, match=r"'12\.\.5' is not a number.* types=\{'c': 'number'\}"):
         ge.evaluate(sound, broken, metrics="column_shapes")
     card = ge.evaluate(sound, broken, metrics="column_shapes", types={"c": "number"})
     assert card.columns.loc["c", "fake_gaps"] == 0.2

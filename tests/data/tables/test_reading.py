@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.data import text
-from ganeval_numba.data.arrays import reading as tables
 from ganeval_numba.data.loading import load_samples
 from ganeval_numba.data.tables import delimited
+from ganeval_numba.data.tables import files as tables
 
 VALUES = np.array(
     [[1.5, -2.25, 300.0], [0.125, 4.0, -0.5], [-7.75, 0.0625, 12.5], [2.0, 8.5, 1e-5]]

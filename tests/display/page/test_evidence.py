@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -19,7 +17,8 @@ FAKE[3:5] = TRAIN[[7, 9]] + [[1e-3], [0]]
 
 
 def evidence(real=REAL, fake=FAKE, metrics="fid", **options):
-    return Evidence(ge.evaluate(real, fake, metrics=metrics, intervals=False, **options))
+    card = ge.evaluate(real, fake, metrics=metrics, intervals=False, **options)
+    return Evidence(card, real_rows=True)
 
 
 @pytest.mark.parametrize("metrics", ["fid", "prdc,novelty"])
@@ -36,27 +35,12 @@ def test_planted_faults_are_found_whichever_metrics_ran(metrics):
     assert uncovered.faulty == (gaps > 1).sum()
     np.testing.assert_allclose(uncovered.scores, np.sort(gaps)[::-1][:12])
 
-    copies = found.copies()
-    assert (copies.closest.rows[:2].tolist(), copies.originals[:2].tolist()) == ([4, 3], [9, 7])
-    assert copies.exact == 1
-    assert copies.closest.faulty == (cdist(FAKE, TRAIN).min(axis=1) < copies.threshold).sum()
 
-
-def test_a_row_that_is_copied_many_times_is_shown_once():
+def test_the_page_uses_the_one_search_for_copies():
     fake = np.vstack([np.repeat(TRAIN[:1], 20, axis=0), TRAIN[1:6] + 1e-3, FAKE[5:]])
-    assert sorted(evidence(fake=fake, train=TRAIN).copies().originals) == list(range(6))
-
-
-def test_one_honest_row_in_a_hundred_is_suspected_of_being_a_copy():
-    sets = np.random.default_rng(1).normal(size=(60, 3, 200, 2))
-    counts = [
-        evidence(real, fake, train=train).copies().closest.faulty for real, fake, train in sets
-    ]
-    assert np.mean(counts) == pytest.approx(2, abs=3 * np.std(counts) / np.sqrt(len(counts)))
-
-
-def test_real_rows_that_were_trained_on_give_no_threshold():
-    assert evidence(real=TRAIN, train=TRAIN).copies().threshold is None
+    found = evidence(fake=fake, train=TRAIN).copied_rows
+    assert sorted(found.closest()["train_row"]) == list(range(6))
+    assert found.pvalue == ge.metrics.copied_rows(REAL, fake, train=TRAIN).pvalue
 
 
 def test_unlabelled_samples_take_the_class_of_the_nearest_real_row():
@@ -83,8 +67,8 @@ def test_of_many_classes_the_least_covered_are_kept():
 
 
 def test_a_wide_table_shows_the_columns_in_which_the_rows_stand_out():
-    usual = ge.inputs.Samples("real", RNG.normal(size=(100, 40)) * np.arange(1, 41))
-    odd = replace(usual, features=usual.features + 10 * (np.arange(40) == 1))
+    usual = ge.inputs.Samples.of_array("real", RNG.normal(size=(100, 40)) * np.arange(1, 41))
+    odd = ge.inputs.Samples.of_array("odd", usual.features + 10 * (np.arange(40) == 1))
     assert 1 in telling_columns(odd, np.arange(12), usual)
 
 

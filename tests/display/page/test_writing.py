@@ -21,8 +21,8 @@ NAMES = [MARKUP, r"_cost $\oops$ {{7*7}}", "=1+1", "模型\x1b[0m"]
 
 @pytest.fixture
 def write(tmp_path):
-    def write(result):
-        ge.write_html(result, tmp_path / "page.html")
+    def write(result, real_rows=True):
+        ge.write_html(result, tmp_path / "page.html", real_rows=real_rows)
         return (tmp_path / "page.html").read_text("utf-8")
 
     return write
@@ -58,7 +58,8 @@ def test_the_page_has_the_cards_numbers_and_reading_and_is_repeatable(write):
     assert "Not shown" not in page
     assert card.diagnosis
     for finding in card.diagnosis:
-        assert f"{finding.headline} {finding.evidence}" in words(section(page, "reading"))
+        assert finding.evidence in words(section(page, "reading"))
+    assert card.verdict in words(page)
     for name, score in card.items():
         row = words(re.search(f'<tr id="metric-{name}">.*?</tr>', page, re.S)[0]).replace("−", "-")
         low, high = score.interval
@@ -71,7 +72,7 @@ def test_the_page_has_the_cards_numbers_and_reading_and_is_repeatable(write):
 @pytest.mark.parametrize(
     ("real", "fake", "reasons"),
     [
-        (REAL, FAKE, {"classes": "no labels", "copies": "No training rows"}),
+        (REAL, FAKE, {"classes": "no labels"}),
         (Moments.of(REAL), FAKE, dict.fromkeys(["curves", "uncovered"], "only statistics")),
         (REAL, FAKE[:4], {"curves": "20 rows a side", "unrealistic": "6 rows a side"}),
     ],
@@ -98,10 +99,11 @@ def test_a_copied_image_is_shown_beside_its_original(write):
     page = write(card)
     copies = section(page, "copies")
 
-    assert "1 of 30 generated rows (3.33 %) are exact copies" in words(section(page, "reading"))
+    assert "There are exact copies" in words(copies)
+    assert not embedded(section(write(card, real_rows=False), "copies"), "image/png")
     for picture in embedded(copies, "image/png")[:2]:
         np.testing.assert_array_equal(Image.open(io.BytesIO(picture)), train[5])
-    assert "Generated row 11 Training row 5 Exact copy" in words(copies)
+    assert "Generated row 11 Training row 5 Ratio 0.00" in words(copies)
 
 
 def test_a_picture_that_is_gone_costs_only_its_section(write, tmp_path):

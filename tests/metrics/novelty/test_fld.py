@@ -136,7 +136,9 @@ def test_exact_copies_give_a_finite_score_and_a_note(dtype):
 def test_it_says_when_the_features_or_the_sizes_are_not_the_published_ones(monkeypatch):
     def notes(extractor, fake):
         sides = TRAIN[:60], HELD_OUT, fake
-        train, *pair = (Samples("set", x, extractor=extractor, fingerprint="1f") for x in sides)
+        train, *pair = (
+            Samples.of_array("set", x, extractor=extractor, fingerprint="1f") for x in sides
+        )
         card = ge.evaluate(*pair, train=train, metrics="fld", intervals=False)
         assert card["fld"].notes == card["fld_gap"].notes == fld(train, *pair).notes
         return " ".join(card["fld"].notes)
