@@ -4,6 +4,7 @@ import pytest
 
 import ganeval_numba as ge
 from ganeval_numba.base import checks
+from ganeval_numba.base.concurrency import ignoring
 from ganeval_numba.data.sets import as_sample_pair
 
 

@@ -10,6 +10,7 @@ import ganeval_numba as ge
 from ganeval_numba.data.table import Table
 from ganeval_numba.datasets.known_pairs import known_pairs
 from ganeval_numba.display.plots.style import figure_bytes
+from ganeval_numba.refinement.pipeline import _held_out_last
 
 TRUTH, WIDE = ge.GaussianMixture([1], [0], 1.0), ge.GaussianMixture([1], [0], 4.0)
 REAL, FAKE = TRUTH.sample(1000, rng=0), WIDE.sample(2000, rng=1)

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ganeval_numba.refinement.evidence import likelihood_gain
-from ganeval_numba.refinement.selection import choose_cap, log_chances, select
+from ganeval_numba.refinement.selection import cap_for, choose_cap, log_chances, select
 
 
 @pytest.mark.parametrize("method", ["rejection", "mh"])
@@ -54,3 +54,10 @@ def test_the_gain_of_the_ideal_ratio_is_the_forward_kl():
     low, high = likelihood_gain(-3 / 8 * real**2, -3 / 8 * fake**2).interval
 
     assert low < np.log(2) - 3 / 8 < high < low + 0.07
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.floats(0.5, 199), st.floats(0, 20))
+def test_the_cap_for_n_rows_keeps_n_on_average(n, spread):
+    log_ratios = np.append(spread * np.random.default_rng(0).normal(size=200), -np.inf)
+    assert np.exp(log_chances(log_ratios, cap_for(log_ratios, n))).sum() == pytest.approx(n)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ganeval_numba.base.checks import FloatArray, Seed, as_choice, as_rng
+from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_choice, as_rng
 from ganeval_numba.base.concurrency import one_thread
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate, MethodNote, Note, ShowsAsText, codes_of, listed
@@ -168,8 +168,13 @@ def reverse_kl(
     >>> low < 0.5 < high
     True
     """
-    options: dict[str, Any] = {"given": given, "sequence": sequence, "weights": weights, "chain":
-    chain} return estimate_divergences(real, fake, method=method, rng=rng, **options).reverse_kl
+    options: dict[str, Any] = {
+        "given": given,
+        "sequence": sequence,
+        "weights": weights,
+        "chain": chain,
+    }
+    return estimate_divergences(real, fake, method=method, rng=rng, **options).reverse_kl
 
 
 def forward_kl(real: Source, fake: Source, **options: Any) -> Estimate:

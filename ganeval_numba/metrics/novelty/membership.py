@@ -243,11 +243,11 @@ def _without_overlap(train: Table, held_out: Table) -> tuple[Table, list[str]]:
 def _other_population(
     train: Table, held_out: Table, generator: np.random.Generator
 ) -> Sequence[str]:
-    sides = (
+    first, second = (
         side.take_rows(some_rows(len(side), _ROWS_FOR_POPULATION, generator))
         for side in (train, held_out)
     )
-    area = detection_of(*sides, generator, with_clues=False)
+    area = detection_of(first, second, generator, with_clues=False)
     if area.interval is None or area.interval[0] <= _OTHER_POPULATION:
         return []
     text = (

@@ -36,7 +36,7 @@ def test_chosen_columns_come_in_order_whatever_the_others_hold(saved):
     ("table", "columns", "message"),
     [
         (GOOD.assign(kind=["a", "b"] * 75), ["Mass", "kind"], "not numbers in 'kind'.*columns="),
-        (GOOD.assign(same=7), ["same"], "same value in every row in 'same'.*columns="),
+        (GOOD.assign(same=7), ["Mass", "same"], "same value in every row in 'same'.*columns="),
         (GOOD.assign(huge=np.inf), [], "'huge'.*infinite.*columns="),
         (GOOD[:99], [], "too few rows: 99.*takes 100"),
         (GOOD, ["Mas"], r"'Mas'.*'width \[mm\]', 'Mass'.*columns="),

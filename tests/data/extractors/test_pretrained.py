@@ -307,6 +307,7 @@ def test_inception_is_evaluated_and_its_earlier_cache_is_retired(
     np.testing.assert_allclose(together[:1], extractor(images[:1]), rtol=1e-3, atol=1e-4)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
 def test_inception_downloads_once_to_the_usual_place(
     torch, inception_weights, tmp_path, monkeypatch
 ):

@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 import tracemalloc
@@ -145,6 +146,7 @@ def test_numbered_folders_match_integer_labels_and_loose_images_void_them(tmp_pa
     assert "no labels" in samples.notes[0]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
 def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     write_folder(tmp_path, IMAGES, ["elsewhere/a.png", "set/cat/a.png"])
     (tmp_path / "set/dog").symlink_to(tmp_path / "elsewhere")

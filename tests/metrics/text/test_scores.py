@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cosine
 
+import ganeval_numba as ge
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.metrics import bleu, distinct_n, embedding_distance, rouge, self_bleu
 
@@ -122,3 +123,13 @@ def test_embedding_distance_embeds_texts():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_summary_level_rouge_is_that_of_rouge_score():
+    scorers = pytest.importorskip("rouge_score.rouge_scorer", reason="needs the text extra")
+    reference, candidate = "The cat sat down.\nThe dog ran off.", "The dog ran.\nA cat sat down."
+    expected = scorers.RougeScorer(["rougeLsum"]).score(reference, candidate)["rougeLsum"].fmeasure
+
+    found = ge.metrics.rouge([reference] * 2, [candidate] * 2)
+
+    assert found.rouge_l.value < found.rouge_lsum.value == pytest.approx(expected)
