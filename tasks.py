@@ -150,7 +150,7 @@ def lint(_: Context) -> None:
 )
 def bench(_: Context, name: list[str], large: bool = False) -> None:
     """Time this package beside its peers. Needs the 'all' extra."""
-    scripts = sorted(path.stem for path in ROOT.glob("benchmarks/*.py") if path.stem != "timing")
+    scripts = sorted({path.stem for path in ROOT.glob("benchmarks/*.py")} - {"outside", "timing"})
     if unknown := set(name) - set(scripts):
         raise Exit(f"Error: no benchmark {min(unknown)!r}. Choose from: {', '.join(scripts)}.", 2)
     # The calibration simulations measure no speed, and take long.

@@ -1,35 +1,28 @@
 """How much of a real synthesiser's error ``refine`` removes, judged on rows that no fit saw.
 
-Give a folder with ``NAME_trn``, ``NAME_val`` and ``NAME_MODEL`` tables as csv.gz files, such as the
-public outputs of MOSTLY AI's benchmark.
+It reads the public outputs of Platzer and Reutterer's benchmark from the folder in
+``GANEVAL_TEST_DATA``. By default it takes the six on which ``refine`` was tuned, and with
+``--large`` the other twelve.
 """
 
-import argparse
+import sys
 import time
-from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from outside import binned, outputs, outside_folder
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_score
 
 import ganeval_numba as ge
 
 KEPT_SHARE = 0.2
-
-
-def binned(real: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
-    """Return each cell's decile among the real values, or its place among the commonest levels."""
-    columns = []
-    for name, column in real.items():
-        if column.dtype.kind in "if":
-            edges = np.unique(column.quantile(np.arange(1, 10) / 10))
-            columns.append(np.searchsorted(edges, rows[name]))
-        else:
-            columns.append(column.value_counts().index[:10].get_indexer(rows[name]) + 1)
-    return np.array(columns)
+TUNED_ON = {
+    *(f"adult_{model}" for model in ("ctgan", "tvae", "gretel", "mostly")),
+    *(f"bank-marketing_{model}" for model in ("ctgan", "gretel")),
+}
 
 
 def triple_error(real: pd.DataFrame, rows: pd.DataFrame) -> float:
@@ -55,17 +48,7 @@ def area(real: pd.DataFrame, rows: pd.DataFrame) -> float:
     return cross_val_score(trees, both, np.repeat([0, 1], count), cv=3, scoring="roc_auc").mean()
 
 
-def outputs(folder: Path, only: list[str]) -> Iterator[tuple[str, list[pd.DataFrame]]]:
-    """Yield each model's name, and its training, validation and generated rows."""
-    for path in sorted(folder.glob("*.csv.gz")):
-        name = path.name.removesuffix(".csv.gz")
-        table, model = name.split("_", 1)
-        if model not in ("trn", "val") and (name in only or not only):
-            parts = ("trn", "val", model)
-            yield name, [pd.read_csv(folder / f"{table}_{part}.csv.gz") for part in parts]
-
-
-def main(folder: Path, only: list[str]) -> None:
+def main(folder: Path, only: set[str]) -> None:
     """Print a row for each model."""
     print("| Model | A random fifth | Refined | Excess error removed | Seconds |")
     removed = []
@@ -83,8 +66,6 @@ def main(folder: Path, only: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("models", nargs="*")
-    arguments = parser.parse_args()
-    main(arguments.folder, arguments.models)
+    folder = outside_folder("synthesisers")
+    names = {path.name.removesuffix(".csv.gz") for path in folder.iterdir()}
+    main(folder, names - TUNED_ON if "--large" in sys.argv else TUNED_ON)

@@ -13,7 +13,7 @@ from ganeval_numba.metrics.catalogue import select
 
 DOCS = Path(__file__).parents[1] / "docs"
 LINES = (DOCS / "metrics.md").read_text("utf-8").splitlines()
-ROWS = [line.split("|")[2:5] for line in LINES if line.startswith("|")][2:]
+ROWS = [line.split("|")[2:5] for line in LINES if line.startswith("|") and ".ipynb) |" in line]
 
 
 @cache

@@ -39,6 +39,9 @@ _ROWS_PER_CLASS, _FEW_RUNS = 10, 32
 _LONG_RUN, _LEFT_BY_CUTS = 40, 2
 # Thinning may leave this share of rows equal to the one before, beyond chance.
 _REPEATS_LEFT = 0.002
+# A synthesiser that writes row after row may echo the last one faintly. A mixed table is taken for
+# a chain only if successive values correlate by more than this.
+_STRONG = 0.5
 
 
 def from_chains(draws: NDArray[Any], name: str) -> Samples:
@@ -67,7 +70,12 @@ def moves_like_a_chain(samples: Samples) -> bool:
     if samples.table is None:
         return False
     values = _as_numbers(samples)[:_SOUGHT_ROWS]
-    return is_serial(values[np.append(True, ~_repeats(values, 1))], is_declared=False)
+    values = values[np.append(True, ~_repeats(values, 1))]
+    if samples.is_mixed:
+        scores = _scores(values)
+        if np.all((scores[1:] * scores[:-1]).sum(axis=0) <= _STRONG * (scores**2).sum(axis=0)):
+            return False
+    return is_serial(values, is_declared=False)
 
 
 def thinned(samples: Samples, *, is_declared: bool = True) -> Samples:

@@ -47,9 +47,13 @@ def identical_columns(real: Samples, fake: Samples) -> list[int]:
         if _are_equal(ours[0].levels, ours[1], theirs[0].levels, theirs[1])
     ]
     varied = [n for n in same if _rows_off_the_mode(real.table.cells[n]) >= _VARIED_ROWS]
-    # Both sides may number their rows alike, and no model is given that.
-    varied = [n for n in varied if not numbers_the_rows(real.table.cells[n], may_count=True)]
-    return [] if len(same) == real.width else varied
+    # A column that numbers the rows is no condition, and makes no copy a new row.
+    numbering = {
+        n for n, cells in enumerate(real.table.cells) if numbers_the_rows(cells, may_count=True)
+    }
+    return (
+        [] if len({*same, *numbering}) == real.width else [n for n in varied if n not in numbering]
+    )
 
 
 def equal_pairs(real: Table, fake: Table) -> tuple[IntArray, IntArray]:

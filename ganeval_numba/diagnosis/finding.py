@@ -74,6 +74,9 @@ class Finding:
     columns: tuple[str, ...] = ()
     size: float = 0.0
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "size", float(self.size))
+
     @classmethod
     def from_dict(cls, entry: Mapping[str, Any]) -> "Finding":
         """Read a finding as a scorecard stores it."""

@@ -166,9 +166,11 @@ def _read(
         noise = [each for each in mismatch.slight if not each.columns and each.fault in _OF_NOISE]
         findings = [each for each in findings if each not in noise]
         # If most rows are noisy copies, the values that the noise unrounds are theirs.
-        if (first := copying.findings[0]).size > 0.5:
-            size = max([first.size, *(each.size for each in findings if each.fault == "unrounded")])
-            copying.findings[0] = replace(first, size=size)
+        if (copies := copying.findings[0]).size > 0.5:
+            size = max(
+                [copies.size, *(each.size for each in findings if each.fault == "unrounded")]
+            )
+            copying.findings[0] = replace(copies, size=size)
     findings = [*findings, *faults_of_unscored(real, fake, train)]
     remarks = [*_about_identifiers(tables[0], findings), *remarks]
     if real.labels is not None and len(tables[1]) >= MIN_ROWS:

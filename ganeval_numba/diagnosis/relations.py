@@ -14,7 +14,7 @@ from ganeval_numba.base.counts import excess_strength
 from ganeval_numba.data.geometry import bin_column, commonest
 from ganeval_numba.data.table import Table, present
 from ganeval_numba.diagnosis import words
-from ganeval_numba.diagnosis.chance import PermutationTest, ratio
+from ganeval_numba.diagnosis.chance import LEVEL, PermutationTest, ratio
 from ganeval_numba.diagnosis.columns import beyond_chance
 from ganeval_numba.diagnosis.finding import Finding
 from ganeval_numba.diagnosis.signs import Pair, PairSigns, products, terms_of
@@ -24,6 +24,7 @@ _CONFIRMED = 3.5
 # A faulty column's relation must change by this much, and by twice the column's own distance, or
 # else need this share of the rows to change even if both columns were right.
 _LEAST_CHANGE, _LEAST_SIZE = 0.15, 0.05
+_MANY_FAULTS = 3
 _BINS, _LEVELS, _FEW_VALUES = 4, 20, 20
 _FITTING_ROUNDS, _CELL_ROWS = 30, 10
 # Columns are independent if, of at least so many pairs that are this closely tied in real rows,
@@ -59,6 +60,13 @@ def wrong_relations(
     shown = {
         pair: min(map(test.pvalue, own)) for pair, own in signs.items() if any(map(test.shows, own))
     }
+    # The signs see only simple relations. Once a model is beyond doubt faulty, size alone will do.
+    large = set()
+    if len(faulty) >= _MANY_FAULTS:
+        paired = {place for pair in signs for place in pair}
+        bins = {place: list(_own_bins(*whole, place)) for place in paired}
+        large = {(a, b) for a, b in signs if _size(bins[a], bins[b]) > _LEAST_SIZE}
+        shown = dict.fromkeys(sorted(large), LEVEL) | shown
     terms = {
         place: terms_of(
             pool.cells[place], is_category=pool.columns[place].is_category, sides=is_fake
@@ -77,7 +85,7 @@ def wrong_relations(
         ]
         change = max(abs(ties[1] - ties[0]), np.abs(slopes[1] - slopes[0]).max() / 2)
         own_faults = [faulty[place] for place in pair if place in faulty]
-        if strengths.max() < _CONFIRMED:
+        if strengths.max() < _CONFIRMED and pair not in large:
             continue
         size = pair_size(*whole, pair)
         if own_faults and change < _LEAST_CHANGE + 2 * sum(own_faults) and size < _LEAST_SIZE:
@@ -91,7 +99,11 @@ def wrong_relations(
 
 def pair_size(real: Table, fake: Table, pair: Pair) -> float:
     """Return the share of rows that must change for a relation to be right, its columns apart."""
-    had, has = _two_way(*zip(*(_own_bins(real, fake, place) for place in pair), strict=True))
+    return _size(*(list(_own_bins(real, fake, place)) for place in pair))
+
+
+def _size(first: list[IntArray], second: list[IntArray]) -> float:
+    had, has = _two_way(*zip(first, second, strict=True))
     # The real relation, with the generated rows' own shares in each column.
     wanted = had + 1e-3
     for _ in range(_FITTING_ROUNDS):

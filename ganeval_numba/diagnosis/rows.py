@@ -104,7 +104,11 @@ def name_row_faults(
     outside = {name: sign for name, sign in outside.items() if _RULES[name].fault != "different"}
     further, side_effects = _name_faults(outside, PermutationTest(weighed(outside).values()))
     elsewhere = [
-        replace(each, evidence=f"Elsewhere, {each.evidence[0].lower()}{each.evidence[1:]}")
+        replace(
+            each,
+            evidence=f"Elsewhere, {each.evidence[0].lower()}{each.evidence[1:]}",
+            size=min(each.size, first.size),
+        )
         for each in further
         if each.fault != first.fault
     ]

@@ -185,14 +185,11 @@ def chain_findings(real: Samples, fake: Samples, train: Table | None) -> Iterato
             if real.source is None
             else independent_cells(real.source, place)
         )
-        ours, theirs = aligned(own, independent_cells(draws, place))
+        learnt = [] if train is None else [train.take_columns([place])]
+        ours, theirs, *known = aligned(own, independent_cells(draws, place), *learnt)
         is_thinner = len(theirs) > len(fake.cells) or len(ours) > len(real.cells)
         if is_thinner and effective_size(by_chain(draws, place)) >= ENOUGH_DRAWS:
-            seen = (
-                None
-                if train is None or ours.columns[0].is_category
-                else train.take_columns([place])
-            )
+            seen = next(iter(known), None)
             for suspect in suspects_by_count(ours, theirs, seen, rivals=fake.width):
                 yield suspect.finding(ours, theirs, seen)
 

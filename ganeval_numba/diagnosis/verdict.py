@@ -33,8 +33,9 @@ def verdict(
     if area is not None and area.status == "ok":
         grade = next(text for most, text in _GRADES if area.value <= most)
         grade = "have a fault" if area.value < 0.45 else grade
-    worst = faults[0]
+    worst = next((each for each in faults if each.fault != "different"), faults[0])
     which = "The fault found" if len(faults) == 1 else f"The largest of {len(faults)} faults"
+    which = which if worst is faults[0] else "The largest fault that could be located"
     title, evidence = (text[0].lower() + text[1:] for text in (worst.headline, worst.evidence))
     share = f", in about {words.percent(worst.size)} of the {unit}," if worst.size else ""
     # Evidence about one column opens with its name, and so says all that the title does.

@@ -228,8 +228,8 @@ def _one_way(ratio: Ratio, *, of_fake: bool) -> Found:
     # The other side's rows bring as much noise to the fits as these do to the mean.
     margin = math.hypot(margin, margin * math.sqrt(len(rows) / (len(ratio.is_fake) - len(rows))))
     # Mixtures may tell rows apart better and still miss a sharp edge, which the networks have read.
-    by_networks = float(sign * held_out.networks[rows].sum(axis=1).mean())
-    value = max(mean + restored, by_networks - margin, 0)
+    by_networks, own_margin = _mean(sign * held_out.networks[rows].sum(axis=1), ratio.units[rows])
+    value = max(mean + restored, by_networks - math.sqrt(2) * own_margin, 0)
     by_mixtures = share * max(float(np.mean(sign * held_out.mixtures[rows] - withheld)), 0)
     low = mean - margin - _OVERREAD * (read + 2 * by_mixtures)
     steep = float(np.maximum(own * kept - _STEEP, 0).sum(axis=1).mean())
@@ -284,10 +284,19 @@ def _with_impossible(
         f"infinite.{text}",
         "impossible_rows",
     )
-    interval = max(whole.interval[0] - beyond, 0), math.inf
-    bound = Estimate(whole.value, interval, (note,), status="lower bound")
+    # Asking only whether a row is impossible can but lower a divergence, and needs no fit.
+    least_share = max(share - 2 * math.sqrt(share / len(rows)), 0)
+    counted, least = (
+        float(rel_entr([each, 1 - each], [math.exp(-once), 1]).sum())
+        for each in (share, least_share)
+    )
+    interval = max(whole.interval[0] - beyond, least / 2, 0), math.inf
+    bound = Estimate(max(whole.value, counted), interval, (note,), status="lower bound")
     return found._replace(
-        estimates=[bound], impossible=share, possible=possible, ceiling=whole.interval[1]
+        estimates=[bound],
+        impossible=share,
+        possible=possible,
+        ceiling=max(whole.interval[1], bound.value),
     )
 
 

@@ -136,7 +136,7 @@ def test_the_command_line_reads_three_axes_as_chains(command, tmp_path):
         np.save(path, array)
     options = ["--chain", "--metrics", "kid", "--no-intervals", "--json"]
     output = CliRunner().invoke(ganeval, [*command, *paths, *options]).stdout
-    assert "is a chain" in json.dumps(json.loads(output))
+    assert "is a Markov chain" in json.dumps(json.loads(output))
 
 
 @pytest.mark.slow
@@ -145,3 +145,11 @@ def test_a_correct_chain_is_rejected_no_more_often_than_the_level(sampler):
     pairs = [(rng.normal(size=(200, 2)), sampler(rng, 2000)) for rng in R(0).spawn(150)]
     pvalues = [ge.two_sample_test(*pair, chain=True, permutations=99).pvalue for pair in pairs]
     assert np.mean(np.array(pvalues) <= 0.05) < 0.1
+
+
+def test_a_synthesiser_that_faintly_echoes_its_last_row_keeps_all_its_rows():
+    real, fake = (
+        pd.DataFrame(rows, columns=["x", "y"]).assign(kind=R(0).choice(["a", "b"], len(rows)))
+        for rows in (REAL, autoregressive(R(0), rho=0.3))
+    )
+    assert ge.evaluate(real, fake, metrics="fid", intervals=False).samples["fake"].rows == 4000

@@ -14,7 +14,7 @@ from ganeval_numba.data.moments import Moments
 from ganeval_numba.display.latex import escaped
 from ganeval_numba.metrics import Metric
 
-STORED = Path(__file__).parents[3] / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 REAL, FAKE = np.random.default_rng(0).normal(size=(2, 200, 2))
 
 

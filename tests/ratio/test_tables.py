@@ -20,7 +20,7 @@ def chain_of_levels(seed, stay, rows=4000, width=8):
 
 @pytest.mark.parametrize("stay", [0.9, 0.6, 0.25])
 def test_related_categories_are_read_far_beyond_one_classifier(stay):
-    exact = 7 * rel_entr([stay, 1 - stay], [0.9, 0.1]).sum()
+    exact = 7 * rel_entr([stay, 1 - stay], [0.9, 1 - 0.9]).sum()
 
     found = ge.reverse_kl(chain_of_levels(0, 0.9), chain_of_levels(1, stay))
 

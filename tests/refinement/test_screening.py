@@ -86,7 +86,10 @@ def test_image_files_and_texts_are_saved_as_they_came(tmp_path):
 
 def test_a_level_that_looks_like_a_formula_reads_back_as_it_was(tmp_path):
     real, fake = (
-        pd.DataFrame({"band": R(k).choice(["-5 to 0", "+1 or more"], 200)}) for k in (0, 1)
+        pd.DataFrame(
+            {"band": R(k).choice(["-5 to 0", "+1 or more"], 200), "x": R(k).normal(size=200)}
+        )
+        for k in (0, 1)
     )
     with pytest.warns(ge.GanevalWarning, match="apostrophe"):
         ge.refine(real, fake).save(path := tmp_path / "rows.csv")

@@ -127,10 +127,10 @@ def test_a_card_gives_a_logger_finite_floats_and_its_statuses():
 
 def test_a_monitor_goes_into_a_checkpoint_and_carries_on():
     real, *fakes = np.random.default_rng(0).normal(size=(3, 60, 2))
-    monitor, restored = (ge.Monitor(real, metrics="fid") for _ in range(2))
-    monitor(1, fakes[0])
+    monitor, restored = (ge.Monitor(ge.Evaluator(real, metrics="fid")) for _ in range(2))
+    monitor.record(1, fakes[0])
     restored.load_state_dict(json.loads(json.dumps(monitor.state_dict())))
     pickled = pickle.loads(pickle.dumps(monitor))
     for each in (monitor, restored, pickled):
-        each(2, fakes[1] + 1)
-    assert restored.history == pickled.history == monitor.history
+        each.record(2, fakes[1] + 1)
+    assert restored.records == pickled.records == monitor.records

@@ -59,7 +59,7 @@ def test_a_mixed_table_survives_being_saved_twice(path):
     card = reloaded(reloaded(evaluator, path), path).score(table(FAKE))
     assert card.to_json() == expected.to_json()
     real, original = card.samples["real"], expected.samples["real"]
-    pd.testing.assert_frame_equal(real.with_texts.to_frame(), original.with_texts.to_frame())
+    pd.testing.assert_frame_equal(real.to_frame(), original.to_frame())
     assert (real.left_out, real.row_name(7)) == (["email"], "case 7")
 
 
@@ -95,7 +95,7 @@ def test_a_function_must_be_given_again_and_a_namesake_is_refused(path, wrap):
         ge.Evaluator.load(path, extractor=pooling(np.std))
 
 
-def test_texts_are_kept_with_their_features(path):
+def test_of_texts_only_the_features_are_kept(path):
     def counting(letter):
         return load_extractor(lambda texts: [[t.count(letter), len(t)] for t in texts], name="n")
 
@@ -104,7 +104,7 @@ def test_texts_are_kept_with_their_features(path):
 
     card = reloaded(evaluator, path, extractor=counting("a")).score(texts[5:])
     assert card == evaluator.score(texts[5:])
-    assert list(card.samples["real"].texts) == texts
+    assert set(card.samples["real"].texts[1:]) == {""}  # the first recognises the extractor
     with pytest.raises(ge.InputError, match="gives other features"):
         ge.Evaluator.load(path, extractor=counting("b"))
 
@@ -143,11 +143,11 @@ def test_the_file_also_serves_as_a_file_of_real_samples(path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2}, "Upgrade ganeval_numba"),
+        ({"format_version": 3}, "Upgrade ganeval_numba"),
         ({"format": "ganeval statistics"}, "not a ganeval evaluator file"),
         ({"document": np.frombuffer(b'{"sets": {}}', np.uint8)}, "damaged"),
-        ({"array_0": REAL * np.nan}, "damaged"),
-        ({"array_0": np.array([print], object)}, "Cannot read"),
+        ({"real_cells": REAL.T * np.nan}, "damaged"),
+        ({"real_cells": np.array([print], object)}, "Cannot read"),
     ],
 )
 def test_files_that_cannot_be_trusted_are_refused(path, changes, message):

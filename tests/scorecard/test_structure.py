@@ -152,7 +152,7 @@ def test_a_correct_importance_sampler_is_cleared_weighted_or_resampled():
 
 def test_the_command_line_takes_the_same_forms(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    weighted = regression(2).assign(w=np.exp(X))
+    weighted = regression(2).assign(w=1.0 * (X > 0))
     tables = {"a": regression(1), "b": weighted, "c": TABLE, "d": long_table(series(1, 0.5))}
     for name, table in tables.items():
         table.to_csv(f"{name}.csv", index=False)
@@ -163,7 +163,7 @@ def test_the_command_line_takes_the_same_forms(tmp_path, monkeypatch):
             "value"
         ]
 
-    assert printed("a.csv b.csv --weights w") == pytest.approx(0.5, abs=0.2)
+    assert printed("a.csv b.csv --weights w") == pytest.approx(np.log(2), abs=0.2)
     assert printed("a.csv b.csv --given x --ignore w") < 0.05
     expected = ge.reverse_kl(TABLE, tables["d"], sequence=LONG).value
     assert printed("c.csv d.csv --sequence id,t") == pytest.approx(expected, rel=0.1)

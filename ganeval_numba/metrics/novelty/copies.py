@@ -54,8 +54,8 @@ _BLOCK = 4096
 _SHARED_CONDITIONS = 0.05
 # Fewer held-out rows give a vaguer chance rate than the training rows do.
 _MIN_HELD_OUT = 50
-# So many exact copies raise a doubt, if no real row has a match.
-_GLARING = 4
+# So many exact copies raise a doubt if no real row has a match, and one does among so many columns.
+_GLARING, _RICH = 4, 8
 # Above this chance rate of exact copies, a copier and a perfect model look too much alike.
 _BLIND_CHANCE = 0.8
 # A model reuses a column's training values if this share of its own are among them.
@@ -364,7 +364,12 @@ def _is_no_accident(exact: _Cut, train: Table, known: IntArray) -> bool:
     """Say whether matches stand out though no test can prove it, since no real row repeats."""
     if not exact.found.hits or exact.chance.hits or len(np.unique(known)) < len(known):
         return False
-    has_key = any(len(np.unique(cells)) == len(train) for cells in train.cells[:_AXES])
+    # If half of the columns tell all rows apart, a match in both halves is no accident.
+    halves = [train.take_columns(range(k, len(train.columns), 2)) for k in (0, 1)]
+    has_key = any(len(np.unique(cells)) == len(train) for cells in train.cells[:_AXES]) or (
+        len(train.columns) >= _RICH
+        and all(len(np.unique(row_hashes(h))) == len(train) for h in halves)
+    )
     return has_key or exact.found.hits >= _GLARING
 
 

@@ -57,7 +57,7 @@ def test_clock_times_and_durations_are_scored(spell):
         (["2023-05-21 10:00 UTC+02:00", "2023-05-22 10:00 UTC+02:00"], "2023-05-21 08:00"),
         (["2023-05-21 10:00 GMT+0200", "2023-05-22 10:00 GMT+0200"], "2023-05-21 08:00"),
         (["9999-12-31", "1555-01-01"], datetime.datetime(9999, 12, 31)),
-        (["3/25/40", "12/31/99"], "1940-03-25"),
+        ([f"3/25/{year}" for year in range(40, 100, 9)], "1940-03-25"),
         (["05-Mar-70", "25-Mar-99"], "1970-03-05"),
     ],
 )
@@ -176,7 +176,7 @@ def test_units_do_not_reverse_a_ranking_of_tables():
         pd.DataFrame(rows * [15, 1, 1], columns=[*"abc"])
         for rows in np.random.default_rng(0).normal(size=(3, 1000, 3))
     )
-    models = {"flat": flat.assign(b=0.0, c=0.0), "shifted": shifted + [6, 0.4, 0.4]}
+    models = {"flat": flat.assign(b=0.0, c=0.0), "shifted": shifted + np.array([6, 0.4, 0.4])}
     best = [
         ge.compare(real, models, metrics="fid", scale=scale).difference("fid", *models).better
         for scale in (None, "none")

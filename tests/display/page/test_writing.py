@@ -228,7 +228,7 @@ def test_a_mixed_table_is_shown_in_its_own_terms_and_by_its_files_lines(write, t
     assert "20 of 120 generated rows (16.7 %) equal a real row" in copies
     assert sorted(re.findall(r"Real line (\d+)", copies)) == list("345679")
     size, _, day = real.iloc[7]
-    assert f"Generated line 102 0.00 {size} " in copies.replace("−", "-")
+    assert f"Generated line 103 0.00 {size} " in copies.replace("−", "-")
     assert all(f" {cell} " in copies for cell in (day.date(), "gap", MARKUP[:21] + "..."))
 
     card.save(tmp_path / "card.json")
