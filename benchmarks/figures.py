@@ -15,10 +15,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import report_speedup
+from timing import report_overhead
 
 ROOT = Path(__file__).parents[1]
-FIRST_RELEASE = "51aae7e"
+LAST_RELEASE = "c10070e"
 
 
 def checkout_of(other: str, scratch: Path) -> Path:
@@ -52,7 +52,7 @@ def cold_run(checkout: Path, environment: dict[str, str]) -> tuple[float, float]
 def main() -> None:
     """Time both sides in turn, and compare the best run of each."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("other", nargs="?", default=FIRST_RELEASE, help="a path or a revision")
+    parser.add_argument("other", nargs="?", default=LAST_RELEASE, help="a path or a revision")
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--large", action="store_true", help="take the best of three runs")
     parser.add_argument(
@@ -77,7 +77,7 @@ def main() -> None:
                     f"{label}: {wall:.1f} s, with {processor:.1f} s of processor time", flush=True
                 )
     ours, theirs = map(min, walls.values())
-    report_speedup("invoke figures, cold", options.other, ours, theirs, target=2)
+    report_overhead("invoke figures, cold", options.other, ours, theirs, target=0.75)
 
 
 if __name__ == "__main__":

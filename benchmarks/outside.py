@@ -1,8 +1,9 @@
-"""Other people's data, which the benchmarks read from the folder in ``GANEVAL_TEST_DATA``."""
+"""Other people's data: from the folder in ``GANEVAL_TEST_DATA``, or from inside a package."""
 
 import os
 import sys
 from collections.abc import Collection, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,15 @@ def outside_folder(name: str) -> Path:
         print(f"Skipped: this needs {name}/ in GANEVAL_TEST_DATA. See docs/accuracy.md.")
         sys.exit()
     return folder
+
+
+def package_file(path: str) -> Path:
+    """Return a file of an installed package without importing it, or end the benchmark."""
+    package, _, inside = path.partition("/")
+    if (spec := find_spec(package)) is None or spec.origin is None:
+        print(f"Skipped: this needs data from `pip install --no-deps {package}`.")
+        sys.exit()
+    return Path(spec.origin).parent / inside
 
 
 def outputs(folder: Path, only: Collection[str] = ()) -> Iterator[tuple[str, list[pd.DataFrame]]]:

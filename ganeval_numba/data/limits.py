@@ -4,6 +4,8 @@ from ganeval_numba.base.errors import InputError
 
 #: Rows × features of one set: 16 GB as float32, or ImageNet's 1.3 million × 3,072.
 MAX_VALUES = 4_000_000_000
+#: The columns of a table that holds text or dates, each of which is examined by itself.
+MAX_MIXED_COLUMNS = 10_000
 #: A table or a list of texts. ``numpy.savetxt`` writes 50,000 × 2,048 values as 2.6 GB.
 MAX_TEXT_BYTES = 4_000_000_000
 #: An xlsx file, whose cells are unpacked one at a time.

@@ -12,7 +12,7 @@ HEADLINES = {
     "narrow": ("Samples vary too little", "{} varies too little"),
     "unrealistic": ("Some samples are unlike any real row", ""),
     "distorted": ("Samples are distorted", ""),
-    "different": ("The sets differ in some other way", ""),
+    "different": ("The sets differ as a whole", ""),
     "copies": ("Samples are copies", "The values of {} are copies"),
     "leak": ("The samples give training rows away", ""),
     "wrong labels": ("Samples do not match their labels", ""),

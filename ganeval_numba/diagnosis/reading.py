@@ -365,6 +365,8 @@ def _read_copies(
             "It copies none of these real rows, but without its training rows copying was not "
             "checked."
         )
+    elif "exact_only" in codes_of(found.notes):
+        sentence = "No exact copies of training rows were found, and near ones were not sought."
     else:
         is_audited = audit is not None and audit.status == "ok"
         attack = ", nor any other sign of who was among them" * is_audited

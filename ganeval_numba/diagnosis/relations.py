@@ -103,13 +103,18 @@ def pair_size(real: Table, fake: Table, pair: Pair) -> float:
 
 
 def _size(first: list[IntArray], second: list[IntArray]) -> float:
-    had, has = _two_way(*zip(first, second, strict=True))
+    counts = _two_way(*zip(first, second, strict=True))
+    # A few real rows cannot say how a level that the model overproduces should be related.
+    rows, columns = (counts.sum(axis).min(axis=0) >= _CELL_ROWS for axis in (2, 1))
+    had, has = counts[:, rows][:, :, columns]
+    if not (had.any() and has.any()):
+        return 0.0
     # The real relation, with the generated rows' own shares in each column.
     wanted = had + 1e-3
     for _ in range(_FITTING_ROUNDS):
         for axis in (0, 1):
             wanted *= has.sum(axis, keepdims=True) / wanted.sum(axis, keepdims=True).clip(1e-300)
-    return beyond_chance(wanted * had.sum() / has.sum(), has)
+    return beyond_chance(wanted * had.sum() / has.sum(), has) * has.sum() / counts[1].sum()
 
 
 def independence(pool: Table, is_fake: BoolArray, relations: list[Relation]) -> Finding | None:

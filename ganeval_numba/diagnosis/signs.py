@@ -4,6 +4,7 @@ Each is a sum of the labels, weighted by scores that were set without knowing th
 of the squared scores. Such a sum has no heavier tails than a normal law, whatever the ties.
 """
 
+import math
 from itertools import combinations
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _BINS = 24
 # The levels of a category from which the other columns are predicted.
 _PREDICTING_LEVELS = 5
 _RIDGE = 1e-3
+# Columns meet only the others in their run of so many, or time would grow with their square.
+_RUN = 250
 
 
 class ColumnSigns(NamedTuple):
@@ -46,9 +49,12 @@ def column_signs(pool: Table, labels: FloatArray) -> list[ColumnSigns]:
         _scores(values, is_category=column.is_category)
         for column, values in zip(pool.columns, pool.cells, strict=True)
     ]
+    left = [
+        own for at in range(0, len(scores), _RUN) for own in _unexplained(scores[at : at + _RUN])
+    ]
     signs = []
     for column, values, own, unexplained in zip(
-        pool.columns, pool.cells, scores, _unexplained(scores), strict=True
+        pool.columns, pool.cells, scores, left, strict=True
     ):
         gaps, is_category = np.isnan(values), column.is_category
         squares = _centred(own[:, 0] ** 2, gaps) * (not is_category)
@@ -95,7 +101,8 @@ def _unexplained(scores: list[FloatArray]) -> list[FloatArray]:
     precision = np.linalg.inv(design.T @ design + _RIDGE * np.eye(design.shape[1]))
     ends = np.cumsum([own.shape[1] for own in scores])
     blocks = [slice(end - own.shape[1], end) for end, own in zip(ends, scores, strict=True)]
-    return [design @ precision[:, own] @ np.linalg.inv(precision[own, own]) for own in blocks]
+    left = design @ precision
+    return [left[:, own] @ np.linalg.inv(precision[own, own]) for own in blocks]
 
 
 def _bin_strengths(
@@ -186,18 +193,7 @@ def pair_signs(pool: Table, labels: FloatArray) -> dict[Pair, PairSigns]:
         terms_of(values, is_category=column.is_category)
         for column, values in zip(pool.columns, pool.cells, strict=True)
     ]
-    pairs = list(combinations([place for place, own in enumerate(terms) if own.meanings.size], 2))
-    if len(pairs) > MAX_PAIRS:
-        # A relation that only one set has still shows in the pool, and even a reversed one does.
-        stacked = np.hstack([own.values for own in terms])
-        overlaps, ends = (
-            np.abs(stacked.T @ stacked),
-            np.cumsum([0, *(t.meanings.size for t in terms)]),
-        )
-        pairs.sort(
-            key=lambda p: -overlaps[ends[p[0]] : ends[p[0] + 1], ends[p[1]] : ends[p[1] + 1]].max()
-        )
-        del pairs[MAX_PAIRS:]
+    pairs = _closest_pairs(terms)
     signs = {}
     for first, second in pairs:
         scores = products(terms[first], terms[second])
@@ -211,6 +207,23 @@ def pair_signs(pool: Table, labels: FloatArray) -> dict[Pair, PairSigns]:
             )
         )
     return signs
+
+
+def _closest_pairs(terms: list[Terms]) -> list[Pair]:
+    """Return the pairs to test. A relation that only one set has still shows in the pool."""
+    places = [place for place, own in enumerate(terms) if own.meanings.size]
+    if math.comb(len(places), 2) <= MAX_PAIRS:
+        return list(combinations(places, 2))
+    pairs, closeness = [], []
+    for start in range(0, len(places), _RUN):
+        run = np.array(places[start : start + _RUN])
+        stacked = np.hstack([terms[place].values for place in run])
+        starts = np.cumsum([0, *(terms[place].meanings.size for place in run[:-1])])
+        overlaps = np.maximum.reduceat(np.abs(stacked.T @ stacked), starts)
+        first, second = np.triu_indices(len(run), 1)
+        pairs += zip(run[first].tolist(), run[second].tolist(), strict=True)
+        closeness.append(np.maximum.reduceat(overlaps, starts, axis=1)[first, second])
+    return [pairs[n] for n in np.argsort(-np.concatenate(closeness), kind="stable")[:MAX_PAIRS]]
 
 
 def products(first: Terms, second: Terms) -> FloatArray:

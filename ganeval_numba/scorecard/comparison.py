@@ -14,6 +14,7 @@ from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.intervals import deviation
 from ganeval_numba.base.results import STATUSES, Note, Score
 from ganeval_numba.metrics.catalogue import Metric
+from ganeval_numba.metrics.novelty.copies import COPIES_LEVEL
 from ganeval_numba.scorecard.card import Scorecard
 from ganeval_numba.scorecard.methods import MethodComparison, MethodDifference
 from ganeval_numba.scorecard.ranking import Comparison, Difference, shortfall
@@ -203,7 +204,8 @@ def _is_above_the_floor(entry: Entry, alpha: float) -> bool:
     """Whether a score is clearly worse than its floor, which is taken to be as noisy as it is."""
     assert entry.spread is not None
     excess = entry.score.value - (entry.score.floor or 0)
-    return excess > math.sqrt(2) * entry.spread.margin(alpha)
+    is_proved = entry.score.pvalue is not None and entry.score.pvalue <= COPIES_LEVEL
+    return is_proved or excess > math.sqrt(2) * entry.spread.margin(alpha)
 
 
 def _run_arms(first: Entry, second: Entry, alpha: float) -> tuple[float, float]:

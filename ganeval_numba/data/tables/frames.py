@@ -17,6 +17,7 @@ from ganeval_numba.base.checks import FloatArray, as_labels, as_samples
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Note
 from ganeval_numba.data.labels import parse_labels, spelling_notes
+from ganeval_numba.data.limits import MAX_MIXED_COLUMNS, check_limit
 from ganeval_numba.data.options import ReadOptions
 from ganeval_numba.data.samples import Numbered, Samples, Unscored
 from ganeval_numba.data.table import Column, Table, numbers_the_rows, present
@@ -71,6 +72,8 @@ def from_frame(
         )
 
     scored, label_column, indexes, notes = _assign_roles(name, names, options)
+    if any(dtype.kind not in "biuf" for dtype in frame.dtypes.iloc[scored]):
+        check_limit(name, len(scored), MAX_MIXED_COLUMNS, "mixed columns")
     empty = [n for n in scored if not names[n] and _is_blank(cells(n))]
     notes += [
         Note(f"Column {n + 1} of {name} is empty and was left out.", "empty_column") for n in empty

@@ -1,5 +1,6 @@
 """Whether pairs of columns go together as the real ones do."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,8 +19,9 @@ BINS, LEVELS = 5, 20
 #: Pairs grow with the square of the columns, so of a wider table only so many columns are paired.
 MAX_COLUMNS = 200
 
-# A pair counts as related where independent columns would look as dependent this rarely.
-_RELATED_LEVEL = 1e-3
+# A pair counts as related where independent columns would look as dependent this rarely, and any
+# of all the pairs that rarely. One that is related by chance on one side would spoil the mean.
+_RELATED_LEVEL, _ANY_RELATED_LEVEL = 1e-3, 0.02
 # With this weight in all, unrelated pairs decide the mean only where no pair is related.
 _UNRELATED_WEIGHT = 0.01
 _CELLS_PER_BLOCK = 1 << 22
@@ -134,6 +136,7 @@ def _strengths(counts: FloatArray, starts: IntArray) -> FloatArray:
     freedom = np.add.reduceat(margins > 0, starts, dtype=np.intp) - 1
     chi_squares = rows * (_block_sums(counts**2 / np.outer(*2 * [margins.clip(1)]), starts) - 1)
     cells = np.outer(freedom, freedom).clip(1)
-    by_chance = chdtri(np.arange(1, cells.max() + 1), _RELATED_LEVEL)[cells - 1]
+    level = min(_RELATED_LEVEL, _ANY_RELATED_LEVEL / math.comb(len(starts), 2))
+    by_chance = chdtri(np.arange(1, cells.max() + 1), level)[cells - 1]
     greatest = rows * np.minimum.outer(freedom, freedom)
     return np.sqrt(((chi_squares - by_chance).clip(0) / (greatest - by_chance).clip(1)).clip(0, 1))

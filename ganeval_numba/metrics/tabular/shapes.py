@@ -14,6 +14,8 @@ from ganeval_numba.data.table import Column, Table
 
 # The floor of a column of numbers is simulated, on so many steps of its distribution function.
 _FLOOR_DRAWS, _FLOOR_STEPS = 100, 500
+# Many columns average their noise away, so they share this many draws, down to so few each.
+_ALL_DRAWS, _FEWEST_DRAWS = 10_000, 10
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,12 @@ def column_shapes(real: pd.DataFrame, fake: pd.DataFrame, *, rng: Seed = 0) -> C
 def shapes_of(real: Table, fake: Table, generator: np.random.Generator) -> ColumnShapes:
     """Return the score of coded tables, with the details of each column."""
     sides = list(zip(real.columns, real.cells, fake.cells, strict=True))
+    draws = int(np.clip(_ALL_DRAWS // len(sides), _FEWEST_DRAWS, _FLOOR_DRAWS))
     frame = pd.DataFrame(
         {
             "kind": ["category" if each.is_category else each.kind for each in real.columns],
             "shape": shape_scores(real, fake),
-            "shape_floor": [1 - _chance_distance(*side, generator) for side in sides],
+            "shape_floor": [1 - _chance_distance(*side, draws, generator) for side in sides],
             "real_gaps": np.isnan(real.cells).mean(axis=1),
             "fake_gaps": np.isnan(fake.cells).mean(axis=1),
             "unseen": [_unseen_share(*side) for side in sides],
@@ -107,7 +110,7 @@ def _level_counts(column: Column, real: FloatArray, fake: FloatArray) -> list[In
 
 
 def _chance_distance(
-    column: Column, real: FloatArray, fake: FloatArray, generator: np.random.Generator
+    column: Column, real: FloatArray, fake: FloatArray, draws: int, generator: np.random.Generator
 ) -> float:
     n, m = len(real), len(fake)
     if column.is_category:
@@ -116,7 +119,7 @@ def _chance_distance(
     values = pooled[~np.isnan(pooled)]
     steps = np.bincount(bin_column(column, values, bins=_FLOOR_STEPS, levels=0))
     counts = np.append(steps, n + m - len(values))
-    dealt = generator.multivariate_hypergeometric(counts, n, _FLOOR_DRAWS)[:, :-1]
+    dealt = generator.multivariate_hypergeometric(counts, n, draws)[:, :-1]
     return float(_ordered_distance(dealt.cumsum(1), (steps - dealt).cumsum(1), n, m).mean())
 
 
