@@ -1,0 +1,58 @@
+"""The reverse KL of mixed tables, on pairs of laws whose answer is known.
+
+The estimator was tuned on the pairs in ``known-kl/`` of ``GANEVAL_TEST_DATA``, and never on the
+tables of the ISLP package (``pip install --no-deps ISLP``), from which this script makes pairs.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import pandas as pd
+from outside import outside_folder, package_file
+
+import ganeval_numba as ge
+from ganeval_numba.datasets.synthesisers import gan_rows, gaussian_copula, noisy_copies
+from ganeval_numba.datasets.table_laws import KnownTables, known_tables
+
+NEVER_TUNED_ON = ("Wage", "OJ", "College")
+#: Each synthesiser, and the families of the laws that are fitted to the table and to its output.
+MODELS = {
+    "copula": (gaussian_copula, ("classes", "classes")),
+    "GAN": (gan_rows, ("network", "network")),
+    "blur": (partial(noisy_copies, noise=0.3), ("network", "network")),
+    "other family": (partial(noisy_copies, noise=0), ("classes", "network")),
+}
+
+
+def untuned() -> Iterator[tuple[str, KnownTables]]:
+    """Yield a pair for each table and synthesiser."""
+    for name in NEVER_TUNED_ON:
+        table = ge.inputs.load_samples(package_file(f"ISLP/data/{name}.csv")).to_frame()
+        table = table.loc[:, table.nunique() > 1]
+        for model, (synthesise, families) in MODELS.items():
+            yield f"{name}, {model}", known_tables(table, synthesise(table, 5000), families)
+
+
+def tuned() -> Iterator[tuple[str, KnownTables]]:
+    """Yield the pairs that were made from real synthesisers' outputs."""
+    folder = outside_folder("known-kl")
+    for name, truth in pd.read_csv(folder / "truth.csv", index_col="pair")["reverse_kl"].items():
+        real, fake = (pd.read_csv(folder / f"{name}_{side}.csv.gz") for side in ("real", "fake"))
+        yield name, KnownTables(real, fake, truth)
+
+
+def mark(pairs: Iterable[tuple[str, KnownTables]]) -> None:
+    """Print each estimate, and how many are within 0.15 nats or 20 %."""
+    outcomes = []
+    for name, (real, fake, truth) in pairs:
+        found = ge.reverse_kl(real, fake)
+        is_within = abs(found.value - truth) <= max(0.15, 0.2 * truth)
+        outcomes.append((is_within, found.interval[0] <= truth <= found.interval[1]))
+        print(f"{name}: truth {truth:.2f}, {found:.2f}, {found.status}", flush=True)
+    within, covered = map(sum, zip(*outcomes, strict=True))
+    print(f"Of {len(outcomes)}, {within} are within the allowed error and {covered} are covered.")
+
+
+if __name__ == "__main__":
+    mark(untuned())
+    mark(tuned())
