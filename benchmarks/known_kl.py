@@ -1,9 +1,10 @@
 """The reverse KL of mixed tables, on pairs of laws whose answer is known.
 
 The estimator was tuned on the pairs in ``known-kl/`` of ``GANEVAL_TEST_DATA``, and never on the
-tables of the ISLP package (``pip install --no-deps ISLP``), from which this script makes pairs.
+three tables of statsmodels from which this script makes pairs.
 """
 
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -14,7 +15,7 @@ import ganeval_numba as ge
 from ganeval_numba.datasets.synthesisers import gan_rows, gaussian_copula, noisy_copies
 from ganeval_numba.datasets.table_laws import KnownTables, known_tables
 
-NEVER_TUNED_ON = ("Wage", "OJ", "College")
+NEVER_TUNED_ON = ("anes96", "fair", "randhie")
 #: Each synthesiser, and the families of the laws that are fitted to the table and to its output.
 MODELS = {
     "copula": (gaussian_copula, ("classes", "classes")),
@@ -27,8 +28,9 @@ MODELS = {
 def untuned() -> Iterator[tuple[str, KnownTables]]:
     """Yield a pair for each table and synthesiser."""
     for name in NEVER_TUNED_ON:
-        table = ge.inputs.load_samples(package_file(f"ISLP/data/{name}.csv")).to_frame()
-        table = table.loc[:, table.nunique() > 1]
+        table = ge.inputs.load_samples(
+            package_file(f"statsmodels/datasets/{name}/{name}.csv")
+        ).to_frame()
         for model, (synthesise, families) in MODELS.items():
             yield f"{name}, {model}", known_tables(table, synthesise(table, 5000), families)
 
@@ -54,5 +56,6 @@ def mark(pairs: Iterable[tuple[str, KnownTables]]) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ge.GanevalWarning)  # the synthesisers are meant to be poor
     mark(untuned())
     mark(tuned())

@@ -158,7 +158,7 @@ FAULTS: list[tuple[Callable[..., Any], str, set[str]]] = [
     (smoothed, "ItalyPowerDemand", {"smooth"}),
     (smoothed, "JapaneseVowels", {"smooth"}),
     (without_season, "ItalyPowerDemand", {"lost season"}),
-    (unlinked, "JapaneseVowels", {"lost relation"}),
+    (unlinked, "JapaneseVowels", {"lost relation", "changed relation"}),
     (lambda series, _: series, "ItalyPowerDemand", set()),
     (lambda series, _: series, "JapaneseVowels", set()),
 ]

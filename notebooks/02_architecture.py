@@ -28,6 +28,9 @@
 # Networks this small seldom learn other data. If you set `data` to a table of your own,
 # `ge.fit_gan` rescales the columns and trains deeper ones. Its latents come from a mixture of
 # Gaussians that roughly fits the table already, and its G adds a learnt correction to them.
+#
+# “The report” is *Evaluating GANs using Efficient Real-World Estimate* (Saxena, Mathur and Ranka).
+# Its authors' repository is [gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment

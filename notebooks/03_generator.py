@@ -24,6 +24,9 @@
 # where $\mathbb E_{p_r}$ is an average over real points and $\mathbb E_{p_g}$ is one over generated
 # points. So D is rewarded for telling the two apart, and G for being taken as real. This is the
 # report's Eq. 10, with a misprinted minus sign corrected. The gradients are written out in NumPy.
+#
+# “The report” is *Evaluating GANs using Efficient Real-World Estimate* (Saxena, Mathur and Ranka).
+# Its authors' repository is [gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment

@@ -24,6 +24,9 @@
 # *Rejection sampling* treats each generated point as a *proposal*, and keeps it with probability
 # $e^{\ell(x) - \max\ell}$. If D is ideal, and G reaches everywhere that the data do, the points
 # that are kept follow $p_r$.
+#
+# “The report” is *Evaluating GANs using Efficient Real-World Estimate* (Saxena, Mathur and Ranka).
+# Its authors' repository is [gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment

@@ -34,6 +34,9 @@
 # | `printed` (Algorithm 1) | the first sample, always | there is no output |
 # | `released` (the authors' code, behind Fig. 5) | the previous proposal | there is no output |
 # | `exact` (Eq. 3 and 4) | the current state | the state is output again |
+#
+# “The report” is *Evaluating GANs using Efficient Real-World Estimate* (Saxena, Mathur and Ranka).
+# Its authors' repository is [gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment

@@ -26,6 +26,9 @@
 #
 # Here $\hat\Sigma$ is the samples' covariance. The *bandwidth* $h$ sets the width of the kernels,
 # by Scott's rule for the $d$ columns that are drawn.
+#
+# “The report” is *Evaluating GANs using Efficient Real-World Estimate* (Saxena, Mathur and Ranka).
+# Its authors' repository is [gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment

@@ -23,6 +23,9 @@
 #
 # Its unit is the *nat*, since the logarithms are natural ones. At 4 nats, a typical sample is about
 # $e^4 \approx 55$ times likelier under $p_g$ than under $p_r$.
+#
+# “The report” is *Evaluating GANs using Efficient Real-World Estimate* (Saxena, Mathur and Ranka).
+# Its authors' repository is [gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 
 # %% tags=["parameters"]
 data = ""  # the file of a table of your own; empty runs the report's experiment

@@ -21,6 +21,9 @@
 # We train 20 seeds under each of the four ways to initialise the weights that the report tried,
 # with and without pre-training. These 160 trainings are shared among all cores. They take several
 # minutes the first time, and are then cached.
+#
+# “The report” is *Evaluating GANs using Efficient Real-World Estimate* (Saxena, Mathur and Ranka).
+# Its authors' repository is [gan-mcmc](https://github.com/vaibhavsaxena11/gan-mcmc).
 
 # %% tags=["parameters"]
 seed = 0  # the first seed

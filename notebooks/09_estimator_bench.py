@@ -38,6 +38,7 @@ other_methods = ["mixture", "knn", "kde", "classifier"]
 other_repeats = 2  # the same, for each of the other methods
 untuned_repeats = 5  # the same, for each pair that the estimator was not tuned on
 max_features = 40  # wider pairs are left out
+table_rows = 10000  # in each sample of a mixed table
 wide_features = 512  # in the last section
 gan_seeds = [1, 20, 27, 0, 2]  # one trained GAN each; not all converge
 pretrain_steps = 10000  # steps that fit D to a histogram of the data
@@ -57,6 +58,9 @@ from ganeval_numba.companion.experiments.trained import convergence, trained_gan
 from ganeval_numba.companion.figures.scores import bench_figure
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
+from ganeval_numba.datasets.penguins import load_penguins
+from ganeval_numba.datasets.synthesisers import gaussian_copula, noisy_copies
+from ganeval_numba.datasets.table_laws import known_tables
 from ganeval_numba.datasets.untuned_pairs import untuned_pairs
 
 notebook = Notebook("09_estimator_bench", globals())
@@ -208,6 +212,40 @@ notebook.say(
     f"`reverse_kl` meets {untuned['met'].sum()} of these {len(untuned)} targets, and "
     f"{untuned['covered'].mean():.0%} of its intervals hold the truth."
 )
+
+# %% [markdown]
+# ## Mixed tables
+#
+# Real tables have categories, heaps and gaps, and a real synthesiser has many faults at once. To
+# get a known answer there too, we fit one law with an exact density to the Palmer penguins (Horst,
+# Hill and Gorman, 2020; CC0), and another to a synthesiser's imitation of them. A `network` draws
+# each column given two others, and `classes` is a mixture of ten hidden classes.
+#
+# For such tables the estimator uses the chain rule: the KL is a sum, over the columns, of each
+# one's KL given those before it. A small network reads each term.
+
+# %%
+penguins = load_penguins()
+imitations = {
+    "Blurred rows": (noisy_copies(penguins, 5000, noise=0.3, rng=seed), ("network", "network")),
+    "Gaussian copula": (gaussian_copula(penguins, 5000, rng=seed), ("classes", "classes")),
+    "Independent columns": (penguins, ("classes", "independent")),
+}
+tables = {}
+for name, (imitation, families) in imitations.items():
+    real, fake, exact = known_tables(penguins, imitation, families, rows=table_rows, rng=seed)
+    found, shapes = ge.reverse_kl(real, fake, rng=seed), ge.metrics.column_shapes(real, fake)
+    tables[name] = exact, found.value, *found.interval, shapes.value
+columns = ["true KL", "estimate", "low", "high", "column shapes"]
+notebook.table(pd.DataFrame(tables, columns).T.rename_axis("model").round(3), "tables")
+
+# %% [markdown]
+# The last column scores each column by itself, where 1 is ideal. The model with independent columns
+# has lost every relation, and yet it wins there. By the KL it is the worst of the three.
+#
+# The estimates tend to read low, because some of a law's detail is too rare to learn from these
+# rows, and so their intervals reach further up than down.
+# [Accuracy](../docs/accuracy.md#the-kl-estimator) has the results on other tables.
 
 # %% [markdown]
 # ## Hundreds of features

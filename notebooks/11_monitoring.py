@@ -109,7 +109,7 @@ for run, monitor in monitors.items():
     checkpoints[f"{run}, last"] = last[run], monitor.records[-1]
 
 scores = {
-    name: {"Step": at.step, "Modes": at.modes_covered, **measure(gan, at.reverse_kl.value)}
+    name: {"Step": at.step, "Modes": at.modes_covered, **measure(gan, at.card["reverse_kl"].value)}
     for name, (gan, at) in checkpoints.items()
 }
 table = pd.DataFrame.from_dict(scores, orient="index")

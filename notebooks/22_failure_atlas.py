@@ -353,8 +353,8 @@ notebook.say(
 # %% [markdown]
 # ## What this does not show
 #
-# Each case has one fault, and a real model has several: the diagnosis then names those that stand
-# out and lists the rest as possible side effects. The features are pixels and points in a plane; a
+# Each case has one fault, and a real model has several: [Accuracy](../docs/accuracy.md#the-reading)
+# has the results on those. The features are pixels and points in a plane; a
 # network's features make some faults larger and hide others. And detection is not importance: with
 # enough rows, a fault too small to matter is found too.
 #

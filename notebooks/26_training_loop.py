@@ -198,3 +198,5 @@ notebook.table(pd.DataFrame(values).T.rename_axis(index="images", columns=None).
 #
 # GAN training magnifies rounding errors, so another processor or release of PyTorch may give other
 # numbers.
+#
+# Next, [notebook 27](27_score_repair_audit.ipynb) scores, repairs and audits a synthetic table.

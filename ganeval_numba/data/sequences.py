@@ -33,6 +33,8 @@ _FEWEST_STEPS, _FEWEST_SERIES, _CANDIDATES = 3, 2, 4
 _ENOUGH_SEQUENCES, _PIECES, _SHORTEST_PIECE = 20, 40, 24
 # Earlier steps that each step is scored beside, and the most columns that they may take.
 _LAGS, _LAG_COLUMNS = 3, 12
+#: The two traits that give the phase of a season.
+WAVES = ("(cosine)", "(sine)")
 _LEVELS_DESCRIBED, _MOST_LINKS, _OUTLINE_STEPS = 3, 28, 32
 # A season has this many times the power of the frequencies around it, or the mean profile holds
 # this share of the variance.
@@ -401,8 +403,8 @@ class Layout:
                 parts = [_correlation(signal, _centred(each, groups), groups) for each in waves]
                 detail = f"of {period:.3g} steps"
                 yield Trait("season", own, detail), number, parts[0] ** 2 + parts[1] ** 2
-                for part, wave in zip(parts, ("cosine", "sine"), strict=True):
-                    yield Trait("phase", own, f"({wave})"), number, part
+                for part, wave in zip(parts, WAVES, strict=True):
+                    yield Trait("phase", own, wave), number, part
         for a, b in self.links:
             found = _correlation(signals[a], signals[b], groups)
             yield Trait("correlation", (names[a], names[b])), number, found

@@ -48,6 +48,8 @@ _FEW_COLUMNS = 4
 _GROSS = 0.2
 # Columns that have moved this far set whole rows apart, whatever the other columns show.
 _APART = 0.8
+# A lost mode or stray rows give the columns of an array faults of up to this size, as side effects.
+_MINOR = 0.2
 # The faults of an array's column that say more than any fault of whole rows.
 _PLAIN = {"shifted", "scaled", "narrow", "wide", "constant", "out of range"}
 
@@ -303,6 +305,11 @@ def _with_row_faults(
 def _says_more(look: _Pool, local: list[Finding], of_rows: Finding, blamed: set[int]) -> bool:
     """Say whether an array's fault lies in single columns or pairs, rather than in its modes."""
     first = local[0]
+    is_minor = first.size < min(_MINOR, of_rows.size)
+    if is_minor and of_rows.fault in ("missing", "unrealistic", "distorted"):
+        return False
+    if first.fault == "out of range" and of_rows.fault == "distorted":
+        return False
     if len(first.columns) == 2:
         is_alone = all(len(each.columns) == 2 for each in local)
         return is_alone and first.fault != "changed relation" and of_rows.fault != "narrow"

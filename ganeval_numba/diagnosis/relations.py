@@ -65,7 +65,8 @@ def wrong_relations(
     if len(faulty) >= _MANY_FAULTS:
         paired = {place for pair in signs for place in pair}
         bins = {place: list(_own_bins(*whole, place)) for place in paired}
-        large = {(a, b) for a, b in signs if _size(bins[a], bins[b]) > _LEAST_SIZE}
+        least = max(_LEAST_SIZE, 2 / np.sqrt(min(map(len, whole))))  # few rows make sizes noisy
+        large = {(a, b) for a, b in signs if _size(bins[a], bins[b]) > least}
         shown = dict.fromkeys(sorted(large), LEVEL) | shown
     terms = {
         place: terms_of(

@@ -107,7 +107,7 @@ def name_row_faults(
         replace(
             each,
             evidence=f"Elsewhere, {each.evidence[0].lower()}{each.evidence[1:]}",
-            size=min(each.size, first.size),
+            size=min(each.size or first.size, first.size),
         )
         for each in further
         if each.fault != first.fault

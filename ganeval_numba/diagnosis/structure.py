@@ -11,7 +11,7 @@ from ganeval_numba.data.chains import by_chain, effective_size, independent_cell
 from ganeval_numba.data.conditions import matched_pairs, trend
 from ganeval_numba.data.geometry import bin_column
 from ganeval_numba.data.samples import Samples
-from ganeval_numba.data.sequences import Trait
+from ganeval_numba.data.sequences import WAVES, Trait
 from ganeval_numba.data.table import Table, aligned, present, some_rows
 from ganeval_numba.diagnosis import words
 from ganeval_numba.diagnosis.chance import CHAINS_LEVEL, LEAST_PVALUE
@@ -24,7 +24,6 @@ _MATCHED_ROWS = 10_000
 # A trend is taken out of a column of more values than this, if it explains this share of it.
 _FEW_VALUES, _EXPLAINED = 12, 0.05
 _PLACE_BINS, _PLACE_LEVELS, _PLACE_ROWS = 4, 12, 30
-_LESS_TREND = "Less what the given columns predict of it, "
 
 
 def given_the_conditions(
@@ -56,13 +55,14 @@ def given_the_conditions(
 
 def about_the_rest(findings: list[Finding], given: set[str], trended: set[str]) -> list[Finding]:
     """Drop the findings that are only about conditions, and say where a trend was taken out."""
-    return [
-        replace(each, evidence=f"{_LESS_TREND}{each.evidence[0].lower()}{each.evidence[1:]}")
-        if len(each.columns) == 1 and each.columns[0] in trended
-        else each
-        for each in findings
-        if not each.columns or not given.issuperset(each.columns)
-    ]
+    kept = []
+    for each in findings:
+        if names := [words.called(name) for name in each.columns if name in trended]:
+            less = f"Less what the given columns predict of {words.listed(names)}, "
+            each = replace(each, evidence=f"{less}{each.evidence[0].lower()}{each.evidence[1:]}")
+        if not each.columns or not given.issuperset(each.columns):
+            kept.append(each)
+    return kept
 
 
 def worst_conditions(fake: Table, given: Sequence[int], row_shares: FloatArray) -> list[str]:
@@ -94,7 +94,15 @@ _LOST = 0.4
 # What else changes with each of these faults, in the same channel.
 _SIDE_EFFECTS = {
     "lost dependence": ("lost season", "season", "smooth", "rough", "series", "first steps"),
-    "lost season": ("lost dependence", "dependence", "season", "smooth", "rough", "series"),
+    "lost season": (
+        "lost dependence",
+        "dependence",
+        "season",
+        "smooth",
+        "rough",
+        "series",
+        "first steps",
+    ),
     "smooth": ("dependence", "season", "series"),
 }
 
@@ -130,7 +138,7 @@ def _of_trait(finding: Finding, real: Table, fake: Table, trait: Trait) -> Findi
     place = real.names.index(finding.columns[0])
     column, evidence = real.columns[place], finding.evidence.replace(" rows", " sequences")
     sides = [present(table.cells[place]) for table in (real, fake)]
-    had, has = (float(side.mean()) if len(side) else 0.0 for side in sides)
+    had, has = map(_mean, sides)
     error = np.sqrt(sum(side.var() / len(side) for side in sides if len(side)))
     is_moved = not column.is_category and abs(has - had) > 3 * error
     if is_moved:
@@ -139,6 +147,19 @@ def _of_trait(finding: Finding, real: Table, fake: Table, trait: Trait) -> Findi
             f"The {trait} averages {shown[0]} in generated sequences and {shown[1]} in real ones."
         )
     is_lost = is_moved and has * np.sign(had) < _LOST * abs(had)
+    if trait.aspect == "season" and is_moved:
+        evidence = (
+            f"A season {trait.detail} makes up {words.percent(has)} of the variation of "
+            f"{trait.channels[0]} in generated sequences, and {words.percent(had)} in real ones."
+        )
+    if trait.aspect == "phase":  # a shifted season moves from one wave to the other
+        waves = [real.names.index(str(trait._replace(detail=each))) for each in WAVES]
+        had, has = (np.hypot(*(_mean(t.cells[n]) for n in waves)) for t in (real, fake))
+        if is_lost := has < _LOST * had:
+            evidence = (
+                f"The cycle that all sequences share in {trait.channels[0]} has a strength of "
+                f"{has:.2f} in generated sequences and {had:.2f} in real ones."
+            )
     fault = {
         "length": "lengths",
         "first value": "first steps",
@@ -147,13 +168,17 @@ def _of_trait(finding: Finding, real: Table, fake: Table, trait: Trait) -> Findi
         if is_lost and trait.detail.endswith(" 1")
         else "dependence",
         "season": "lost season" if is_lost else "season",
-        "phase": "season",
+        "phase": "lost season" if is_lost else "season",
         "smoothness": "dependence" if not is_moved else "smooth" if has > had else "rough",
         "correlation": "lost relation" if is_lost else "changed relation",
         "gaps": "gaps",
     }.get(trait.aspect, "series")
     channels = tuple(name.removeprefix("channel ") for name in trait.channels)
     return replace(finding, fault=fault, evidence=evidence, columns=channels)
+
+
+def _mean(cells: FloatArray) -> float:
+    return float(known.mean()) if len(known := present(cells)) else 0.0
 
 
 # Chains

@@ -38,8 +38,10 @@ def verdict(
     which = which if worst is faults[0] else "The largest fault that could be located"
     title, evidence = (text[0].lower() + text[1:] for text in (worst.headline, worst.evidence))
     share = f", in about {words.percent(worst.size)} of the {unit}," if worst.size else ""
-    # Evidence about one column opens with its name, and so says all that the title does.
-    told = evidence if len(worst.columns) == 1 and evidence[0] == "'" else f"{title}: {evidence}"
+    # Evidence about one column opens with its name, and so says all that the title does. So
+    # does that of a difference which was not located.
+    is_whole = worst.fault == "different" or (len(worst.columns) == 1 and evidence[0] == "'")
+    told = evidence if is_whole else f"{title}: {evidence}"
     return " ".join(
         [
             words.sentence(": ".join(filter(None, [f"the generated {unit} {grade}", measured]))),

@@ -94,9 +94,10 @@ TRUSTED_ROWS, _ROWS_PER_FEATURE, _ROWS_PER_PARAMETER = 200, 3, 3
 _LOCAL_METHODS, _LOCAL_ROWS_PER_AXIS = ("knn", "kde"), 8
 #: Past this, the networks' noise would drown what they read.
 MAX_CONDITIONAL_COLUMNS = 200
-# The truth may lie further above by what was put back, by this share of what was read, and by what
-# columns read beyond this level, where a few real rows decide the term.
-_UNLEARNT, _STEEP = 0.2, 3.5
+# The truth may lie further above by what was put back, by the first share of what was read or the
+# second of what was read in relations, and by what columns read beyond the last, where a few real
+# rows decide the term.
+_UNLEARNT, _UNRELATED, _STEEP = 0.2, 0.5, 3.5
 _OVERREAD = 0.1
 # The mixtures' tails may add so many nats to the log of the rows. Holding back more than the second
 # makes a lower bound, as does this share of rows beyond the other side's range.
@@ -229,7 +230,10 @@ def _one_way(ratio: Ratio, *, of_fake: bool) -> Found:
     margin = math.hypot(margin, margin * math.sqrt(len(rows) / (len(ratio.is_fake) - len(rows))))
     # Mixtures may tell rows apart better and still miss a sharp edge, which the networks have read.
     by_networks, own_margin = _mean(sign * held_out.networks[rows].sum(axis=1), ratio.units[rows])
-    value = max(mean + restored, by_networks - math.sqrt(2) * own_margin, 0)
+    lead = max(by_networks - math.sqrt(2) * own_margin - mean, 0)
+    # The further they lead, the more of what they lose is put back.
+    restored += min(2 * lead, max(float(by_column.sum()) - restored, 0))
+    value = max(mean + lead + restored, 0)
     by_mixtures = share * max(float(np.mean(sign * held_out.mixtures[rows] - withheld)), 0)
     low = mean - margin - _OVERREAD * (read + 2 * by_mixtures)
     steep = float(np.maximum(own * kept - _STEEP, 0).sum(axis=1).mean())
@@ -238,7 +242,8 @@ def _one_way(ratio: Ratio, *, of_fake: bool) -> Found:
         for each in ratio.foreign
         if each.role == "tail"
     )
-    high = max(value, by_networks + float(by_column.sum())) + _UNLEARNT * (read + by_mixtures)
+    unlearnt = max(_UNLEARNT * (read + by_mixtures), _UNRELATED * float(related @ kept))
+    high = max(value, by_networks + float(by_column.sum())) + unlearnt
     high += (1 + kept.mean()) * margin + restored + steep + 2 * in_tails
     high += max(float(withheld.mean()), 0)
 

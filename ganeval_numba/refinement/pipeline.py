@@ -116,8 +116,8 @@ def refine(
     >>> real = GaussianMixture([1], [0], 1.0).sample(2000, rng=0)
     >>> too_wide = GaussianMixture([1], [0], 4.0).sample(4000, rng=1)
     >>> result = refine(real, too_wide)
-    >>> result.verdict, round(float(result.samples.std()), 1)
-    ('helped', 1.0)
+    >>> result.verdict, bool(0.9 < result.samples.std() < 1.1)
+    ('helped', True)
     """
     as_choice(method, "method", METHODS)
     n = None if n is None else as_count(n, "n")

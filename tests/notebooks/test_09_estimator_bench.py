@@ -13,6 +13,7 @@ def test_the_bench_marks_estimates_against_true_values(run_notebook):
         other_repeats=1,
         max_features=1,
         untuned_repeats=1,
+        table_rows=2000,
         wide_features=70,
         gan_seeds=[0],
         pretrain_steps=0,
@@ -31,5 +32,7 @@ def test_the_bench_marks_estimates_against_true_values(run_notebook):
     assert numbers["summary"][0]["divergence"] == "reverse_kl"
     assert numbers["summary"][0]["targets"] == 3
     assert [row["met"] for row in numbers["untuned"]] == [True, True]
+    best_shapes = max(numbers["tables"], key=lambda row: row["column shapes"])
+    assert best_shapes == max(numbers["tables"], key=lambda row: row["estimate"])
     for row in numbers["wide"]:
         assert 0.75 * row["true KL"] <= row["lower bound"] < row["true KL"] + 0.15

@@ -60,7 +60,7 @@ def test_a_mixed_table_survives_being_saved_twice(path):
     assert card.to_json() == expected.to_json()
     real, original = card.samples["real"], expected.samples["real"]
     pd.testing.assert_frame_equal(real.to_frame(), original.to_frame())
-    assert (real.left_out, real.row_name(7)) == (["email"], "case 7")
+    assert (real.left_out, real.row_name(7)) == (["email"], "row 7")  # no identifier is kept
 
 
 def test_statistics_and_the_default_metrics(path):

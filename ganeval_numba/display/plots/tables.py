@@ -228,5 +228,5 @@ def sequence_plot(
         last.set(
             xlabel="Lag (steps)", ylabel="Autocorrelation", ylim=(-1, 1), title=name * (not series)
         )
-    grid[0, -1].legend()
+    grid[0, -1].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return figure
