@@ -59,7 +59,7 @@ from ganeval_numba.companion.figures.scores import bench_figure
 from ganeval_numba.companion.notebook import Notebook
 from ganeval_numba.datasets.known_pairs import KnownPair, known_pairs
 from ganeval_numba.datasets.penguins import load_penguins
-from ganeval_numba.datasets.synthesisers import gaussian_copula, noisy_copies
+from ganeval_numba.datasets.synthesisers import gan_rows, noisy_copies
 from ganeval_numba.datasets.table_laws import known_tables
 from ganeval_numba.datasets.untuned_pairs import untuned_pairs
 
@@ -228,7 +228,7 @@ notebook.say(
 penguins = load_penguins()
 imitations = {
     "Blurred rows": (noisy_copies(penguins, 5000, noise=0.3, rng=seed), ("network", "network")),
-    "Gaussian copula": (gaussian_copula(penguins, 5000, rng=seed), ("classes", "classes")),
+    "GAN": (gan_rows(penguins, 5000, rng=seed), ("classes", "classes")),
     "Independent columns": (penguins, ("classes", "independent")),
 }
 tables = {}

@@ -113,6 +113,38 @@ def test_comparison_version_2():
     assert comparison.cards["far"]["reverse_kl"].status == "unreliable"
 
 
+def test_model_version_3():
+    rows = pd.DataFrame(ge.GAN.load(STORED / "model-3.npz").sample(200), columns=["start", "end"])
+
+    assert (rows["start"] <= rows["end"]).all()
+    np.testing.assert_allclose(rows, rows.round(2))
+
+
+def test_evaluator_version_2():
+    evaluator = ge.Evaluator.load(STORED / "evaluator-2.npz")  # x is given, and email is unscored
+    card = evaluator.score(pd.DataFrame({"x": REAL[:, 0], "y": REAL[:, 1] + 9, "email": "a@b"}))
+
+    assert card.settings["given"] == ["x"]
+    assert card.columns["shape"].to_dict() == {"y": 0, "x": 1}
+
+
+def test_scorecard_version_3():
+    card = ge.Scorecard.load(STORED / "scorecard-3.json")  # a table in which "x" is shifted
+
+    assert (card.diagnosis[0].columns, card.diagnosis[0].size) == (("x",), 1)
+    assert "'x'" in card.verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [(ge.Comparison, "comparison-3"), (ge.MethodComparison, "methods-2")]
+)
+def test_comparisons_that_name_a_winner(kind, name):
+    comparison = kind.load(STORED / f"{name}.json")
+
+    assert comparison.winner == "near"
+    assert comparison.difference("fid", "far", "near").value == pytest.approx(2, abs=0.3)
+
+
 def test_results_version_1(tmp_path):
     shutil.copy(STORED / "results-1.json", tmp_path / "results.json")
 

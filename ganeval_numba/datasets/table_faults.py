@@ -58,6 +58,10 @@ def _is_number(table: pd.DataFrame, name: Hashable) -> bool:
     return column.dtype.kind in "iuf" and column.nunique() >= _MANY_VALUES
 
 
+def _is_worded(table: pd.DataFrame, column: Hashable) -> bool:
+    return _is_category(table, column) and not pd.api.types.is_bool_dtype(table[column])
+
+
 def _is_category(table: pd.DataFrame, name: Hashable) -> bool:
     shares = table[name].value_counts(normalize=True)
     return table[name].dtype.kind not in "iufM" and int(sum(shares >= _COMMON)) > 1
@@ -135,7 +139,7 @@ TABLE_FAULTS = {
     "out of range": TableFault(_overshoot, _is_number, 0.05, _ROWS),
     "gaps": TableFault(_blank, _is_filled, 0.15, _ROWS),
     "lost category": TableFault(_lose_category, _is_category, 1.0, "of the category's rows"),
-    "invented category": TableFault(_invent_category, _is_category, 0.05, _ROWS),
+    "invented category": TableFault(_invent_category, _is_worded, 0.05, _ROWS),
     "shares": TableFault(_favour_category, _is_category, 0.4, _ROWS),
     "lost relation": TableFault(_shuffle, _is_related, 0.6, _ROWS),
 }

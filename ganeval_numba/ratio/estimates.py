@@ -235,7 +235,8 @@ def _one_way(ratio: Ratio, *, of_fake: bool) -> Found:
     restored += min(2 * lead, max(float(by_column.sum()) - restored, 0))
     value = max(mean + lead + restored, 0)
     by_mixtures = share * max(float(np.mean(sign * held_out.mixtures[rows] - withheld)), 0)
-    low = mean - margin - _OVERREAD * (read + 2 * by_mixtures)
+    # Where this side has many rows and the other few, the other's fit is the noisier and loses.
+    low = mean - margin - _OVERREAD * (read + min(float(flattery @ kept), read) + 2 * by_mixtures)
     steep = float(np.maximum(own * kept - _STEEP, 0).sum(axis=1).mean())
     in_tails = sum(
         kept[each.place] * max(sign * (each.fake_share - each.real_share), 0)

@@ -94,6 +94,8 @@ def kl_estimate(
     # A fit that finds no difference has no spread either, but it could have missed a small one.
     unseen = 2 * own.rows.shape[1] / min(own.size, other.size)
     high = max(value, 0) + max(margin, unseen) + terms.slack[1] + credited + withheld
+    # Nor can it find a bend among more pairs of features than its rows can survey.
+    high += max(value, 0) * min(math.comb(own.rows.shape[1], 2) / min(own.size, other.size), 0.5)
     beyond = f"{100 * own.mean(excess > 0):.3g} % of the {names[0]} rows lie where"
     notes = []
     is_bound = withheld > _MOST_WITHHELD or own.mean(excess > 0) > _MOST_OUT_OF_REACH

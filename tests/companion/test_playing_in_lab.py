@@ -194,5 +194,6 @@ def test_in_a_browser_an_unsaved_edit_runs_to_the_end_and_a_save_is_recognised(
 
     assert "seed = 2 + 3" in checkout.source.read_text("utf-8")
     checkout.git("checkout notebooks/01_dataset.py")
-    assert synced(checkout) == [checkout.twin]
+    results, twin = synced(checkout)
+    assert (results.name, twin) == ("01_dataset-1.ipynb", checkout.twin)
     assert checkout.git("status --short notebooks") == ""

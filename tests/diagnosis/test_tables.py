@@ -202,7 +202,8 @@ def test_diamonds(diamonds):
     rest, train = split(diamonds, 2000, np.random.default_rng(0))
     real, fake = rest[:1000], rest[1000:]
     assert named(real, fake, train) == []
-    assert named(real, fake.assign(carat=-fake.carat)) == [("out of range", "carat")]
+    negated = named(real, fake.assign(carat=-fake.carat))  # which also reverses its relations
+    assert negated == [("out of range", "carat"), ("changed relation", "carat", "x")]
     assert named(real, fake.assign(carat=2 * fake.carat)) == [("scaled", "carat")]
     assert named(real, fake.assign(cut="Ideal")) == [("lost category", "cut")]
     assert named(real, noisy_copies(train, 1000), train)[0] == ("copies",)
@@ -243,3 +244,9 @@ def test_a_collapse_onto_a_few_rows_is_pointed_out():
 def test_noise_on_whole_numbers_is_not_blamed_on_their_range_alone(rng):
     real, fake = (pd.DataFrame({"years": rng.integers(20, size=1000)}) for _ in range(2))
     assert named(real, fake + rng.normal(0, 0.1, (1000, 1)))[0] == ("unrounded", "years")
+
+
+def test_a_lost_relation_is_found_among_hundreds_of_columns(rng):
+    real, fake = (pd.DataFrame(rng.normal(size=(200, 300))).add_prefix("c") for _ in range(2))
+    real["c280"] = (real["c270"] + real["c280"] / 10) / np.hypot(1, 0.1)
+    assert {frozenset(each[1:]) for each in named(real, fake)} == {frozenset(["c270", "c280"])}

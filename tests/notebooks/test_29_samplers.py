@@ -8,5 +8,7 @@ def test_only_the_correct_samplers_are_cleared(run_notebook):
 
     cleared = {name for name, faults in numbers["faults"].items() if not faults}
     assert cleared == {"Importance sampling", "Exact Metropolis-Hastings"}
-    exact = numbers["densities"][0]["KL, normalised"]
-    assert numbers["reverse_kl"]["Proposal"]["value"] == pytest.approx(exact, rel=0.2)
+    proposal, gaussian = numbers["densities"]
+    low, high = numbers["reverse_kl"]["Gaussian"]["interval"]
+    assert low < gaussian["KL, normalised"] < high
+    assert (proposal["status"], gaussian["status"]) == ("ok", "lower bound")

@@ -90,6 +90,13 @@ def test_a_lost_season_and_wrong_lengths_are_named():
     assert faults(ge.evaluate(*ragged, **options))[0] == ("lengths",)
 
 
+@pytest.mark.parametrize(("shape", "fault"), [(0, "lost season"), (1, "season")])
+def test_a_shared_cycle_that_is_gone_is_lost_and_one_that_is_late_is_wrong(shape, fault):
+    angles = np.arange(24)[:, None] * np.pi / 12
+    real, fake = series(0, 0.9) + np.sin(angles), series(1, 0.9) + shape * np.cos(angles)
+    assert (fault, "0") in faults(ge.evaluate(real, fake, sequence=True, metrics="kid"))
+
+
 @pytest.mark.parametrize(
     "real", [long_table(series(0, 0.9)), series(0, 0.9, (30, 256, 6))], ids=["table", "windows"]
 )

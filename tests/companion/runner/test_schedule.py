@@ -131,7 +131,9 @@ def test_a_killed_run_leaves_no_process_and_the_next_one_tidies_up(project, comm
     (project / "grid.yaml").write_text("notebook: 1\ngrid: {data: [x, y], ending: [never]}")
     path = os.pathsep.join([str(project), *filter(None, [os.getenv("PYTHONPATH")])])
     environment = os.environ | {"PYTHONPATH": path}
-    arguments = {"sweep": ["grid.yaml"], "figures": ["-p", "ending=never"]}[command]
+    arguments = {"sweep": ["grid.yaml"], "figures": ["-p", "ending=never", "--out=figures"]}[
+        command
+    ]
     program = [sys.executable, "-m", "ganeval_numba", command, "--jobs=2", *arguments]
 
     with psutil.Popen(program, env=environment) as run:

@@ -188,3 +188,9 @@ def test_the_floor_of_fid_holds_on_nearly_constant_rows():
     real, fake = np.ones((2, 200, 5), np.float32) * np.float32(0.1)
     real[0], fake[1] = noise(0)[:5], noise(1)[:5]
     assert ge.evaluate(real, fake, metrics="fid")["fid"].floor is not None
+
+
+def test_a_mixed_table_past_the_limit_is_refused_before_its_columns_are_read():
+    table = pd.DataFrame(np.zeros((2, 10_000))).assign(kind="a")
+    with pytest.raises(ge.InputError, match="10,001 mixed columns"):
+        ge.inputs.load_samples(table)
