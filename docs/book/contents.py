@@ -16,14 +16,14 @@ PARTS = {
     "Start here": "self notebooks glossary",
     "The report, figure by figure": "report 01 02 03 04 05 06 07 08 gan",
     "Your own model": """
-        16 scorecard reading which-metric inputs tables 25 images 18 text 20
-        training-loop 26 11 compare 24 refine chains
+        16 scorecard reading which-metric inputs tables 25 privacy 27 images 18 text 20
+        training-loop 26 11 compare 24 refine structure 28 29
     """,
     "The methods": """
         metrics 14 15 17 22 divergences 09 10 12 13
         image-and-model-methods 19 23 human-studies 21
     """,
-    "Reference": "api cli accuracy speed architecture /CONTRIBUTING",
+    "Reference": "api cli accuracy speed architecture /CHANGELOG /CONTRIBUTING",
 }
 
 _MOST_LINES_SHOWN = 6
