@@ -13,7 +13,7 @@
 # work?
 #
 # **Answer.** It does, if the estimate sees real rows and is not read alone. On four saved models
-# whose exact reverse KL is 3 to 6 nats, our monitor is off by about half a nat on average, and the
+# whose exact reverse KL is 3 to 6 nats, our monitor is off by about 0.4 nats on average, and the
 # GAN's own discriminator by more than 3. But a generator that has lost a whole cluster of the data
 # can have the lower reverse KL, so the monitor also counts the clusters that are covered.
 #

@@ -13,7 +13,7 @@
 # table?
 #
 # **Answer.** It can if the model has faults that the real rows reveal. In the default example, a
-# table of 569 rows, it cuts a crude model's reverse KL from about 1 nat to about 0.1. For a GAN
+# table of 569 rows, it cuts a crude model's reverse KL from about 1 nat to about 0.2. For a GAN
 # that already fits well it finds nothing to repair, and says so.
 #
 # The *reverse KL* ([notebook 07](07_reverse_kl.ipynb)) measures how much a model produces that the

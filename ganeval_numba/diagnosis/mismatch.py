@@ -279,8 +279,12 @@ def _with_row_faults(
     of_rows, side_effects = look.row_faults()
     of_rows = [replace(each, size=each.size or look.separation) for each in of_rows]
     if look.is_table:
+        if any(each.fault == "independent" for each in local):
+            return local, []
         if local and of_rows:
-            of_rows = look.row_faults_without(explained) or []
+            # The measure of how far whole rows lie apart includes the faults that were located.
+            elsewhere = look.row_faults_without(explained) or []
+            of_rows = [replace(each, size=min(each.size, local[0].size)) for each in elsewhere]
         return [*local, *map(_for_a_table, of_rows[:1])], []
     is_widespread = look.is_wide and len(blamed) > _SUSPECTS / 2
     if is_widespread and not of_rows:

@@ -64,7 +64,7 @@ def _measured(scores: Mapping[str, Score], unit: str) -> str:
         return (
             f"{words.percent(precision.value)} of the generated {unit} lie among real ones and "
             f"{words.percent(recall.value)} of the real {unit} among generated ones, where a "
-            f"perfect model scores about {words.percent(precision.floor)} and "
+            f"perfect model scores {words.percent(precision.floor)} and "
             f"{words.percent(recall.floor)}"
         )
     if kl := sound.get("reverse_kl"):

@@ -168,8 +168,8 @@ class Coder:
         cut = self._inputs[place]
         return len(cut) if is_fine else int(cut.coarse.max()) + 1
 
-    def __call__(self, table: Table, unpredicted: BoolArray) -> Coded:
-        """Code some rows. ``unpredicted`` marks cells, of shape (columns, rows), to pass over."""
+    def __call__(self, table: Table) -> Coded:
+        """Code some rows."""
         fine = [cut(values) for cut, values in zip(self._inputs, table.cells, strict=True)]
         coarse = [cut.coarse[cells] for cut, cells in zip(self._inputs, fine, strict=True)]
         shape = len(table), len(fine)
@@ -182,7 +182,7 @@ class Coder:
         first_path = 0
         for n, (cut, first) in enumerate(zip(self._outputs, self._first_inputs, strict=True)):
             cells = cut(self._trends[n].left(table, n)) if n in self._trends else fine[n]
-            coded.cells[:, n] = np.where(unpredicted[n] | (n < self._given), -1, first_path + cells)
+            coded.cells[:, n] = -1 if n < self._given else first_path + cells
             coded.inputs[:, n, 0] = first + fine[n]
             coded.inputs[:, n, 1] = first + len(self._inputs[n]) + coarse[n]
             coded.scores[:, n] = self._inputs[n].scores[fine[n]]

@@ -86,8 +86,8 @@ class Chain:
     ----------
     real, fake
         Aligned tables, whose first ``given`` columns are conditions.
-    folds, unpredicted
-        For the real and then the generated rows: each one's fold, and the cells to pass over.
+    folds
+        The fold of each real and then each generated row.
     """
 
     def __init__(
@@ -95,12 +95,11 @@ class Chain:
         real: Table,
         fake: Table,
         folds: IntArray,
-        unpredicted: BoolArray,
         given: int,
         rng: np.random.Generator,
     ) -> None:
         self._coder = coder = Coder(real, fake, given)
-        self._coded = coded = coder(real.joined(fake), unpredicted)
+        self._coded = coded = coder(real.joined(fake))
         is_fake, streams = np.arange(len(folds)) >= len(real), rng.spawn(FOLDS)
         self._pairs: dict[int, list[_Network]] = {}
         #: Whether the networks of each fold learnt from each row, as (folds, rows).
@@ -129,20 +128,17 @@ class Chain:
         return found
 
     def alone(self, is_own: BoolArray) -> FloatArray:
-        """Return the KL of each column's cells, from one side to the other, with nothing given."""
+        """Return the terms at one side's rows, as (rows, columns), with no column given."""
         cells, size = self._coded.cells + 1, len(self._coder.paths) + 1
         own, other = (
             np.bincount(cells[side].ravel(), minlength=size) for side in (is_own, ~is_own)
         )
         shares = (own - 0.5).clip(0.5) / (is_own.sum() - 1), (other + 0.5) / (~is_own).sum()
-        return np.append(0, np.log(shares[0] / shares[1])[1:])[cells[is_own]].mean(axis=0)
+        return np.append(0, np.log(shares[0] / shares[1])[1:])[cells[is_own]]
 
-    def at(self, table: Table, folds: IntArray, unpredicted: BoolArray) -> FloatArray:
+    def at(self, table: Table, folds: IntArray) -> FloatArray:
         """Return the (rows, columns) terms of other rows, each by the networks of its fold."""
-        coded, found = (
-            self._coder(table, unpredicted),
-            np.empty(table.cells.shape[::-1], np.float32),
-        )
+        coded, found = self._coder(table), np.empty(table.cells.shape[::-1], np.float32)
 
         def read(some: slice) -> None:
             for fold in range(FOLDS)[some]:

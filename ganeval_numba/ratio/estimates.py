@@ -164,13 +164,13 @@ def estimate(
 def column_nats(real: Table, fake: Table, rng: np.random.Generator) -> FloatArray:
     """Return each column's term of the reverse KL by the networks alone."""
     folds = np.concatenate([rng.permutation(len(side)) % FOLDS for side in (real, fake)])
-    chain = Chain(real, fake, folds, np.zeros((len(real.columns), len(folds)), bool), 0, rng)
+    chain = Chain(real, fake, folds, 0, rng)
     return chain.by_fold()[folds, np.arange(len(folds))][len(real) :].mean(axis=0, dtype=float)
 
 
 def _needs_the_chain_rule(real: Table, fake: Table) -> bool:
     """Whether tables have levels, heaps, gaps or broken rules, which a density cannot show."""
-    if len(real.columns) > MAX_FEATURES:
+    if _is_wide(min(len(real), len(fake)), len(real.columns)):
         return False
     smooth = [n for n, (column, cells) in enumerate(real.items()) if is_smooth(column, cells)]
     steady = [n for n, cells in enumerate(real.joined(fake).cells) if np.ptp(cells) == 0]
@@ -217,7 +217,8 @@ def _one_way(ratio: Ratio, *, of_fake: bool) -> Found:
     reads = own.mean(axis=0, dtype=float)
     flattery = (learnt[ratio.chain.has_seen[:, rows]].mean(axis=0, dtype=float) - reads).clip(1e-12)
     # A column's own shares are learnt in full. It is what depends on the others that gets lost.
-    related = reads - np.clip(ratio.chain.alone(ratio.is_fake == of_fake), 0, reads.clip(0))
+    alone = ratio.chain.alone(ratio.is_fake == of_fake) * ~held_out.foreign.hidden[rows]
+    related = reads - np.clip(alone.mean(axis=0), 0, reads.clip(0))
     by_column = related * flattery / (np.abs(related) + flattery)
     read, restored = (max(float(each @ kept), 0) for each in (reads, by_column))
 
@@ -236,7 +237,8 @@ def _one_way(ratio: Ratio, *, of_fake: bool) -> Found:
     value = max(mean + lead + restored, 0)
     by_mixtures = share * max(float(np.mean(sign * held_out.mixtures[rows] - withheld)), 0)
     # Where this side has many rows and the other few, the other's fit is the noisier and loses.
-    low = mean - margin - _OVERREAD * (read + min(float(flattery @ kept), read) + 2 * by_mixtures)
+    noisier = min(_OVERREAD * float(flattery @ kept), read / 2)
+    low = mean - margin - noisier - _OVERREAD * (read + 2 * by_mixtures)
     steep = float(np.maximum(own * kept - _STEEP, 0).sum(axis=1).mean())
     in_tails = sum(
         kept[each.place] * max(sign * (each.fake_share - each.real_share), 0)

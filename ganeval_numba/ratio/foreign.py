@@ -117,9 +117,13 @@ def answers(questions: Sequence[Foreign], table: Table) -> Answers:
         terms = np.subtract(*np.log(np.where(marked, shares, 1 - shares))) * is_open
         if each.role == "overlap":
             found.least[marked, each.place] = terms[marked]
+        elif each.role == "detail":
+            found.fine[:, each.place] += terms
         else:
-            (found.fine if each.role == "detail" else found.coarse)[:, each.place] += terms
-            found.hidden[:, each.place] |= marked & (each.role != "detail")
+            # What a no is worth depends on the earlier columns, so the networks read that. Here a
+            # lost mode would count once for each column in which it shows.
+            found.coarse[marked, each.place] = terms[marked]
+            found.hidden[:, each.place] |= marked
         for side, in_fake in enumerate((True, False)):
             found.impossible[side] |= marked & each.is_impossible(in_fake=in_fake)
     return found

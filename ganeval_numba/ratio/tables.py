@@ -95,8 +95,8 @@ class Ratio:
         if given:
             pool = _given_the_conditions(pool, covered, len(given), len(real))
             real, fake = (pool.take_rows(np.flatnonzero(self.is_fake == side)) for side in (0, 1))
-        self.chain = Chain(real, fake, self.folds, found.hidden.T, len(given), rng)
-        self.by_fold = self.chain.by_fold()
+        self.chain = Chain(real, fake, self.folds, len(given), rng)
+        self.by_fold = self.chain.by_fold() * ~found.hidden
         self.smooth, self._mixtures = np.zeros(len(rank), bool), None
         if set(given) <= set(smooth) and _suits_mixtures(real, fake, covered, len(given)):
             self.smooth[[n for n in covered if n >= len(given)]] = True
@@ -111,7 +111,7 @@ class Ratio:
         """Return the terms at rows that no fit has seen, if no column is given."""
         table, folds = table.take_columns(self.order), rng.integers(FOLDS, size=len(table))
         found = answers(self.foreign, table)
-        return self._terms(table, folds, self.chain.at(table, folds, found.hidden.T), found)
+        return self._terms(table, folds, self.chain.at(table, folds) * ~found.hidden, found)
 
     def total(self, terms: Terms) -> FloatArray:
         """Return each row's log ratio, with the mixtures at their share."""

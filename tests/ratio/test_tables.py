@@ -29,6 +29,21 @@ def test_related_categories_are_read_far_beyond_one_classifier(stay):
     assert found.column_shares.sum() == pytest.approx(found.value)
 
 
+def test_a_lost_kind_counts_once_although_it_shows_in_many_columns():
+    def table(seed, kinds):
+        rng = np.random.default_rng(seed)
+        kind = rng.integers(kinds, size=3000)
+        levels = {name: np.array([*"abc"])[kind] for name in "pq"}
+        return pd.DataFrame(rng.normal(9 * kind, size=(2, 3000)).T, columns=[*"xy"]).assign(
+            **levels
+        )
+
+    found = ge.reverse_kl(table(0, 3), table(1, 2))
+
+    assert found.value == pytest.approx(np.log(1.5), abs=0.1)
+    assert found.interval[0] <= np.log(1.5) <= found.interval[1]
+
+
 def test_wild_counts_on_both_sides_do_not_inflate_it():
     def table(seed, rate):
         rng = np.random.default_rng(seed)
