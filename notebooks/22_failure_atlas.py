@@ -16,7 +16,7 @@
 # reliably detects 8 of those 18 at moderate strength. The best single metrics, the reverse KL among
 # them, detect 15. Some metrics even reward a fault: precision prefers a model that has collapsed.
 # The scorecard's default metrics together detect all 18, and with 400 rows its diagnosis names the
-# right fault about 97 % of the time, although its rules were designed on faults like these.
+# right fault about 99 % of the time, although its rules were designed on faults like these.
 #
 # A trained GAN has several faults at once, and nobody knows how large they are. So we build models
 # with one known fault, from real digits and from a mixture of Gaussians, and count how often each

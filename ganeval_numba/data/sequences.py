@@ -506,7 +506,10 @@ def _season(signal: FloatArray, groups: IntArray) -> tuple[float, bool]:
     around = np.median(sliding_window_view(np.pad(white, 32, "reflect"), 65), axis=1)
     is_peak = white > (_PEAK + 8 / np.sqrt(len(rows))) * around
     is_peak[:12] = False  # under one and a half cycles
-    if is_peak.any():
-        return 8 * length / int(np.argmax(power * is_peak)), has_profile
     strongest = 1 + int(np.argmax(np.abs(np.fft.rfft(profile))[1:]))
+    peak = int(np.argmax(power * is_peak))
+    # One shared cycle is too slow to be a peak, and its overtones must not take its place.
+    shared = abs(np.fft.rfft(rows.mean(axis=0))[strongest]) ** 2 * has_profile
+    if is_peak.any() and power[peak] >= shared:
+        return 8 * length / peak, has_profile
     return length / strongest * has_profile, has_profile

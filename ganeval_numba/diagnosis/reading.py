@@ -256,7 +256,20 @@ def _mismatch(
         found = found._replace(findings=findings, oddities=[] if trended else found.oddities)
     else:
         found = find_mismatch(ours, theirs, train, real.is_table, streams[0])
+    rules = [_after_its_cause(rule, found.findings, ours) for rule in rules]
     return found._replace(findings=_with_rules(found.findings, rules, real.is_table))
+
+
+def _after_its_cause(rule: Finding, findings: list[Finding], table: Table) -> Finding:
+    """Rank a rule of numbers after a column of it that is stretched, and so breaks it anyway."""
+    if any(column.is_category and str(column.name) in rule.columns for column in table.columns):
+        return rule
+    sizes = [
+        each.size
+        for each in findings
+        if each.fault in ("narrow", "wide") and not set(each.columns).isdisjoint(rule.columns)
+    ]
+    return replace(rule, size=min(rule.size, max(sizes))) if sizes else rule
 
 
 def _with_rules(findings: list[Finding], rules: list[Finding], is_table: bool) -> list[Finding]:

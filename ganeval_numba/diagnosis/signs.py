@@ -214,7 +214,7 @@ def _closest_pairs(terms: list[Terms]) -> list[Pair]:
     places = [place for place, own in enumerate(terms) if own.meanings.size]
     if math.comb(len(places), 2) <= MAX_PAIRS:
         return list(combinations(places, 2))
-    pairs, closeness = [], []
+    pairs, closeness = list[Pair](), []
     for start in range(0, len(places), _RUN):
         run = np.array(places[start : start + _RUN])
         stacked = np.hstack([terms[place].values for place in run])

@@ -1,5 +1,6 @@
 """Findings for samples that are more than independent rows: conditions, sequences and chains."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -154,11 +155,15 @@ def _of_trait(finding: Finding, real: Table, fake: Table, trait: Trait) -> Findi
         )
     if trait.aspect == "phase":  # a shifted season moves from one wave to the other
         waves = [real.names.index(str(trait._replace(detail=each))) for each in WAVES]
-        had, has = (np.hypot(*(_mean(t.cells[n]) for n in waves)) for t in (real, fake))
+        had, has = (math.hypot(*(_mean(t.cells[n]) for n in waves)) for t in (real, fake))
+        # The waves are in units of each sequence's spread, which a lost season lowers too.
+        if (spread := str(Trait("spread", trait.channels))) in real.names:
+            usual, own = (_mean(t.cells[real.names.index(spread)]) for t in (real, fake))
+            has *= min(own / usual, 1)
         if is_lost := has < _LOST * had:
             evidence = (
-                f"The cycle that all sequences share in {trait.channels[0]} has a strength of "
-                f"{has:.2f} in generated sequences and {had:.2f} in real ones."
+                f"The cycle that all real sequences share in {trait.channels[0]} keeps "
+                f"{words.percent(has / had)} of its size in generated ones."
             )
     fault = {
         "length": "lengths",

@@ -60,6 +60,8 @@ _WEAKENED = 1.1  # times the rows that a full correction keeps
 _CONVINCING = 1.2  # half-widths of a 95 % interval: chance gets there one time in a hundred
 # Impossible rows are dropped outright if the others number so many times the output.
 _TO_SPARE = 1.5
+# A learnt ratio leaves up to this share of the KL, in detail that neither reading of it can see.
+_ALWAYS_LEFT = 0.03
 # Copies look real, so some that were too few to see in the pool may show in the output.
 _COPY_SEARCHES = 3
 
@@ -372,7 +374,8 @@ def _with_the_weights(after: KLEstimate, before: KLEstimate, weights: FloatArray
     value = float(shares @ terms)
     margin = 1.96 * float(np.linalg.norm(shares * (terms - value)))
     low, high = after.interval
-    return replace(after, interval=(low, max(high, min(value + margin, before.interval[1]))))
+    high = max(high, min(value + margin, before.interval[1]), _ALWAYS_LEFT * before.value)
+    return replace(after, interval=(low, high))
 
 
 def _further_gain(at_real: FloatArray, at_fake: FloatArray, kept: int) -> float:

@@ -61,6 +61,14 @@ def test_a_broken_rule_is_the_one_finding_and_the_kl_sees_it(spoil, fault, colum
     assert card["reverse_kl"].value > share
 
 
+def test_a_narrowed_column_comes_before_the_rounding_that_it_spoils():
+    real, fake = (
+        pd.DataFrame({"mass": np.random.default_rng(k).normal(90, 20, 500)}) for k in (0, 1)
+    )
+    card = ge.evaluate(real.round(), 45 + fake / 2, metrics="column_shapes")
+    assert [each.fault for each in card.diagnosis] == ["narrow", "unrounded"]
+
+
 def test_rows_that_keep_the_rules_are_cleared_but_not_of_copying():
     card = ge.evaluate(orders(0), orders(1), metrics="detection")
     assert (card.diagnosis, codes_of(card.reading[:1])) == ((), {"no_fault"})

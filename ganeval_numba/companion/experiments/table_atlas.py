@@ -5,7 +5,8 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from ganeval_numba.data.loading import load_samples
+from ganeval_numba.data.options import ReadOptions
+from ganeval_numba.data.sets import Reader
 from ganeval_numba.datasets.table_faults import TABLE_FAULTS, plant, suitable_columns
 from ganeval_numba.diagnosis.reading import diagnose
 
@@ -35,7 +36,9 @@ def diagnose_planted(
             real, fake = split(table, rows, generator)
             column = columns[generator.integers(len(columns))]
             fake = plant(fake, fault, column, strength=strength, rng=generator)
-            findings = diagnose(load_samples(real), load_samples(fake), None, repeat).findings
+            reader = Reader(ReadOptions(sequence=False))
+            sets = reader.keep("real", real), reader.read(fake, "fake")
+            findings = diagnose(*sets, None, repeat).findings
             is_named = [str(column) in finding.columns for finding in findings] or [False]
             answers.append(
                 {
