@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - click>=8.2
-  - contourpy>=1.2
+  - contourpy>=1.2.1
   - filelock>=3.12.3
   - invoke>=2.2
   - ipykernel>=6.29
@@ -19,12 +19,12 @@ dependencies:
   - jupytext>=1.16
   - llvmlite>=0.44
   - markupsafe>=2.1
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.10
   - nbformat>=5.10
-  - numba>=0.61
+  - numba>=0.61.2
   - numpy>=2.2
   - openpyxl>=3.1
-  - pandas>=2.2
+  - pandas>=2.2.2
   - papermill>=2.6
   - pillow>=11.3
   - platformdirs>=4

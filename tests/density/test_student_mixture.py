@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,8 +16,9 @@ SCATTERS = np.array([[[1, 0.8], [0.8, 1]], [[0.2, 0], [0, 2]]])
 @pytest.mark.parametrize("freedom", [1.0, 5.5, math.inf])
 def test_density_and_shares_match_scipy(freedom):
     points = 3 * np.random.default_rng(0).normal(size=(200, 2))
+    law = multivariate_normal if math.isinf(freedom) else partial(multivariate_t, df=freedom)
     terms = [
-        math.log(weight) + multivariate_t.logpdf(points, mean, scatter, df=freedom)
+        math.log(weight) + law(mean, scatter).logpdf(points)
         for weight, mean, scatter in zip(WEIGHTS, MEANS, SCATTERS, strict=True)
     ]
 

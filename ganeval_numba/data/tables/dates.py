@@ -56,7 +56,7 @@ def kind_of_times(cells: Cells, filled: BoolArray) -> str | None:
         return None if are_seasons else "date"
     if np.mean([bool(_TIME.fullmatch(text) or _DURATION.fullmatch(text)) for text in some]) <= 0.5:
         return None
-    are_long = texts.str.match(r"-|P|\d+ day|(2[4-9]|[3-9]\d|\d{3,}):").any()
+    are_long = texts.str.match(r"(-|P|\d+ day|(2[4-9]|[3-9]\d|\d{3,}):)").any()
     return "duration" if are_long else "time"
 
 
