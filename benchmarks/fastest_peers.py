@@ -68,7 +68,7 @@ def beside_faiss(features: int) -> None:
     )
     np.testing.assert_allclose(distances**2, squares, rtol=0, atol=1e-5 * features)
     work = f"{NEIGHBOURS} nearest neighbours, {ROWS:,} × {ROWS:,}, d = {features}"
-    report_speedup(work, "faiss", ours, theirs)
+    report_speedup(work, "faiss", ours, theirs, target=1.1)
 
 
 def main() -> None:

@@ -49,7 +49,7 @@ def main() -> None:
         report_speedup(work, "Python loop", ours, theirs, 20)
 
         (ours, _), (bare, _) = on_one_thread(sample, bare_uniforms)
-        report_overhead(f"{work}, one thread", "bare uniforms", ours, bare)
+        report_overhead(f"{work}, one thread", "bare uniforms", ours, bare, 1.8)
 
 
 if __name__ == "__main__":

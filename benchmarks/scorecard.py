@@ -112,7 +112,7 @@ def wide() -> None:
     peers = prdc_time + fid_time + kid_time
     work = f"FID, KID and prdc, {SIZE}"
     report_speedup(work, "prdc and torchmetrics", together, peers, target=4)
-    report_overhead(work, "bare products", together, products + fid_products, target=1.5)
+    report_overhead(work, "bare products", together, products + fid_products, target=1.25)
 
 
 def large() -> None:

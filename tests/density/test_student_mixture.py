@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
-from scipy.stats import kstest, multivariate_t, t
+from scipy.stats import kstest, multivariate_normal, multivariate_t, t
 
 from ganeval_numba.density.student_mixture import StudentMixture, grow_mixtures
 from ganeval_numba.models.mixture import GaussianMixture
