@@ -25,7 +25,9 @@ def test_the_book_holds_every_page_and_notebook_once(extension):
 
     listed = sorted(map(contents.document_of, words))
 
-    assert listed == sorted([*expected, "self", "/CONTRIBUTING"]), "see docs/book/contents.py"
+    assert listed == sorted([*expected, "self", "/CHANGELOG", "/CONTRIBUTING"]), (
+        "see docs/book/contents.py"
+    )
 
 
 @pytest.mark.parametrize(
