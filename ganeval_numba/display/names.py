@@ -1,14 +1,17 @@
 """What a table calls models and metrics."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
+
+from ganeval_numba.base.results import listed
 
 # "DiT-XL/2" is a name and not a path: a path has two separators, or one and a file's ending.
 _PATH = re.compile(r"[/\\].*([/\\]|\.[A-Za-z]\w{1,6}$)")
 _PIECES = re.compile(r"([/\\])")
 _ACRONYMS = frozenset({"cmmd", "fid", "fld", "gan", "is", "js", "kid", "kl", "mmd", "ndb", "prd"})
 _SPELLINGS = {"knn": "k-NN", "wasserstein": "Wasserstein"}
+_NAMES_LISTED = 5
 
 
 def without_shared_path(names: Iterable[str]) -> tuple[dict[str, str], str]:
@@ -42,3 +45,8 @@ def in_words(metric: str) -> str:
 def _shared_start(lists: Iterable[list[str]]) -> list[str]:
     places = zip(*lists, strict=False)
     return [same[0] for same in takewhile(lambda pieces: len(set(pieces)) == 1, places)]
+
+
+def some_of(models: Sequence[str]) -> str:
+    """List the models. A count of the others takes the last place, and so is never one."""
+    return listed(models, _NAMES_LISTED - (len(models) > _NAMES_LISTED))

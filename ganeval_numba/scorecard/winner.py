@@ -12,10 +12,10 @@ from statistics import fmean
 
 from ganeval_numba.base.results import listed
 from ganeval_numba.diagnosis import words
+from ganeval_numba.display.names import some_of
 from ganeval_numba.display.views import ComparisonView
 
 _DECIDING = "detection"
-_NAMES_LISTED = 5
 
 
 def judged_metrics(comparison: ComparisonView) -> list[str]:
@@ -53,7 +53,7 @@ def verdict(comparison: ComparisonView, best: Sequence[str], disclosing: Sequenc
         if len(disclosing) == 1
         else "disclose real data, and so do"
     )
-    excluded = f"{_some_of(list(disclosing))} {verb} not win." if disclosing else ""
+    excluded = f"{some_of(list(disclosing))} {verb} not win." if disclosing else ""
     if not best:
         return f"No {noun} wins, since each one discloses real data."
     if len(best) > 1:
@@ -64,7 +64,7 @@ def verdict(comparison: ComparisonView, best: Sequence[str], disclosing: Sequenc
             if n in card.scores
         )
         limit = "from these samples" if are_measured else "without intervals"
-        opening = f"There is no clear winner: {_some_of(best)} cannot be told apart {limit}."
+        opening = f"There is no clear winner: {some_of(best)} cannot be told apart {limit}."
         return f"{opening} {excluded}".strip()
     (winner,), card = best, comparison.cards[best[0]]
     rivals = [model for model in comparison.order if model != winner and model not in disclosing]
@@ -98,8 +98,3 @@ def _beats(comparison: ComparisonView, metrics: list[str], first: str, second: s
 def _better(comparison: ComparisonView, metric: str, first: str, second: str) -> str | None:
     are_scored = all(metric in comparison.cards[model].scores for model in (first, second))
     return comparison.difference(metric, first, second).better if are_scored else None
-
-
-def _some_of(models: Sequence[str]) -> str:
-    """List the models. A count of the others takes the last place, and so is never one."""
-    return listed(models, _NAMES_LISTED - (len(models) > _NAMES_LISTED))

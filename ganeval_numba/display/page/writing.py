@@ -14,7 +14,7 @@ from ganeval_numba.base.progress import progress_bar
 from ganeval_numba.base.results import Score, codes_of, listed
 from ganeval_numba.base.storage import PathLike, check_html_path, write_text
 from ganeval_numba.display import text
-from ganeval_numba.display.names import without_shared_path
+from ganeval_numba.display.names import some_of, without_shared_path
 from ganeval_numba.display.notes import select_notes
 from ganeval_numba.display.page import media, sections
 from ganeval_numba.display.page.evidence import Evidence
@@ -44,9 +44,6 @@ def scale_of(metric: Metric, scores: Iterable[Score]) -> Scale:
     return Scale(min(finite), max(finite) if max(finite) > min(finite) else min(finite) + 1)
 
 
-_NAMES_LISTED = 5
-
-
 def conclusions(comparison: ComparisonView) -> list[str]:
     """Say who is best on each metric, or among whom the samples cannot tell."""
     outcomes: dict[str, list[str]] = defaultdict(list)
@@ -68,12 +65,7 @@ def _outcome(comparison: ComparisonView, metric: str, best: list[str], scored: i
         pair.interval and not pair.is_clear and set(pair.statuses) == {"ok"} for pair in pairs
     )
     limit = f" {pairs[0].shortage}" if is_noise else ""
-    return f"we cannot tell{limit} which of {_some_of(best)} is best"
-
-
-def _some_of(models: list[str]) -> str:
-    """List the models. A count of the others takes the last place, and so is never one."""
-    return listed(models, _NAMES_LISTED - (len(models) > _NAMES_LISTED))
+    return f"we cannot tell{limit} which of {some_of(best)} is best"
 
 
 #: Up to this many models get figures, examples and a table of every pair.
