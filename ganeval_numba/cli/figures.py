@@ -52,6 +52,9 @@ def figures(
     Name NOTEBOOKS as 05, 05_metropolis_hastings or metropolis_hastings. With none, 01 to 07 run:
     the report's figures and numbers. The files written are listed on stdout.
     """
+    # If it can, jsonschema spends seconds loading this, to check IRIs. Notebooks need none checked.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
     from ganeval_numba.companion.runner.catalogue import select
     from ganeval_numba.companion.runner.parameters import parse_assignments, read_yaml
     from ganeval_numba.companion.runner.plan import plan_jobs

@@ -93,38 +93,31 @@ def _split_runs(
         waiting += 2
 
 
-def measure_blocks(
-    points: FloatArray, log_weights: FloatArray
-) -> tuple[tuple[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]:
-    """Return the ``(lows, highs)`` and ``(starts, radii)`` of ``log2_kernel_sums``."""
-    lows, highs = np.empty((2, points.shape[2], len(points)))
-    starts, radii = np.empty_like(log_weights), np.empty(len(points))
-    _measure(points, log_weights, lows, highs, starts, radii)
-    return (lows, highs), (starts, radii)
+class Blocks:
+    """Weighted points in blocks of ``size`` near neighbours, the last padded with weightless ones.
 
+    Attributes
+    ----------
+    order
+        The rows that fill the blocks, before the padding.
+    points : (blocks, size, axes)
+    log_weights, squares : (blocks, size)
+        Each point's weight as a logarithm to base 2, and its squared length.
+    log_masses, radii : (blocks,)
+        Each block's total weight likewise, and its greatest length.
+    boxes : (blocks, axes, 2)
+        Each block's lowest and highest coordinates.
+    """
 
-@kernel(allocates=False)
-def _measure(
-    points: FloatArray,
-    log_weights: FloatArray,
-    lows: FloatArray,
-    highs: FloatArray,
-    starts: FloatArray,
-    radii: FloatArray,
-) -> None:
-    blocks, rows, axes = points.shape
-    for block in range(blocks):
-        for axis in range(axes):
-            low, high = np.inf, -np.inf
-            for row in range(rows):
-                value = points[block, row, axis]
-                low, high = value if value < low else low, value if value > high else high
-            lows[axis, block], highs[axis, block] = low, high
-        greatest = 0.0
-        for row in range(rows):
-            square = 0.0
-            for axis in range(axes):
-                square += points[block, row, axis] * points[block, row, axis]
-            starts[block, row] = log_weights[block, row] - square
-            greatest = square if square > greatest else greatest
-        radii[block] = np.sqrt(greatest)
+    def __init__(self, points: FloatArray, weights: FloatArray, size: int) -> None:
+        self.order = block_order(points, size)
+        padding = 0, -len(points) % size
+        rows = points.take(np.pad(self.order, padding, "edge"), axis=0)
+        self.points = rows.reshape(-1, size, points.shape[1])
+        weights = np.pad(weights[self.order], padding).reshape(-1, size)
+        with np.errstate(divide="ignore", over="ignore"):
+            self.log_weights, self.log_masses = np.log2(weights), np.log2(weights.sum(axis=1))
+            self.squares = np.einsum("bpa,bpa->bp", self.points, self.points)
+        self.radii = np.sqrt(self.squares.max(axis=1))
+        by_place = np.ascontiguousarray(self.points.swapaxes(0, 1))  # long loops, for few axes too
+        self.boxes = np.stack([by_place.min(axis=0), by_place.max(axis=0)], axis=-1)

@@ -1,4 +1,4 @@
-"""A few values side by side in vector registers, for the innermost loops of matrix products.
+"""A few values side by side in vector registers, for the innermost loops of the kernels.
 
 LLVM vectorises only an innermost loop. A product needs vectors across one loop and running sums
 across another, so without this type each sum would be stored and loaded again at every step.
@@ -18,13 +18,25 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
+from ganeval_numba.kernels.jit import subroutine
+
 Lanes: TypeAlias = Any
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 #: Two registers' worth. Four sums of this size keep the processor busy, and still fit in it.
 BYTES = 128 if "+avx512bw" in _FEATURES else 64
-#: The width of a small network's hidden layer.
+#: The width of a small network's hidden layer, and of a kernel's footprint on a lattice.
 UNITS = 32
+
+# 2 ** x on [−1/2, 1/2], to a relative error of 2e-12.
+_C0, _C1, _C2, _C3, _C4, _C5, _C6, _C7, _C8 = (
+    float(coefficient.real)
+    for coefficient in np.polynomial.Chebyshev.interpolate(np.exp2, 8, domain=(-0.5, 0.5))
+    .convert(kind=np.polynomial.Polynomial)
+    .coef
+)
+# Adding this rounds to a whole number, and leaves in the low bits what an exponent field holds.
+_ROUNDER = 1.5 * 2.0**52 + 1023
 
 
 def load(values: NDArray[Any], at: int) -> Lanes:
@@ -50,6 +62,28 @@ def total(lanes: Lanes) -> Any:
 def magnitudes(lanes: Lanes) -> Lanes:
     """Return the lanes without their signs."""
     return np.abs(lanes)
+
+
+def larger(lanes: Lanes, other: Any) -> Lanes:
+    """Return the larger value in each lane. ``other`` may be one number, and it replaces a NaN."""
+    return np.where(lanes > other, lanes, other)
+
+
+@subroutine(inline=True)
+def exp2(lanes: Lanes) -> Lanes:
+    """Return 2 ** x for float64s below 1000, and never less than 2 ** −1000."""
+    x = larger(lanes, -1000.0)
+    rounded = x + _ROUNDER
+    f = x - (rounded - _ROUNDER)
+    f2 = f * f
+    even = (((f2 * _C8 + _C6) * f2 + _C4) * f2 + _C2) * f2 + _C0
+    odd = ((f2 * _C7 + _C5) * f2 + _C3) * f2 + _C1
+    return (odd * f + even) * _low_bits_as_exponent(rounded)
+
+
+def _low_bits_as_exponent(lanes: Lanes) -> Lanes:
+    """Return the float64s whose sign and exponent are the twelve lowest bits of these."""
+    return (lanes.view(np.uint64) << 52).view(np.float64)
 
 
 class _LanesType(types.Type):
@@ -90,6 +124,8 @@ type_callable(store)(lambda _: lambda values, at, lanes: types.none)
 type_callable(load_units)(lambda _: lambda values, at: _LanesType(values.dtype, UNITS))
 type_callable(total)(lambda _: lambda lanes: lanes.element)
 type_callable(magnitudes)(lambda _: lambda lanes: lanes)
+type_callable(larger)(lambda _: lambda lanes, other: lanes)
+type_callable(_low_bits_as_exponent)(lambda _: lambda lanes: lanes)
 
 
 @lower_builtin(load, types.Array, types.int64)
@@ -120,6 +156,20 @@ def _total(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _magnitudes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     (lanes,), zero = arguments, ir.Constant(arguments[0].type, None)
     return builder.select(builder.fcmp_ordered("<", lanes, zero), builder.fsub(zero, lanes), lanes)
+
+
+@lower_builtin(larger, _LanesType, types.Any)
+def _larger(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    lanes, other = arguments[0], _spread(builder, arguments[1], arguments[0])
+    return builder.select(builder.fcmp_ordered(">", lanes, other), lanes, other)
+
+
+@lower_builtin(_low_bits_as_exponent, _LanesType)
+def _shift_to_exponent(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    (lanes,) = arguments
+    bits = builder.bitcast(lanes, ir.VectorType(ir.IntType(64), lanes.type.count))
+    shifted = builder.shl(bits, _spread(builder, ir.IntType(64)(52), bits))
+    return builder.bitcast(shifted, lanes.type)
 
 
 def _define(function: Callable[..., Any], instruction: str) -> None:

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from ganeval_numba.base.checks import FloatArray, IntArray, as_array_pair, as_count, as_samples
 from ganeval_numba.kernels import tiles as kernels
+from ganeval_numba.kernels.threads import in_threads
 from ganeval_numba.pairwise.tiles import PointSet, Tile, sweep
 
 # Candidates kept beyond the k wanted. With these, rounding rarely leaves a row unsettled.
@@ -131,18 +132,13 @@ class NeighbourSearch:
         queries, references = self.queries, self.references
         distances, groups = _empty_lists(len(queries.rows), self._wanted)
         settled = np.zeros(len(queries.rows), dtype=bool)
-        kernels.confirm_shortlists(
-            queries.points,
-            queries.rows,
-            references.points,
-            references.rows,
-            self._units,
-            self._bounds,
-            self._candidates,
-            distances,
-            groups,
-            settled,
-        )
+
+        def confirm(run: slice) -> None:
+            sides = queries.points, queries.rows[run], references.points, references.rows
+            lists = self._bounds[run], self._candidates[run], distances[run], groups[run]
+            kernels.confirm_shortlists(*sides, self._units, *lists, settled[run])
+
+        in_threads(confirm, len(settled), steps_each=self._wanted * queries.points.shape[1])
         unsettled = np.flatnonzero(~settled)
         if len(unsettled):
             distances[unsettled], groups[unsettled] = self._search_exactly(queries.pick(unsettled))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from ganeval_numba.base.checks import FloatArray, IntArray
-from ganeval_numba.kernels.resampling import run_chain
+from ganeval_numba.sampling.resampling import metropolis_hastings
 
 METHODS = ("balanced", "rejection", "mh")
 LOWEST_ACCEPTANCE = 0.02
@@ -95,8 +95,7 @@ def select(
 ) -> Selection:
     """Resample, lowering the cap as far as it takes to accept ``fewest`` rows, or ``n``."""
     # A row is kept with chance min(1, ratio / cap) if its log ratio and its slack reach the cap.
-    slack = rng.standard_exponential(len(log_ratios))
-    reach = log_ratios + slack
+    reach = log_ratios + rng.standard_exponential(len(log_ratios))
     needed = max(fewest, n if n and method == "rejection" else 0)
     log_cap = min(log_cap, float(np.partition(reach, -needed)[-needed]))
     kept = np.flatnonzero(reach >= log_cap)
@@ -104,11 +103,11 @@ def select(
         indices = kept if n is None else np.sort(rng.choice(kept, n, replace=False))
         return Selection(indices, kept, log_cap, len(kept) / len(reach))
 
-    # The chain moves to a kept row from any state, and so forgets its past there: those states
-    # are independent draws. It starts at one, and needs no burn-in. Files may be sorted: shuffle.
+    # The kept rows are independent draws from the chain's target. It starts at one, and so needs
+    # no burn-in. Files may be sorted: shuffle.
     order = rng.permutation(np.flatnonzero(np.isfinite(reach)))
     order = np.roll(order, -int(np.argmax(reach[order] >= log_cap)))
-    accepted, states = np.empty(len(order), dtype=bool), np.empty(len(order), dtype=np.int64)
-    run_chain(np.minimum(log_ratios, log_cap)[order], slack[order], 0, 0, accepted, states)
+    chain = metropolis_hastings(np.minimum(log_ratios, log_cap)[order], "exact", rng)
+    states = chain.indices
     thinned = states if n is None else states[np.arange(n) * len(states) // n]
-    return Selection(np.sort(order[thinned]), kept, log_cap, float(accepted.mean()))
+    return Selection(np.sort(order[thinned]), kept, log_cap, chain.acceptance_rate)

@@ -60,23 +60,32 @@ def grid_of(xs, ys):
 
 @given(
     seed=st.integers(0, 2**32),
-    width=st.sampled_from([0.02, 0.2, 5.0]),
-    reach=st.sampled_from([1, 6, 100]),
+    features=st.sampled_from([1, 2]),
+    width=st.sampled_from([0.002, 0.02, 0.2, 5.0]),
+    reach=st.sampled_from([0, 1, 6, 1e6]),
     weight_range=st.sampled_from([0, 100]),
     offset=st.sampled_from([0, 1e9]),
+    law=st.sampled_from(["standard_normal", "standard_cauchy"]),
 )
-def test_uneven_shuffled_grids_agree_with_brute_force(seed, width, reach, weight_range, offset):
+def test_the_lattice_agrees_with_brute_force(
+    seed, features, width, reach, weight_range, offset, law
+):
     rng = np.random.default_rng(seed)
-    samples = offset + rng.normal(size=(rng.integers(1, 200), 2))
-    lines = (offset + rng.uniform(-reach, reach, rng.integers(32, 80)) for _ in "xy")
-    points = rng.permutation(grid_of(*lines))[50:]
+    samples = offset + getattr(rng, law)((rng.integers(1, 200), features))
+    points = np.vstack([samples, offset + rng.uniform(-reach, reach, (500, features))])
     weights = np.exp(weight_range * rng.uniform(-3, 0, len(samples)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kde_module, "_GRID_CENTRES", 0)
+        patch.setattr(kde_module, "_PAIRS_PER_LATTICE_POINT", 0)
         found = ge.GaussianKDE(samples, width, weights=weights).logpdf(points)
-    np.testing.assert_allclose(
-        found, brute_force(samples, points, width, weights), rtol=1e-13, atol=1e-9
-    )
+    expected = brute_force(samples, points, width, weights)
+    np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-9)
+
+
+def test_queries_with_nothing_at_their_median_are_exact():
+    rng = np.random.default_rng(0)
+    samples, points = rng.normal(np.tile([[0, 1e3], [1e3, 0], [-1e3, -1e3]], (2, 500, 1)))
+    found = ge.GaussianKDE(samples, 0.5).logpdf(points)
+    np.testing.assert_allclose(found, brute_force(samples, points, 0.5), rtol=0, atol=1e-9)
 
 
 def test_a_large_sample_on_a_grid_is_exact_on_any_number_of_threads(monkeypatch):

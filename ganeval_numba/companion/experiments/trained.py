@@ -35,8 +35,16 @@ class _Storable(Protocol):
 _Model = TypeVar("_Model", bound=_Storable)
 
 
+class _BeingTrainedError(Exception):
+    """Another process is training the model, and the caller would rather not wait."""
+
+
 def cached_model(
-    description: list[Any], train: Callable[[], _Model], load: Callable[[Path], _Model]
+    description: list[Any],
+    train: Callable[[], _Model],
+    load: Callable[[Path], _Model],
+    *,
+    wait: bool = True,
 ) -> _Model:
     """Return ``train()``, from the cache unless it is absent or damaged.
 
@@ -46,8 +54,14 @@ def cached_model(
     key = _key(description)
     path = cache_directory("models") / f"{key}.npz"
     with ExitStack() as held:
-        with suppress(OSError):  # a read-only cache can still be read
-            held.enter_context(_lock(key))
+        if not path.exists():
+            try:
+                lock = FileLock(cache_directory("locks") / key, blocking=wait)
+                held.enter_context(lock)
+            except Timeout as error:
+                raise _BeingTrainedError from error
+            except OSError:  # a read-only cache costs only repeated work
+                pass
         with suppress(Exception):  # a damaged archive can fail in many ways, and none matters here
             return load(path)
         with one_thread():  # the thread count can change a product's last bits
@@ -59,24 +73,9 @@ def cached_model(
         return model
 
 
-def is_being_trained(description: list[Any]) -> bool:
-    """Say whether another process is training this model."""
-    key = _key(description)
-    try:
-        with _lock(key).acquire(timeout=0):
-            return False
-    except OSError as error:
-        cached = (cache_directory("models") / f"{key}.npz").exists()
-        return isinstance(error, Timeout) and not cached
-
-
 def _key(description: list[Any]) -> str:
     # Hashed as text, since a pickle also depends on which equal strings are one object.
     return joblib.hash([description, _training_code(), repr(fingerprint())])
-
-
-def _lock(key: str) -> FileLock:
-    return FileLock(cache_directory("locks") / key)
 
 
 @cache
@@ -145,6 +144,7 @@ def trained_gan(
     labels: ArrayLike | None = None,
     *,
     progress: bool = True,
+    wait: bool = True,
 ) -> GAN:
     """Return ``train_gan(data, config, seed)``, from the cache unless it is absent or damaged."""
     samples, seed = as_samples(data, "data"), as_count(seed, "seed", minimum=0)
@@ -152,9 +152,10 @@ def trained_gan(
     # Seed searches expect collapses and judge each run themselves, as they must a cached one.
     with ignoring(CollapseWarning):
         return cached_model(
-            _description(samples, config, seed, classes),
+            [samples, classes, json.dumps(asdict(config)), seed],
             lambda: train_gan(samples, config, seed, labels=classes, progress=progress),
             GAN.load,
+            wait=wait,
         )
 
 
@@ -164,26 +165,18 @@ def converged_gan(
     """Train on the report's data from ``seed`` upward, and return the first run that converges."""
     data, config = as_samples(report_dataset(), "data"), config or GANConfig()
     seeds = range(as_count(seed, "seed", minimum=0), seed + as_count(max_tries, "max_tries"))
-
-    def busy(candidate: int) -> bool:
-        return is_being_trained(_description(data, config, candidate))
-
     for tries, candidate in enumerate(seeds, start=1):
         # Two notebooks that search together take the seeds in pairs, one each.
-        following = candidate + 1
-        if tries % 2 and following in seeds and busy(candidate) and not busy(following):
-            with suppress(DivergenceError):  # it only matters if the search gets that far
-                trained_gan(data, config, following)
-        gan = trained_gan(data, config, candidate)
+        try:
+            gan = trained_gan(data, config, candidate, wait=tries % 2 == 0 or tries == len(seeds))
+        except _BeingTrainedError:
+            # Whether the next seed diverges only matters if the search gets that far.
+            with suppress(_BeingTrainedError, DivergenceError):
+                trained_gan(data, config, candidate + 1, wait=False)
+            gan = trained_gan(data, config, candidate)
         if convergence(gan, report_mixture()).converged:
             return ConvergedRun(gan, candidate, tries)
     raise InputError(
         f"None of the seeds {seed} to {seeds[-1]} met the convergence rule "
         f"({CONVERGENCE_RULE}). Raise max_tries or steps."
     )
-
-
-def _description(
-    samples: ArrayLike, config: GANConfig, seed: int, classes: ArrayLike | None = None
-) -> list[Any]:
-    return [samples, classes, json.dumps(asdict(config)), seed]

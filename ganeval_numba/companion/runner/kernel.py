@@ -22,6 +22,21 @@ _WATCH_OWNER = "__import__('ganeval_numba.base.concurrency').base.concurrency.ex
 _FORGET = "__import__('os').chdir({!r}); get_ipython().reset(new_session=True)"
 
 
+class _LastingClient(AsyncKernelClient):
+    """Stays connected from one notebook to the next, since each handshake idles for 0.2 s."""
+
+    _is_ready = False
+
+    def start_channels(self, *arguments: Any, **options: Any) -> None:
+        if not self._is_ready:
+            super().start_channels(*arguments, **options)
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        if not self._is_ready:
+            await super().wait_for_ready(timeout)
+            self._is_ready = True
+
+
 class Kernel(AsyncKernelManager):
     """Starts this Python with pinned arithmetic, whatever kernels are registered on the machine.
 
@@ -55,10 +70,11 @@ class Kernel(AsyncKernelManager):
         )
 
     def client(self, **options: Any) -> AsyncKernelClient:  # type: ignore[override]
-        """Return a new client for the next notebook. Papermill leaves it to us to close it."""
-        self._disconnect()
+        """Return the client for the next notebook. Papermill leaves it to us to close it."""
         self.is_blank = False
-        self._client = super().client(**options)
+        if self._client is None:
+            self.client_factory = _LastingClient
+            self._client = super().client(**options)
         return self._client
 
     def forget(self) -> None:
@@ -81,14 +97,10 @@ class Kernel(AsyncKernelManager):
 
     def close(self) -> None:
         """Shut down, and give a notebook that is still loaded time to close its files."""
-        self._disconnect()
-        if self.has_kernel:
-            run_sync(self.shutdown_kernel)(now=self.is_blank or self.was_stopped)
-
-    def _disconnect(self) -> None:
         if self._client is not None:
             self._client.stop_channels()
-            self._client = None
+        if self.has_kernel:
+            run_sync(self.shutdown_kernel)(now=self.is_blank or self.was_stopped)
 
 
 @contextmanager

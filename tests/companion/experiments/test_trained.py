@@ -113,3 +113,21 @@ def test_a_second_search_trains_the_next_seed_and_waits_for_the_first(monkeypatc
         first.result()
 
     assert seeds == [0, 1]
+
+
+def test_searches_that_start_together_never_wait_on_the_same_seed(monkeypatch):
+    both_arrived, both_training = threading.Barrier(2, timeout=60), threading.Barrier(2, timeout=60)
+
+    def train(data, config, seed, **options):
+        both_training.wait()
+        return ge.train_gan(data, config, seed, **options)
+
+    def search(_):
+        both_arrived.wait()
+        with pytest.raises(ge.InputError, match="None of the seeds 0 to 1"):
+            trained.converged_gan(CONFIG, max_tries=2)
+
+    monkeypatch.setattr(trained, "train_gan", train)
+    monkeypatch.setattr(trained, "one_thread", nullcontext)
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(search, range(2)))
