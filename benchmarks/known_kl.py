@@ -1,12 +1,13 @@
 """The reverse KL of mixed tables, on pairs of laws whose answer is known.
 
-The estimator was tuned on the pairs in ``known-kl/`` of ``GANEVAL_TEST_DATA``, and never on the
-three tables of statsmodels from which this script makes pairs.
+The estimator was tuned on the pairs in ``known-kl/`` of ``GANEVAL_TEST_DATA``. Of the tables from
+which this script makes pairs, three set the width of its interval, and three played no part.
 """
 
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 from outside import outside_folder, package_file
@@ -15,7 +16,12 @@ import ganeval_numba as ge
 from ganeval_numba.datasets.synthesisers import gan_rows, gaussian_copula, noisy_copies
 from ganeval_numba.datasets.table_laws import KnownTables, known_tables
 
-NEVER_TUNED_ON = ("anes96", "fair", "randhie")
+INTERVAL_TUNED_ON = [f"statsmodels/datasets/{n}/{n}.csv" for n in ("anes96", "fair", "randhie")]
+NEVER_TUNED_ON = [
+    "statsmodels/datasets/modechoice/modechoice.csv",
+    "plotnine/data/txhousing.csv",
+    "plotnine/data/mpg.csv",
+]
 #: Each synthesiser, and the families of the laws that are fitted to the table and to its output.
 MODELS = {
     "copula": (gaussian_copula, ("classes", "classes")),
@@ -25,12 +31,12 @@ MODELS = {
 }
 
 
-def untuned() -> Iterator[tuple[str, KnownTables]]:
+def made_from(files: list[str]) -> Iterator[tuple[str, KnownTables]]:
     """Yield a pair for each table and synthesiser."""
-    for name in NEVER_TUNED_ON:
-        table = ge.inputs.load_samples(
-            package_file(f"statsmodels/datasets/{name}/{name}.csv")
-        ).to_frame()
+    for file in files:
+        name, table = Path(file).stem, ge.inputs.load_samples(package_file(file)).to_frame()
+        if file in NEVER_TUNED_ON:  # two of them are sorted like sequences
+            table = table.sample(frac=1, random_state=0)
         for model, (synthesise, families) in MODELS.items():
             yield f"{name}, {model}", known_tables(table, synthesise(table, 5000), families)
 
@@ -57,5 +63,6 @@ def mark(pairs: Iterable[tuple[str, KnownTables]]) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ge.GanevalWarning)  # the synthesisers are meant to be poor
-    mark(untuned())
+    mark(made_from(NEVER_TUNED_ON))
+    mark(made_from(INTERVAL_TUNED_ON))
     mark(tuned())

@@ -118,7 +118,7 @@ class Score(Estimate):
     floor
         What real rows score in the model's place, or None.
     floor_rows
-        For the floor, how many rows served as real (0 if the metric uses none) and as generated.
+        The numbers of real rows (0 if it depends on none) and generated rows for which it holds.
     pvalue
         For a two-sample test, the p-value of the hypothesis that the distributions are equal.
     """

@@ -33,6 +33,8 @@ from ganeval_numba.metrics.novelty.copies import (
 _DOUBTFUL = 0.01
 # A floor is as noisy as a score or more, since it has fewer rows, and comes with no interval.
 _FLOOR_NOISE = math.sqrt(2)
+# A floor that was scaled to the score's sizes is only roughly right, and may be this much higher.
+_SCALED_FLOOR_SLACK = 2
 # Equal laws never put the low end of a divergence this far above its floor.
 _SURE_NATS = 0.1
 
@@ -64,7 +66,7 @@ def _judge(metric: Metric, score: Score) -> tuple[float, str] | None:
         return score.pvalue, f"{metric.name} has a p-value of {score.pvalue:.2g}"
     if score.floor is None or score.interval is None or score.status == "unreliable":
         return None
-    gap = score.value - score.floor
+    gap = score.value - score.floor * (_SCALED_FLOOR_SLACK if metric.floor_is_bias else 1)
     is_better = {"lower": gap < 0, "higher": gap > 0, "match": False}[metric.direction]
     low, high = score.interval
     # An interval that a bound cuts short says how noisy the score is only on its other side. The

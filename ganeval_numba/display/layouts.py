@@ -1,7 +1,6 @@
 """Cards and comparisons as tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ganeval_numba.base.results import Estimate, Score
@@ -29,10 +28,7 @@ def card_table(card: CardView, labels: Mapping[str, str]) -> Table:
     for title, members in card.sections().items():
         if shown := [name for name in members if name in labels]:
             rows.append([Cell(title)])
-            rows += [
-                _score_row(_with_fair_floor(card, name), card.metric(name), labels[name])
-                for name in shown
-            ]
+            rows += [_score_row(card[name], card.metric(name), labels[name]) for name in shown]
     header = ["Metric", "Value", "95 % interval", "p", "Floor", "Floor's rows"]
     legend = _key(map(card.metric, labels), [card[name] for name in labels])
     return Table(list(map(Cell, header)), rows, legend).without_empty_columns()
@@ -138,18 +134,6 @@ def difference_table(comparison: ComparisonView) -> Table:
     return Table(list(map(Cell, header)), rows, word_columns=["Verdict"])
 
 
-def _with_fair_floor(card: CardView, name: str) -> Score:
-    """Scale a floor that is all bias to the card's own sizes, since a table has no notes."""
-    score, sizes = card[name], (card.inputs["real"].rows, card.inputs["fake"].rows)
-    if not (card.metric(name).floor_is_bias and score.floor and score.floor_rows and all(sizes)):
-        return score
-    is_exact = "real" in card.settings.get("stored_moments", ()) and name == "fid"
-    bias = (not is_exact) / sizes[0] + 1 / sizes[1]
-    return replace(
-        score, floor=score.floor * bias / sum(1 / n for n in score.floor_rows), floor_rows=sizes
-    )
-
-
 def _score_row(score: Score, metric: Metric, label: str) -> list[Cell]:
     (number,) = digits.rounded([score])
     return [
@@ -179,7 +163,7 @@ def _standings(comparison: ComparisonView, metric: str) -> list[Cell]:
 
 
 def _floor(comparison: ComparisonView, metric: str) -> Cell:
-    score = _with_fair_floor(comparison.cards[comparison.ranking(metric)[0].model], metric)
+    score = comparison.cards[comparison.ranking(metric)[0].model][metric]
     if score.floor is None:
         return Cell()
     sizes = _floor_rows(score)

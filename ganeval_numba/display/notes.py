@@ -83,7 +83,7 @@ def key_to(cards: Iterable[CardView]) -> list[str]:
     if any(score.floor is not None for score in scores):
         key.append(
             "Compare each value with its floor, which is what real rows score in the model's "
-            "place. The floor's rows are the sizes of the sets on which it was measured."
+            "place. The floor's rows are the sizes of the sets for which it holds."
         )
     # A comparison shows no p-values.
     if not others and any(score.pvalue is not None for score in scores):

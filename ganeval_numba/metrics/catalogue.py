@@ -85,7 +85,8 @@ class Metric:
     unit_free
         Whether its value stays the same when a column of both sets is given other units.
     floor_is_bias
-        Whether a perfect model's score is all bias, which falls as 1 / rows.
+        Whether a perfect model's score is all bias, which falls as 1 / rows, or for ``"squares"``
+        as the root of that. The floor is then scaled to the sizes of the score's own sets.
     floor_is_exact
         Whether its floor is known from theory, and so adds no noise of its own.
     floor_suffices
@@ -365,6 +366,7 @@ _ROWS = (
         bounds=(0, inf),
         uncertainty="squares",
         takes=("rng",),
+        floor_is_bias=True,
     ),
     Metric(
         "neural_net_divergence",
@@ -403,6 +405,7 @@ _ROWS = (
         needs=_LABELLED,
         part="mean",
         detail="per_class_fid",
+        floor_is_bias=True,
     ),
     Metric(
         "two_sample_test",
@@ -428,6 +431,7 @@ _ROWS = (
         uncertainty="parts",
         takes=("permutations", "rng", "progress"),
         part="distance",
+        floor_is_bias=True,
     ),
     Metric(
         "classifier_test",

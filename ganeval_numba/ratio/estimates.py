@@ -97,7 +97,7 @@ MAX_CONDITIONAL_COLUMNS = 200
 # The truth may lie further above by what was put back, by the first share of what was read or the
 # second of what was read in relations, and by what columns read beyond the last, where a few real
 # rows decide the term.
-_UNLEARNT, _UNRELATED, _STEEP = 0.2, 0.5, 3.5
+_UNLEARNT, _UNRELATED, _STEEP = 0.2, 0.8, 3.5
 _OVERREAD = 0.1
 # The mixtures' tails may add so many nats to the log of the rows. Holding back more than the second
 # makes a lower bound, as does this share of rows beyond the other side's range.

@@ -18,6 +18,7 @@ from scipy.special import chdtri
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.data.rules import grid_step
 from ganeval_numba.data.table import Table
+from ganeval_numba.density.formulas import Formulas
 from ganeval_numba.density.maps import ColumnMaps, Shears, column_maps
 from ganeval_numba.density.student_mixture import (
     LARGEST,
@@ -29,7 +30,7 @@ from ganeval_numba.density.student_mixture import (
 from ganeval_numba.ratio.readings import Reading, Terms, depth_below_edge, js_terms
 from ganeval_numba.ratio.rows import Side
 
-_Map: TypeAlias = ColumnMaps | Shears
+_Map: TypeAlias = ColumnMaps | Formulas | Shears
 
 #: With fewer features, a mixture can afford to follow each bend itself.
 _FEATURES_FOR_SHEARS = 4
@@ -121,9 +122,8 @@ class SmoothColumns:
         points = self._points(pool)
         chosen = (rng.permutation(np.flatnonzero(side))[:rows] for side in (~is_fake, is_fake))
         real, fake = (Side(points[own], np.ones(len(own)), folds[own]) for own in chosen)
-        # A map would mix the conditions' part of the density with the rest.
-        of_real = _fit(real, None, may_map=not conditions)
-        self._fits = of_real, _fit(fake, of_real.maps, may_map=not conditions)
+        of_real = _fit(real, None, conditions)
+        self._fits = of_real, _fit(fake, of_real.maps, conditions)
         own = self._log_densities(self._fits[1], fake.rows, fake.folds)
         self._floor = np.quantile(own, _EDGE_SHARE)
 
@@ -181,8 +181,17 @@ def _read(side: Side, own: MixtureFit, other: MixtureFit, noise: float) -> Readi
     )
 
 
-def _fit(side: Side, real_maps: tuple[_Map, ...] | None, *, may_map: bool = True) -> MixtureFit:
-    _, maps, best = _choose_maps(side, real_maps) if may_map else (0, (), None)
+def _fit(side: Side, real_maps: tuple[_Map, ...] | None, conditions: int = 0) -> MixtureFit:
+    choice = _choose_maps(side, real_maps, conditions)
+    is_solved = any(isinstance(each, Formulas) for each in choice.maps)
+    if not is_solved and (formulas := Formulas.learn(side.rows, kept=conditions)).steps:
+        image, log_volumes = mapped(side, [formulas])
+        rest = _choose_maps(image, None, conditions)
+        held = side.in_fold[0]
+        gain = np.average(log_volumes[held], weights=side.weights[held])
+        score = float(rest.score + gain - formulas.parameters / side.size)
+        choice = max(choice, _Choice(score, (formulas, *rest.maps), rest.fit), key=_SCORE)
+    _, maps, best = choice
     side, log_volumes = mapped(side, maps)
     mixtures = grow_mixtures(side.rows, side.weights, side.folds, best)
     at_own = np.array([mixture.log_density(side.columns) for mixture in mixtures])
@@ -197,7 +206,7 @@ class _Choice(NamedTuple):
     fit: Scouted
 
 
-def _choose_maps(side: Side, real_maps: tuple[_Map, ...] | None) -> _Choice:
+def _choose_maps(side: Side, real_maps: tuple[_Map, ...] | None, conditions: int) -> _Choice:
     """Return the maps under which a mixture best predicts the first fold, and that mixture."""
     held, shared = side.in_fold[0], real_maps or ()
 
@@ -212,13 +221,15 @@ def _choose_maps(side: Side, real_maps: tuple[_Map, ...] | None) -> _Choice:
     best = tried(*shared, largest=LARGEST)
     # A map earns its place only if it needs no more components.
     size = best.fit.sizes[-1]
+    if conditions:  # these maps would mix the conditions' part of the density with the rest
+        return best
     if size > 1 and not shared and _are_gaussian_clusters(best.fit.mixture, side):
         return best
     if real_maps is None and side.rows.shape[1] >= _FEATURES_FOR_SHEARS:
         # The starts of a search need no fresh seed, and a fixed one lets the fit be remembered.
         shears = Shears.learn(side.rows, np.random.default_rng(0))
         best = max(best, tried(shears, largest=size), key=_SCORE) if shears.steps else best
-    sheared = [each for each in shared if isinstance(each, Shears)]
+    sheared = [each for each in shared if not isinstance(each, ColumnMaps)]
     normal, *longer = column_maps(mapped(side, sheared)[0].rows, side.weights)
     if (
         not normal.parameters

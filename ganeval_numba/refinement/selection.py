@@ -5,6 +5,7 @@ rows are kept, and a discriminator knows its highest ratios least well.
 """
 
 import math
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,8 +95,12 @@ def select(
     rng: np.random.Generator,
 ) -> Selection:
     """Resample, lowering the cap as far as it takes to accept ``fewest`` rows, or ``n``."""
+    order = np.arange(len(log_ratios))
+    if method != "rejection":  # files may be sorted
+        order = rng.permutation(np.flatnonzero(np.isfinite(log_ratios)))
     # A row is kept with chance min(1, ratio / cap) if its log ratio and its slack reach the cap.
-    reach = log_ratios + rng.standard_exponential(len(log_ratios))
+    same_slack, reach = deepcopy(rng), log_ratios.copy()
+    reach[order] += rng.standard_exponential(len(order))
     needed = max(fewest, n if n and method == "rejection" else 0)
     log_cap = min(log_cap, float(np.partition(reach, -needed)[-needed]))
     kept = np.flatnonzero(reach >= log_cap)
@@ -103,11 +108,9 @@ def select(
         indices = kept if n is None else np.sort(rng.choice(kept, n, replace=False))
         return Selection(indices, kept, log_cap, len(kept) / len(reach))
 
-    # The kept rows are independent draws from the chain's target. It starts at one, and so needs
-    # no burn-in. Files may be sorted: shuffle.
-    order = rng.permutation(np.flatnonzero(np.isfinite(reach)))
-    order = np.roll(order, -int(np.argmax(reach[order] >= log_cap)))
-    chain = metropolis_hastings(np.minimum(log_ratios, log_cap)[order], "exact", rng)
-    states = chain.indices
+    # The chain moves to a kept row from any state, and so forgets its past there: those states
+    # are independent draws. Its burn-in ends at the first.
+    chain = metropolis_hastings(np.minimum(log_ratios, log_cap)[order], "exact", same_slack)
+    states = chain.indices[np.argmax(reach[order] >= log_cap) :]
     thinned = states if n is None else states[np.arange(n) * len(states) // n]
     return Selection(np.sort(order[thinned]), kept, log_cap, chain.acceptance_rate)

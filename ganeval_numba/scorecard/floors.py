@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from math import inf
+from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from ganeval_numba.base.results import MethodNote, Score
+from ganeval_numba.base.results import Score
 from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.scorers import run, scorer_of
 from ganeval_numba.scorecard.sides import Plan, Scoring, Side
 
 _STREAM = 0  # apart from the streams of the intervals and the diagnosis
-_SLIGHT_BIAS = 0.1  # a floor under this share of the value cannot mislead
+# With fewer rows than this share of the features, the bias of a Fréchet distance falls only as
+# their root.
+_COVARIANCES, _SINGULAR_BELOW = ("fid", "per_class_fid"), 0.75
 
 
 class _Floor(NamedTuple):
@@ -57,7 +59,7 @@ class Floors:
         return (
             dict(scores)
             | {
-                row.name: _with_floor(scores[row.name], known[row.name], row, sizes[row])
+                row.name: _with_floor(scores[row.name], known[row.name], row, sizes[row], self.real)
                 for row in scored
             },
             [note for metric in scored for note in known[metric.name].notes],
@@ -97,17 +99,22 @@ class Floors:
         return floors
 
 
-def _with_floor(score: Score, floor: _Floor, metric: Metric, sizes: tuple[float, int]) -> Score:
+def _bias(metric: Metric, sizes: tuple[float, float], real: Side) -> float:
+    """Return a perfect model's score on so many rows, up to a constant factor."""
+    knee = _SINGULAR_BELOW * real.features.shape[1] if metric.name in _COVARIANCES else 0
+    if "real_labels" in metric.needs and real.samples.labels is not None:
+        knee *= len(np.unique(real.samples.labels))
+    total = sum(1 / max(rows, sqrt(rows * knee)) if rows < inf else 0 for rows in sizes)
+    return sqrt(total) if metric.uncertainty == "squares" else total
+
+
+def _with_floor(
+    score: Score, floor: _Floor, metric: Metric, sizes: tuple[float, int], real: Side
+) -> Score:
+    """Attach a floor. One that is all bias is scaled from half the rows to the score's own."""
     if floor.rows is None:
         return score.noted(f"It has no floor. {floor.reason}")
-    score = replace(score, floor=floor.value, floor_rows=floor.rows)
     if not (metric.floor_is_bias and floor.value and all(sizes)):
-        return score
-    bias = floor.value * sum(1 / rows for rows in sizes) / sum(1 / rows for rows in floor.rows)
-    note = (
-        f"With this many rows, even a perfect model would score about {bias:.3g}. Compare the "
-        "value with that number: the floor is higher, because it was measured on fewer rows."
-    )
-    rest = f"Minus what a perfect model would score, the value is {max(score.value - bias, 0):.3g}."
-    is_slight = floor.value < _SLIGHT_BIAS * score.value
-    return score.noted(MethodNote(note) if is_slight else note, MethodNote(rest))
+        return replace(score, floor=floor.value, floor_rows=floor.rows)
+    scaled = floor.value * _bias(metric, sizes, real) / _bias(metric, floor.rows, real)
+    return replace(score, floor=scaled, floor_rows=(0 if sizes[0] == inf else real.rows, sizes[1]))

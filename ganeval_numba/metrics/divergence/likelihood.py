@@ -125,12 +125,14 @@ def parzen_log_likelihood(
         width, notes = _validated_bandwidth(held_out, centres, candidates)
 
     mean = mean_estimate(GaussianKDE(centres, width).log_density(test))
-    if centres.shape[1] > math.log(len(centres)):
-        notes.append(
-            f"This smooths {len(centres):,} samples into a density, and so few cannot fill "
-            f"{centres.shape[1]} dimensions. The model's own log-likelihood may be far higher."
-        )
-    return ParzenEstimate(mean.value, mean.interval, tuple(notes), bandwidth=width)
+    found = ParzenEstimate(mean.value, mean.interval, tuple(notes), bandwidth=width)
+    if centres.shape[1] <= math.log(len(centres)):
+        return found
+    return found.noted(
+        f"Unreliable: this smooths {len(centres):,} samples into a density, and so few cannot fill "
+        f"{centres.shape[1]} dimensions. The model's own log-likelihood may be far higher.",
+        status="unreliable",
+    )
 
 
 def _validated_bandwidth(

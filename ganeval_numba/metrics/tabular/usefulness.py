@@ -1,7 +1,7 @@
 """Whether generated rows teach a predictor what real rows would."""
 
 from collections.abc import Hashable
-from math import exp, sqrt
+from math import exp, hypot, sqrt
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ from ganeval_numba.data.table import Column, Table, place_of
 MIN_ROWS, MAX_ROWS = 20, 10_000
 
 _FOLDS, _TREES_PER_FOLD = 5, 12
+# On the log scale: what a tail as long as a lognormal's needs, and where an interval says nothing.
+_UNSEEN_TAIL, _WIDEST = 2.0, 5.0
 _INPUT_LEVELS, _TARGET_LEVELS, _NUMBERED_CLASSES = 20, 50, 20
 
 
@@ -84,11 +86,8 @@ def usefulness_of(
     by_fold = np.array([forest.predict(inputs[0]) for forest in forests])
     losses = errors(by_fold.mean(axis=0))
     loss = losses.mean() / spreads.mean()
-    # The real rows' share of the error by the delta method, and the generated rows' by a jackknife.
-    variance = np.var(losses - loss * spreads, ddof=1) / len(losses) / spreads.mean() ** 2
-    variance += (_FOLDS - 1) * np.var([errors(fold).mean() / spreads.mean() for fold in by_fold])
-    # A mean of squared errors is skewed, and its logarithm less so.
-    factor = exp(stdtrit(MIN_ROWS, 0.975) * sqrt(variance) / loss) if loss else 1.0
+    by_forests = np.array([errors(fold).mean() / spreads.mean() for fold in by_fold])
+    factor = _error_factor(losses, spreads, by_forests) if loss else 1.0
 
     crossed = np.empty_like(by_fold[0])
     for fold, forest in enumerate(_forests(inputs[0], answers[0], generator, scale=3)):
@@ -100,6 +99,20 @@ def usefulness_of(
         floor=float(1 - errors(crossed).mean() / spreads.mean()),
         floor_rows=(len(losses), len(losses) * (_FOLDS - 1) // _FOLDS),
     )
+
+
+def _error_factor(losses: FloatArray, spreads: FloatArray, by_forests: FloatArray) -> float:
+    """Return the factor within which the unexplained share is known, by two jackknives.
+
+    A mean of squared errors is skewed, and its logarithm less so. In a long tail a few rows hold
+    most of the variance, and the sample may lack still larger ones.
+    """
+    loss = losses.mean() / spreads.mean()
+    by_rows = (losses.sum() - losses) / (spreads.sum() - spreads)
+    variance = sum((len(each) - 1) * each.var() for each in (by_rows, by_forests)) / loss**2
+    telling_rows = spreads.sum() ** 2 / np.sum(spreads**2)
+    margin = stdtrit(np.clip(telling_rows, 2, MIN_ROWS), 0.975) * sqrt(variance)
+    return exp(min(hypot(margin, _UNSEEN_TAIL / telling_rows), _WIDEST))
 
 
 def _task(real: Table, fake: Table, place: int) -> tuple[FloatArray, FloatArray]:
