@@ -62,7 +62,8 @@ class Formulas:
     @classmethod
     def learn(cls, rows: FloatArray, kept: int = 0) -> "Formulas":
         """Find the columns, other than the first ``kept``, that lie near a curved sheet."""
-        rows, steps = rows[:: -(-len(rows) // _MOST_ROWS)].copy(), []
+        rows = rows[:: -(-len(rows) // _MOST_ROWS)].copy()
+        steps: list[_Formula] = []
         free = list(range(kept, rows.shape[1])) if rows.shape[1] >= _FEWEST_FEATURES else []
         while free and len(steps) < _MOST_FORMULAS:
             # Each column's part that no linear formula of the others explains.

@@ -1,43 +1,56 @@
-"""The accept-or-reject pass over log density ratios.
+"""Accept-or-reject passes over log density ratios.
 
-A proposal is accepted with probability ``min(1, exp(log ratio − reference))``. Its slack, −log u,
-is a standard exponential, so nothing needs ``exp`` and no logit can overflow.
+A proposal is accepted with probability ``min(1, exp(log ratio − reference))``. The caller draws
+``slack = −log u``, a standard exponential, so no kernel needs ``exp`` and no logit can overflow.
 """
 
 import math
-
-import numpy as np
 
 from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray
 from ganeval_numba.kernels.jit import kernel
 
 
 @kernel(allocates=False)
-def decide(
+def run_chain(
     log_ratios: FloatArray,
-    reference: int,
-    is_chain: bool,
-    follows_proposals: bool,
-    rng: np.random.Generator,
+    slack: FloatArray,
+    start: int,
+    state: int,
     accepted: BoolArray,
-    output: IntArray,
+    states: IntArray,
 ) -> tuple[int, int]:
-    """Write the decisions and the output; return its length and its sum of squared repeats.
+    """Advance an independence chain over proposals ``start`` onward, recording its states.
 
-    A chain repeats its state on rejection, and that state is its reference. Otherwise the reference
-    stays the given proposal, unless it ``follows_proposals``. Drawing in here, with no branch on
-    the outcome, lets the processor decide one proposal while it draws for the next.
+    Returns the last state and the growth of the sum of squared holding times.
     """
-    state = count = squares = 0
-    for proposal in range(len(log_ratios)):
-        slack, ratio = rng.standard_exponential(), log_ratios[proposal]
-        moves = ratio + slack >= log_ratios[np.uint64(reference)]
-        if follows_proposals:  # only then can the reference be −∞ too
-            moves &= ratio > -math.inf
-        state += (proposal - state) & -int(moves)
-        reference = state if is_chain else proposal if follows_proposals else reference
-        accepted[proposal] = moves
-        output[np.uint64(count)] = state  # overwritten unless it is put out, which spares a branch
-        count += moves | is_chain
+    reference, squares = log_ratios[state], 0
+    for proposal in range(start, start + len(slack)):
+        moves = log_ratios[proposal] + slack[proposal - start] >= reference
+        state = proposal if moves else state
+        reference = log_ratios[proposal] if moves else reference
+        accepted[proposal], states[proposal] = moves, state
         squares += 2 * (proposal - state) + 1  # (m + 1)² − m²
-    return count, squares if is_chain else count
+    return state, squares
+
+
+@kernel(allocates=False)
+def filter_proposals(
+    log_ratios: FloatArray,
+    references: FloatArray,
+    slack: FloatArray,
+    start: int,
+    count: int,
+    accepted: BoolArray,
+    kept: IntArray,
+) -> int:
+    """Test proposals ``start`` onward against ``references``, which lines up with ``slack``.
+
+    Accepted ones are appended to the first ``count`` of ``kept``; returns the new count.
+    """
+    for offset in range(len(slack)):
+        proposal = start + offset
+        ratio = log_ratios[proposal]
+        accepted[proposal] = (ratio + slack[offset] >= references[offset]) & (ratio > -math.inf)
+        kept[count] = proposal  # overwritten unless accepted, which spares a branch
+        count += accepted[proposal]
+    return count

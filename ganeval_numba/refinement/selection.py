@@ -5,14 +5,13 @@ rows are kept, and a discriminator knows its highest ratios least well.
 """
 
 import math
-from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp
 
 from ganeval_numba.base.checks import FloatArray, IntArray
-from ganeval_numba.sampling.resampling import metropolis_hastings
+from ganeval_numba.kernels.resampling import run_chain
 
 METHODS = ("balanced", "rejection", "mh")
 LOWEST_ACCEPTANCE = 0.02
@@ -95,12 +94,9 @@ def select(
     rng: np.random.Generator,
 ) -> Selection:
     """Resample, lowering the cap as far as it takes to accept ``fewest`` rows, or ``n``."""
-    order = np.arange(len(log_ratios))
-    if method != "rejection":  # files may be sorted
-        order = rng.permutation(np.flatnonzero(np.isfinite(log_ratios)))
     # A row is kept with chance min(1, ratio / cap) if its log ratio and its slack reach the cap.
-    same_slack, reach = deepcopy(rng), log_ratios.copy()
-    reach[order] += rng.standard_exponential(len(order))
+    slack = rng.standard_exponential(len(log_ratios))
+    reach = log_ratios + slack
     needed = max(fewest, n if n and method == "rejection" else 0)
     log_cap = min(log_cap, float(np.partition(reach, -needed)[-needed]))
     kept = np.flatnonzero(reach >= log_cap)
@@ -109,8 +105,10 @@ def select(
         return Selection(indices, kept, log_cap, len(kept) / len(reach))
 
     # The chain moves to a kept row from any state, and so forgets its past there: those states
-    # are independent draws. Its burn-in ends at the first.
-    chain = metropolis_hastings(np.minimum(log_ratios, log_cap)[order], "exact", same_slack)
-    states = chain.indices[np.argmax(reach[order] >= log_cap) :]
+    # are independent draws. It starts at one, and needs no burn-in. Files may be sorted: shuffle.
+    order = rng.permutation(np.flatnonzero(np.isfinite(reach)))
+    order = np.roll(order, -int(np.argmax(reach[order] >= log_cap)))
+    accepted, states = np.empty(len(order), dtype=bool), np.empty(len(order), dtype=np.int64)
+    run_chain(np.minimum(log_ratios, log_cap)[order], slack[order], 0, 0, accepted, states)
     thinned = states if n is None else states[np.arange(n) * len(states) // n]
-    return Selection(np.sort(order[thinned]), kept, log_cap, chain.acceptance_rate)
+    return Selection(np.sort(order[thinned]), kept, log_cap, float(accepted.mean()))

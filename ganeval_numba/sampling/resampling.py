@@ -1,5 +1,6 @@
 """The report's two samplers, which pick among proposals whose log density ratios are known."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +17,11 @@ from ganeval_numba.base.checks import (
 )
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import ShowsAsText
-from ganeval_numba.kernels.resampling import decide
+from ganeval_numba.kernels.resampling import filter_proposals, run_chain
 
 RULES = ("printed", "released", "exact")
+
+_BATCH = 1 << 15  # random numbers are drawn a cacheful at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +98,16 @@ def metropolis_hastings(log_ratios: ArrayLike, rule: str = "exact", rng: Seed = 
         rest = metropolis_hastings(ratios[first:], rule, generator)
         accepted = np.append(np.zeros(first, bool), rest.accepted)
         return Draws(rest.indices + first, accepted, rest.effective_sample_size)
-    return _decide(ratios, 0, rule, generator)
+    if rule == "printed":
+        return _filter(ratios, _constant(ratios[0]), generator)
+    if rule == "released":
+        return _filter(ratios, lambda start: _previous(ratios, start), generator)
+    accepted, states = np.empty(len(ratios), dtype=bool), np.empty(len(ratios), dtype=np.int64)
+    state = squared_holding_times = 0
+    for start, slack in _slack_batches(len(ratios), generator):
+        state, growth = run_chain(ratios, slack, start, state, accepted, states)
+        squared_holding_times += growth
+    return Draws(states, accepted, len(ratios) ** 2 / squared_holding_times)
 
 
 def rejection_sample(log_ratios: ArrayLike, rng: Seed = 0) -> Draws:
@@ -114,7 +126,7 @@ def rejection_sample(log_ratios: ArrayLike, rng: Seed = 0) -> Draws:
     [0 2]
     """
     ratios = _checked(log_ratios)
-    return _decide(ratios, int(ratios.argmax()), "rejection", as_rng(rng))
+    return _filter(ratios, _constant(ratios.max()), as_rng(rng))
 
 
 def _checked(log_ratios: ArrayLike) -> FloatArray:
@@ -124,10 +136,28 @@ def _checked(log_ratios: ArrayLike) -> FloatArray:
     return ratios
 
 
-def _decide(ratios: FloatArray, reference: int, rule: str, rng: np.random.Generator) -> Draws:
-    accepted, output = np.empty(len(ratios), dtype=bool), np.empty(len(ratios), dtype=np.int64)
-    with rng.bit_generator.lock:  # NumPy takes it for each draw, and Numba does not
-        count, squares = decide(
-            ratios, reference, rule == "exact", rule == "released", rng, accepted, output
+def _filter(
+    ratios: FloatArray, references_from: Callable[[int], FloatArray], rng: np.random.Generator
+) -> Draws:
+    accepted, kept = np.empty(len(ratios), dtype=bool), np.empty(len(ratios), dtype=np.int64)
+    count = 0
+    for start, slack in _slack_batches(len(ratios), rng):
+        count = filter_proposals(
+            ratios, references_from(start), slack, start, count, accepted, kept
         )
-    return Draws(output[:count], accepted, count**2 / squares)
+    return Draws(kept[:count], accepted, float(count))
+
+
+def _constant(reference: float) -> Callable[[int], FloatArray]:
+    references = np.full(_BATCH, reference)
+    return lambda _: references
+
+
+def _previous(ratios: FloatArray, start: int) -> FloatArray:
+    return ratios[start - 1 :] if start else np.concatenate([ratios[:1], ratios[:_BATCH]])
+
+
+def _slack_batches(size: int, rng: np.random.Generator) -> Iterator[tuple[int, FloatArray]]:
+    buffer = np.empty(_BATCH)
+    for start in range(0, size, _BATCH):
+        yield start, rng.standard_exponential(out=buffer[: size - start])

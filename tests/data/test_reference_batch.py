@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -73,8 +74,9 @@ def test_one_run_takes_fid_from_the_statistics_and_the_rest_from_the_images():
     assert ge.fid(fake, real).value == pytest.approx(ge.fid(real, fake).value, rel=1e-12)
     assert card["fid_infinity"].value == ge.metrics.fid_infinity(exact, fake).value
     # The floor comes from the images, but the statistics add no bias of their own.
-    bias = card["fid"].floor / 90 / sum(1 / rows for rows in card["fid"].floor_rows)
-    assert f"about {bias:.3g}." in " ".join(card["fid"].notes)
+    assert card["fid"].floor_rows == (0, 90)
+    of_images = ge.evaluate(replace(real, whole_set=None), fake, metrics="fid")["fid"].floor
+    assert card["fid"].floor == pytest.approx(of_images / 90 / (1 / 90 + 1 / real.rows))
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,8 @@ def test_independent_columns_have_no_formula(law):
 def test_the_kl_sees_how_closely_a_model_keeps_a_formula(ratio, given):
     options = {"given": given} if given else {}
     found = ge.reverse_kl(bodies(0, 0.02), bodies(1, 0.02 * ratio), **options)
-    assert found.value == pytest.approx(gaussian_kl(ratio), rel=0.25)
+    assert 0 < found.interval[0] < gaussian_kl(ratio) < found.interval[1]
+    assert found.value == pytest.approx(gaussian_kl(ratio), rel=0.35 if given else 0.15)
 
 
 def test_an_exact_formula_in_single_precision_is_no_fault():

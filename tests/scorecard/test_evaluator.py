@@ -225,13 +225,22 @@ def test_training_rows_passed_as_real_are_noticed():
 
 
 @pytest.mark.parametrize(("rows", "biased"), [(100, 21.3), (1000, 2.25), (10_000, 0.23)])
-def test_fid_of_equal_laws_stands_beside_its_floor_and_its_bias(rows, biased):
+def test_fid_of_equal_laws_stands_beside_a_floor_for_its_own_size(rows, biased):
     real, fake = (R(seed).normal(size=(rows, 64)) for seed in (0, 1))
     score = ge.evaluate(real, fake, metrics="fid")["fid"]
     assert score.value == pytest.approx(biased, rel=0.1)
-    assert score.floor_rows == (rows // 2, rows // 2)
-    assert score.floor == pytest.approx(2 * biased, rel=0.15)
-    assert f"would score about {score.floor / 2:.3g}." in score.notes[0]
+    assert score.floor_rows == (rows, rows)
+    assert score.floor == pytest.approx(biased, rel=0.15)
+
+
+@pytest.mark.parametrize(("real_rows", "fake_rows"), [(80, 80), (600, 600), (300, 1200)])
+def test_a_perfect_model_scores_about_each_scaled_floor(real_rows, fake_rows):
+    real, fake = R(0).normal(size=(real_rows, 128)), R(1).normal(size=(fake_rows, 128))
+    labels = {"real_labels": np.arange(real_rows) % 2, "fake_labels": np.arange(fake_rows) % 2}
+    names = "fid,per_class_fid,cmmd,energy_test,sliced_wasserstein"
+    card = ge.evaluate(real, fake, metrics=names, intervals=False, floors=True, **labels)
+    ratios = {name: score.value / score.floor for name, score in card.items()}
+    assert ratios == pytest.approx(dict.fromkeys(names.split(","), 1), rel=0.3)
 
 
 def test_identical_rows_score_one_with_a_note():
