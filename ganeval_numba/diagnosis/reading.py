@@ -399,14 +399,14 @@ def _on_copying(findings: list[Finding], otherwise: str, real: Samples, setting:
         for each in findings
         if each.fault in DISCLOSURES
     ]
-    told = [text[0].lower() + text[1:] for text in told]
+    told = [words.continued(text) for text in told]
     sentence = f"The model discloses real data: {'; '.join(told[:3])}." if told else otherwise
     if not setting.identical:
         return sentence
     names = words.listed([words.name(real.cells.columns[place]) for place in setting.identical])
     verb = "holds" if len(setting.identical) == 1 else "hold"
     held = f"{names} {verb} the real values, row for row, so the rest was scored given those"
-    return words.sentence(f"{held}; {sentence[0].lower()}{sentence[1:-1]}")
+    return words.sentence(f"{held}; {words.continued(sentence[:-1])}")
 
 
 def _about_identifiers(real: Table, findings: list[Finding]) -> list[str]:

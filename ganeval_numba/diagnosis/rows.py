@@ -106,7 +106,7 @@ def name_row_faults(
     elsewhere = [
         replace(
             each,
-            evidence=f"Elsewhere, {each.evidence[0].lower()}{each.evidence[1:]}",
+            evidence=f"Elsewhere, {words.continued(each.evidence)}",
             size=min(each.size or first.size, first.size),
         )
         for each in further

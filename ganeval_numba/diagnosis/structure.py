@@ -60,7 +60,7 @@ def about_the_rest(findings: list[Finding], given: set[str], trended: set[str]) 
     for each in findings:
         if names := [words.called(name) for name in each.columns if name in trended]:
             less = f"Less what the given columns predict of {words.listed(names)}, "
-            each = replace(each, evidence=f"{less}{each.evidence[0].lower()}{each.evidence[1:]}")
+            each = replace(each, evidence=f"{less}{words.continued(each.evidence)}")
         if not each.columns or not given.issuperset(each.columns):
             kept.append(each)
     return kept

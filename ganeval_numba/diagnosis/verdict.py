@@ -36,7 +36,7 @@ def verdict(
     worst = next((each for each in faults if each.fault != "different"), faults[0])
     which = "The fault found" if len(faults) == 1 else f"The largest of {len(faults)} faults"
     which = which if worst is faults[0] else "The largest fault that could be located"
-    title, evidence = (text[0].lower() + text[1:] for text in (worst.headline, worst.evidence))
+    title, evidence = map(words.continued, (worst.headline, worst.evidence))
     share = f", in about {words.percent(worst.size)} of the {unit}," if worst.size else ""
     # Evidence about one column opens with its name, and so says all that the title does. So
     # does that of a difference which was not located.

@@ -92,6 +92,11 @@ def sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
+def continued(text: str) -> str:
+    """Return a sentence without its capital, to follow other words."""
+    return f"{text[0].lower()}{text[1:]}"
+
+
 def first_sentence(text: str) -> str:
     """Return a text up to its first full stop outside quotation marks."""
     found = re.match(r"(?:'[^']*'(?!\w)|.)*?\.(?= |$)", text)

@@ -63,6 +63,7 @@ def test_a_note_that_matters_for_one_model_is_shown_once_for_all(card):
     assert select_notes(cards).notes.count("Mind.") == 1
 
 
+@pytest.mark.parametrize("command", ["score real.npy a.npy", "compare real.npy a.npy b.npy"])
 def test_the_command_line_prints_all_notes_on_request(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, rows in {"real": REAL, "a": FAKE, "b": FAKE + 1}.items():

@@ -168,13 +168,16 @@ def reverse_kl(
     >>> low < 0.5 < high
     True
     """
-    options: dict[str, Any] = {
-        "given": given,
-        "sequence": sequence,
-        "weights": weights,
-        "chain": chain,
-    }
-    return estimate_divergences(real, fake, method=method, rng=rng, **options).reverse_kl
+    return estimate_divergences(
+        real,
+        fake,
+        method=method,
+        given=given,
+        sequence=sequence,
+        weights=weights,
+        chain=chain,
+        rng=rng,
+    ).reverse_kl
 
 
 def forward_kl(real: Source, fake: Source, **options: Any) -> Estimate:

@@ -77,6 +77,7 @@ def test_parzen_is_close_in_two_dimensions_and_says_when_it_cannot_be():
         found = parzen_log_likelihood(real, fake, validation=validation)
         errors.append(found.value - marginal.log_density(real).mean())
         notes.append(found.notes)
+        assert found.status == ("ok" if features == 2 else "unreliable")
     assert abs(errors[0]) < 0.05
     assert errors[1] < -3
     assert notes[0] == ()

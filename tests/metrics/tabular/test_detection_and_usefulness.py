@@ -68,3 +68,16 @@ def test_usefulness_skips_gaps_in_the_target_and_survives_a_lost_class(people):
 def test_impossible_tasks_are_refused(call, message, people):
     with pytest.raises(InputError, match=message):
         call(people(40, 0))
+
+
+@pytest.mark.slow
+def test_the_interval_of_usefulness_holds_for_a_long_tailed_target():
+    rng = np.random.default_rng(0)
+
+    def draw():
+        a, b, noise = rng.normal(size=(3, 300))
+        return pd.DataFrame({"a": a, "b": b, "y": np.exp(1.3 * a + 0.6 * b + 0.8 * noise)})
+
+    scores = [usefulness(draw(), draw(), "y") for _ in range(40)]
+    mean = np.mean([score.value for score in scores])
+    assert sum(score.interval[0] <= mean <= score.interval[1] for score in scores) >= 36
