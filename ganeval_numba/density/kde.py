@@ -184,8 +184,8 @@ class GaussianKDE:
         shares = as_weights(given, "weights", size=len(rows))
         if not shares.all():
             rows, shares = rows[shares > 0], shares[shares > 0]
-        # Averaging offsets from a row leaves a constant column exactly zero once centred.
-        self._mean = rows[0] + shares @ (rows - rows[0])
+        # About a median, one far outlier costs the other rows no digits.
+        self._origin = np.quantile(rows[:: 1 + len(rows) // 256], 0.5, axis=0, method="lower")
         self._features = rows.shape[1]
         self._root: FloatArray | None = None
         self._whitening: FloatArray | None = None
@@ -193,7 +193,8 @@ class GaussianKDE:
         log_volume = 0.0
         if isinstance(bandwidth, str):
             rule = as_choice(bandwidth, "bandwidth, unless a number,", _RULES)
-            self._root, self._whitening = _covariance_roots(rows - self._mean, shares)
+            offsets = rows - self._origin  # exactly zero in a constant column
+            self._root, self._whitening = _covariance_roots(offsets - shares @ offsets, shares)
             self._width = _bandwidth_factor(
                 rule, rows, self._standardise(rows), shares, as_rng(rng)
             )
@@ -224,7 +225,7 @@ class GaussianKDE:
     def _standardise(self, rows: FloatArray) -> FloatArray:
         """Move to the coordinates in which the kernel is a standard normal."""
         with np.errstate(over="ignore", invalid="ignore"):
-            scaled = rows - self._mean
+            scaled = rows - self._origin
             if self._whitening is not None:
                 scaled = scaled @ self._whitening
             scaled /= self._width

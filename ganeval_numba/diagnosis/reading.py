@@ -31,7 +31,7 @@ from ganeval_numba.metrics.novelty.copies import (
 
 # A p-value this small bars an all-clear, though it is too large for a finding.
 _DOUBTFUL = 0.01
-# A floor is as noisy as a score or more, since it has fewer rows, and comes with no interval.
+# A floor is measured on fewer rows than a score, and comes with no interval.
 _FLOOR_NOISE = math.sqrt(2)
 # A floor that was scaled to the score's sizes is only roughly right, and may be this much higher.
 _SCALED_FLOOR_SLACK = 2
@@ -367,7 +367,7 @@ def _read_copies(
     if audit is not None and audit.leaks and not findings:
         if audit.pvalue <= AUDIT_LEVEL:
             findings = [
-                Finding("leak", audit.evidence, LEAST_PVALUE, (), audit.value - audit.floor)
+                Finding("leak", audit.evidence, LEAST_PVALUE, (), abs(audit.value - audit.floor))
             ]
         else:
             doubts.append(audit.evidence)

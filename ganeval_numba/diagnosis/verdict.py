@@ -13,6 +13,8 @@ _GRADES = (
     (0.9, "are fairly easy to tell from real ones"),
     (1.0, "are easy to tell from real ones"),
 )
+# A precision or a recall this far under its floor outweighs the first of those.
+_FAR_BELOW = 0.1
 
 
 def verdict(
@@ -25,6 +27,8 @@ def verdict(
 ) -> str:
     """Put the sentences together. ``opening`` stands first if nothing is wrong with the samples."""
     faults = [each for each in findings if each.fault not in DISCLOSURES]
+    if _is_classifier_blind(scores):
+        scores = {name: score for name, score in scores.items() if name != "detection"}
     measured = _measured(scores, unit)
     if not faults:
         return " ".join(filter(None, [opening, measured and words.sentence(measured), on_copying]))
@@ -48,6 +52,20 @@ def verdict(
             f"{which}{share} is that {words.first_sentence(told)}",
             on_copying,
         ]
+    )
+
+
+def _is_classifier_blind(scores: Mapping[str, Score]) -> bool:
+    """Whether it calls the samples close to real ones, though their neighbours show otherwise."""
+    area, shares = scores.get("detection"), (scores.get(name) for name in ("precision", "recall"))
+    return (
+        area is not None
+        and area.value <= _GRADES[0][0]
+        and any(
+            each.interval[1] < each.floor - _FAR_BELOW
+            for each in shares
+            if each and each.status == "ok" and each.interval and each.floor
+        )
     )
 
 

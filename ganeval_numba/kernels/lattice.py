@@ -1,4 +1,4 @@
-"""Sums of Gaussian kernels in the plane, in time proportional to the number of points.
+"""Sums of Gaussian kernels on a line or in the plane, in time proportional to the number of points.
 
 A Gaussian is the convolution of two narrower ones, and a lattice z of spacing h integrates that
 almost exactly. Along each axis, by Poisson's summation formula,

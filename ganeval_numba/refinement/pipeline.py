@@ -28,7 +28,6 @@ from ganeval_numba.data.sets import Reader, check_rows
 from ganeval_numba.data.table import Table, aligned, numbers_the_rows, some_rows
 from ganeval_numba.metrics.divergence.divergences import KLEstimate, divergences_of
 from ganeval_numba.metrics.divergence.report_metric import ReportDivergences, report_divergences
-from ganeval_numba.models.gan import GAN
 from ganeval_numba.ratio.cells import is_smooth
 from ganeval_numba.ratio.estimates import MAX_FEATURES, MIN_ROWS
 from ganeval_numba.ratio.rows import MAX_ROWS
@@ -150,7 +149,7 @@ def refine(
         wanted = math.ceil((n + 4 * math.sqrt(n)) * len(pool) / plan.natural)
         if pool.grow(wanted, generator):
             plan = _make_plan(sets, pool, at_real, seed)
-    if held_out is None and (logits is not None or isinstance(fake, GAN)):
+    if held_out is None:
         plan.notes.append(_SEEN_BY_THE_MODEL)
     with one_thread():
         return _carry_out(plan, pool, method, n, generator)
@@ -340,7 +339,7 @@ def _carry_out(
         copies_dropped=int(plan.is_copy.sum()),
         resampled=plan.resamples,
         acceptance_rate=chosen.acceptance_rate,
-        effective_rows=chosen.effective_rows,
+        effective_rows=chosen.effective_rows(identities(plan.whole.take_rows(np.r_[plan.fake]))),
         report_metric=_report_metric(proposals, chosen.independent, rng),
         indices=chosen.indices,
         weights=weights,

@@ -207,6 +207,8 @@ class Refinement(ShowsAsText):
 
     def _reading(self) -> list[str]:
         change = f"from {self.before.value:.3f} to {self.after.value:.3f} nats"
+        if self.after.interval and self.after.status == "ok":  # what is left is easily under-read
+            change += f" (at most {self.after.interval[1]:.3f})"
         if self.verdict == "unchanged":
             sentences = [
                 f"Resampling did not help: from {self.fitted_rows:,} real rows, the discriminator "

@@ -43,10 +43,10 @@ class Selection:
     log_cap: float
     acceptance_rate: float
 
-    @property
-    def effective_rows(self) -> float:
-        """Kish's ``(Σ m)² / Σ m²``, where a proposal is put out m times."""
-        return len(self.indices) ** 2 / float(np.sum(np.bincount(self.indices) ** 2))
+    def effective_rows(self, identities: IntArray) -> float:
+        """Return Kish's ``(Σ m)² / Σ m²``, where a row, or its copies, is put out m times."""
+        repeats = np.unique(identities[self.indices], return_counts=True)[1]
+        return len(self.indices) ** 2 / float(np.sum(repeats**2))
 
 
 def log_chances(log_ratios: FloatArray, log_cap: float) -> FloatArray:

@@ -54,7 +54,7 @@ def assemble_card(
     scores = _doubting_swamped(outcome.scores, intake.swamping, plan)
     given = sorted({*plan.given, *outcome.identical})
     if reference.has_floors:
-        scores, floor_notes = reference.floors.beside(scores, fake.rows)
+        scores, floor_notes = reference.floors.beside(scores, fake)
         setting = Setting(
             scores, plan.metrics, outcome.details, given, outcome.identical, plan.layout
         )

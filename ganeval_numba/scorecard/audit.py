@@ -143,8 +143,8 @@ def audit(train: Source, fake: Source, *, held_out: Source, rng: Seed = 0, **rea
     """Attack the generated rows as someone would who wants to know who was in the training set.
 
     Each real row is scored by the ratio of the generated density at it to that of other real rows.
-    If training rows score higher than held-out ones, the model leaks. The audit can show a leak,
-    but never that there is none.
+    If training rows score higher than held-out ones, or clearly avoid the highest scores, the model
+    leaks. The audit can show a leak, but never that there is none.
 
     Parameters
     ----------

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from math import inf, sqrt
+from math import hypot, inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from ganeval_numba.base.results import Score
+from ganeval_numba.data.samples import Samples
 from ganeval_numba.metrics.catalogue import Metric
 from ganeval_numba.scorecard.scorers import run, scorer_of
 from ganeval_numba.scorecard.sides import Plan, Scoring, Side
 
 _STREAM = 0  # apart from the streams of the intervals and the diagnosis
-# With fewer rows than this share of the features, the bias of a Fréchet distance falls only as
-# their root.
-_COVARIANCES, _SINGULAR_BELOW = ("fid", "per_class_fid"), 0.75
+# A Fréchet distance cannot pass the two traces, so its bias levels off at about so many features a
+# row. On Gaussians with flat or falling spectra, that law is right to a third or better.
+_FRECHET, _SATURATION = ("fid", "per_class_fid"), 5.5
 
 
 class _Floor(NamedTuple):
@@ -37,7 +38,7 @@ class Floors:
     _known: dict[int, dict[str, _Floor]] = field(default_factory=dict)
 
     def beside(
-        self, scores: Mapping[str, Score], fake_rows: int | None
+        self, scores: Mapping[str, Score], fake: Samples
     ) -> tuple[dict[str, Score], list[str]]:
         """Return a model's scores with their floors, and any remarks on the real rows.
 
@@ -50,12 +51,15 @@ class Floors:
                 "and there is no floor (the score of real rows in the model's place)."
             )
             return dict(scores), [note]
-        rows = fake_rows or self.real.rows
+        rows = fake.rows or self.real.rows
         known = self._known.setdefault(rows, {})
         bare = {name for name, score in scores.items() if score.floor is None}
         scored = [metric for metric in self.plan.metrics if metric.name in bare]
         known |= self._compute([metric for metric in scored if metric.name not in known], rows)
-        sizes = {row: (self._real_rows_behind(row), fake_rows or 0) for row in scored}
+        sizes = {
+            row: (_rows_behind(row, self.real.samples, "real"), _rows_behind(row, fake, "fake"))
+            for row in scored
+        }
         return (
             dict(scores)
             | {
@@ -64,11 +68,6 @@ class Floors:
             },
             [note for metric in scored for note in known[metric.name].notes],
         )
-
-    def _real_rows_behind(self, metric: Metric) -> float:
-        """Return how many real rows a score rests on. A whole set's statistics count as exact."""
-        is_exact = self.real.samples.whole_set and "real_moments" in metric.needs
-        return inf if is_exact else self.real.rows
 
     def _compute(self, metrics: list[Metric], fake_rows: int) -> dict[str, _Floor]:
         """Score real rows as if they were a model's: against the other real rows, where needed."""
@@ -101,20 +100,27 @@ class Floors:
 
 def _bias(metric: Metric, sizes: tuple[float, float], real: Side) -> float:
     """Return a perfect model's score on so many rows, up to a constant factor."""
-    knee = _SINGULAR_BELOW * real.features.shape[1] if metric.name in _COVARIANCES else 0
-    if "real_labels" in metric.needs and real.samples.labels is not None:
-        knee *= len(np.unique(real.samples.labels))
-    total = sum(1 / max(rows, sqrt(rows * knee)) if rows < inf else 0 for rows in sizes)
-    return sqrt(total) if metric.uncertainty == "squares" else total
+    total = sum(1 / rows for rows in sizes)
+    if metric.name not in _FRECHET:
+        return sqrt(total) if metric.uncertainty == "squares" else total
+    labels = real.samples.labels if "real_labels" in metric.needs else None
+    crowding = total * real.features.shape[1] * (1 if labels is None else len(np.unique(labels)))
+    return crowding / hypot(crowding, _SATURATION)
 
 
 def _with_floor(
-    score: Score, floor: _Floor, metric: Metric, sizes: tuple[float, int], real: Side
+    score: Score, floor: _Floor, metric: Metric, sizes: tuple[float, float], real: Side
 ) -> Score:
-    """Attach a floor. One that is all bias is scaled from half the rows to the score's own."""
+    """Attach a floor. One that is all bias is scaled from its own sizes to the score's."""
     if floor.rows is None:
         return score.noted(f"It has no floor. {floor.reason}")
     if not (metric.floor_is_bias and floor.value and all(sizes)):
         return replace(score, floor=floor.value, floor_rows=floor.rows)
     scaled = floor.value * _bias(metric, sizes, real) / _bias(metric, floor.rows, real)
-    return replace(score, floor=scaled, floor_rows=(0 if sizes[0] == inf else real.rows, sizes[1]))
+    real_rows, fake_rows = (0 if rows == inf else int(rows) for rows in sizes)
+    return replace(score, floor=scaled, floor_rows=(real_rows, fake_rows))
+
+
+def _rows_behind(metric: Metric, samples: Samples, role: str) -> float:
+    """Return how many rows a score rests on. A whole set's statistics count as exact."""
+    return inf if samples.whole_set and f"{role}_moments" in metric.needs else samples.rows or 0

@@ -64,9 +64,7 @@ class Reference:
         )
         fewer, thinned = samples.thinned(samples.pairwise_rows, plan.seed), self._thinned
         part = thinned._score(fewer, plan.only(thinned.plan.metrics))
-        scores = (
-            thinned.floors.beside(part.scores, fewer.rows)[0] if self.has_floors else part.scores
-        )
+        scores = thinned.floors.beside(part.scores, fewer)[0] if self.has_floors else part.scores
         note = MethodNote(
             f"To save time, this used at most {samples.pairwise_rows:,} random rows of each set, "
             "and its interval is for so many. To use them all, name the metric in metrics "

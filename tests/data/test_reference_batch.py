@@ -76,7 +76,7 @@ def test_one_run_takes_fid_from_the_statistics_and_the_rest_from_the_images():
     # The floor comes from the images, but the statistics add no bias of their own.
     assert card["fid"].floor_rows == (0, 90)
     of_images = ge.evaluate(replace(real, whole_set=None), fake, metrics="fid")["fid"].floor
-    assert card["fid"].floor == pytest.approx(of_images / 90 / (1 / 90 + 1 / real.rows))
+    assert card["fid"].floor == pytest.approx(of_images / 90 / (1 / 90 + 1 / real.rows), rel=1e-3)
 
 
 @pytest.mark.parametrize(

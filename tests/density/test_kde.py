@@ -201,3 +201,10 @@ def test_named_columns_are_matched_by_name():
     np.testing.assert_array_equal(kde.logpdf(table[["b", "a"]]), kde.logpdf(table.to_numpy()))
     with pytest.raises(ge.InputError, match="matched by name"):
         kde.logpdf(table.rename(columns={"b": "c"}))
+
+
+def test_one_far_outlier_costs_the_other_rows_no_digits():
+    samples, points = np.random.default_rng(0).normal(size=(2, 300, 2))
+    samples[0] = 1e12
+    found = ge.GaussianKDE(samples, 0.3).logpdf(points)
+    np.testing.assert_allclose(found, brute_force(samples, points, 0.3), rtol=0, atol=1e-9)

@@ -152,3 +152,12 @@ def test_refine_drops_the_rows_that_break_a_rule():
     fake.loc[400:599, "end"] -= pd.Timedelta(days=9)
     result = ge.refine(orders(0), fake, n=1500)
     assert result.indices.min() >= 600
+
+
+def test_rows_are_not_called_close_when_only_the_classifier_misses_their_fault():
+    real, fake = np.random.default_rng(0).integers(10, size=(2, 3000, 5))
+    real[:, 4] = real[:, :4].sum(axis=1) % 10  # a checksum, which trees cannot learn
+    tables = (pd.DataFrame(rows, columns=list("abcde")) for rows in (real, fake))
+    card = ge.evaluate(*tables, metrics="detection,prdc")
+    assert card["detection"].value < 0.6
+    assert card.verdict.startswith("The generated rows differ from real ones: 6")

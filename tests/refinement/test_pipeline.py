@@ -216,3 +216,11 @@ def test_a_constant_category_is_scored():
     fake = pd.DataFrame(FAKE).add_prefix("x").assign(region="Anvers")
     fake.loc[::3, "region"] = "Mars"
     assert (ge.refine(real, fake).to_frame()["region"] == "Mars").mean() < 0.03
+
+
+def test_rows_that_the_model_repeats_count_once_towards_the_outputs_worth():
+    real, fake = np.random.default_rng(0).normal(size=(2, 600, 2))
+    result = ge.refine(real, np.tile(2 * fake, (5, 1)))
+    repeats = np.unique(result.indices % 600, return_counts=True)[1]
+    assert result.effective_rows == pytest.approx(repeats.sum() ** 2 / np.sum(repeats**2))
+    assert result.effective_rows < len(result.indices) / 2

@@ -21,7 +21,7 @@ def test_both_samplers_draw_the_capped_law_even_from_sorted_rows(method):
         )
     assert np.isin(chosen.independent, chosen.indices).all()
     assert len(np.unique(chosen.independent)) == len(chosen.independent)
-    assert chosen.effective_rows < 0.6 * len(states)
+    assert chosen.effective_rows(np.arange(len(states))) < 0.6 * len(states)
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -36,7 +36,7 @@ def test_exactly_n_rows_come_out_and_rejection_repeats_none(n, spread, method):
 
     assert len(chosen.indices) == n
     assert len(chosen.independent) >= 50
-    assert method == "mh" or chosen.effective_rows == pytest.approx(n)
+    assert method == "mh" or chosen.effective_rows(np.arange(200)) == pytest.approx(n)
 
 
 def test_one_towering_ratio_does_not_decide_how_many_rows_are_kept():

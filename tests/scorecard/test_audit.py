@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.spatial import KDTree
 from sklearn.metrics import roc_curve
 
 import ganeval_numba as ge
@@ -116,3 +117,18 @@ def test_honest_models_are_accused_no_more_often_than_the_level():
     assert (
         np.mean([ge.audit(train, fake, held_out=rest).leaks for train, fake, rest in draws]) <= 0.05
     )
+
+
+def test_a_filter_that_leaves_a_hole_round_each_training_row_is_a_leak():
+    rng = np.random.default_rng(0)
+    train, held_out = rng.normal(size=(2, 1000, 6))
+    blurred = np.repeat(train, 5, axis=0) + 0.4 * rng.normal(size=(5000, 6))
+    filtered = blurred[KDTree(train).query(blurred)[0] > 0.9]
+
+    result = ge.audit(train, filtered, held_out=held_out)
+
+    assert result.leaks
+    assert "keep further from training rows" in result.verdict
+    caught = result.score(train) > np.quantile(result.score(held_out), 0.9)
+    assert result.value == pytest.approx(caught.mean(), abs=0.02)
+    assert result.at_ten_percent.interval[0] > 0.1

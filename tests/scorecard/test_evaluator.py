@@ -233,7 +233,7 @@ def test_fid_of_equal_laws_stands_beside_a_floor_for_its_own_size(rows, biased):
     assert score.floor == pytest.approx(biased, rel=0.15)
 
 
-@pytest.mark.parametrize(("real_rows", "fake_rows"), [(80, 80), (600, 600), (300, 1200)])
+@pytest.mark.parametrize(("real_rows", "fake_rows"), [(80, 80), (600, 600), (300, 1200), (30, 900)])
 def test_a_perfect_model_scores_about_each_scaled_floor(real_rows, fake_rows):
     real, fake = R(0).normal(size=(real_rows, 128)), R(1).normal(size=(fake_rows, 128))
     labels = {"real_labels": np.arange(real_rows) % 2, "fake_labels": np.arange(fake_rows) % 2}

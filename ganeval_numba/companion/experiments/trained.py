@@ -56,8 +56,7 @@ def cached_model(
     with ExitStack() as held:
         if not path.exists():
             try:
-                lock = FileLock(cache_directory("locks") / key, blocking=wait)
-                held.enter_context(lock)
+                held.enter_context(FileLock(cache_directory("locks") / key).acquire(blocking=wait))
             except Timeout as error:
                 raise _BeingTrainedError from error
             except OSError:  # a read-only cache costs only repeated work

@@ -17,6 +17,11 @@ _FEWEST_ROWS = 25
 _HIGHEST_K = 0.7
 # Their prior for k is worth so many rows, at this value.
 _PRIOR_ROWS, _PRIOR_K = 10, 0.5
+_ONLY_WHERE_VISITED = Note(
+    "This is the KL from the part of the target that the model visits. A mode that it never visits "
+    "would raise both the KL and log Z, and no draw can show one.",
+    "only_where_visited",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +96,7 @@ def density_kl(log_real: ArrayLike, log_fake: ArrayLike, *, normalised: bool = F
         )
     if possible < len(logs):
         text = f"The target has no density at {len(logs) - possible:,} of the {len(logs):,} rows."
-        notes = (Note(text, "impossible_rows"),)
+        notes: tuple[Note, ...] = (Note(text, "impossible_rows"),)
         return DensityKL(math.inf, None, notes, elbo=Estimate(-math.inf), log_z=log_z, pareto_k=k)
     elbo, spread = mean_estimate(logs), mean_estimate(influences)
     assert spread.interval is not None
@@ -99,7 +104,8 @@ def density_kl(log_real: ArrayLike, log_fake: ArrayLike, *, normalised: bool = F
     value, arm = max(log_z.value - elbo.value, 0), spread.interval[1] - spread.value
     interval = max(value - arm, 0), value + arm
     if normalised or k <= min(_HIGHEST_K, 1 - 1 / math.log10(len(logs))):
-        return DensityKL(value, interval, elbo=elbo, log_z=log_z, pareto_k=k)
+        notes = () if normalised else (_ONLY_WHERE_VISITED,)
+        return DensityKL(value, interval, notes, elbo=elbo, log_z=log_z, pareto_k=k)
     note = Note(
         f"Lower bound: Pareto's k is {k:.2f}, so the model misses part of the target, and log Z "
         "and the KL may be far higher. The ELBO is still sound, and ranks models of one target.",

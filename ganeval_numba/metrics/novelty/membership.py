@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ganeval_numba.base.checks import FloatArray, IntArray, Seed, as_rng
+from ganeval_numba.base.checks import BoolArray, FloatArray, IntArray, Seed, as_rng
 from ganeval_numba.base.counts import excess_pvalue
 from ganeval_numba.base.errors import InputError
 from ganeval_numba.base.results import Estimate, MethodNote, Note, Score
@@ -34,12 +34,20 @@ _FEW_VALUES, _MOST_LEVELS, _LEVEL_STEP = 15, 24, 2.5
 _QUANTILES, _WIDEST_RANKED, _ROUNDING = 1000, 200, 3e-4
 # The shares of all the real rows, from the highest score on, in which training rows are counted.
 _TOPS = (0.1, 0.01)
+# This part of the level is spent on training rows being scarce there, as after a filter of copies.
+_FOR_AVOIDANCE = 0.1
 # Held-out rows are of another population if a classifier surely beats this area on so many.
 _OTHER_POPULATION, _ROWS_FOR_POPULATION = 0.51, 2000
 
 
 class Attack:
-    """Scores aligned rows by how much nearer they lie to a generated row than to real ones."""
+    """Scores aligned rows by how much nearer they lie to a generated row than to real ones.
+
+    If generated rows keep clear of training rows, ``peak`` is the score most typical of those,
+    and rows are scored by how near they come to it.
+    """
+
+    peak: float | None = None
 
     def __init__(
         self, real: Table, fake: Table, generator: np.random.Generator, most_reference: int
@@ -58,7 +66,11 @@ class Attack:
         is_own = np.isin(row_hashes(table), self._hashes)[:, np.newaxis]
         usual = np.where(is_own, around[:, 1:], around[:, :-1]).mean(axis=1)
         closest = nearest(points, self._fake, progress=progress)[0][:, 0]
-        return np.log((usual + _ROUNDING) / (closest + _ROUNDING))
+        return self.folded(np.log((usual + _ROUNDING) / (closest + _ROUNDING)))
+
+    def folded(self, scores: FloatArray) -> FloatArray:
+        """Apply the ``peak``, if there is one."""
+        return scores if self.peak is None else -np.abs(scores - self.peak)
 
     def _points(self, table: Table) -> FloatArray:
         """Return numbers as normal scores and levels as corners. Wide features stay as they are."""
@@ -130,10 +142,16 @@ class Membership(Score):
     @property
     def evidence(self) -> str:
         """What the attack finds, in a sentence."""
+        cause = ""
+        if self.attack.peak is not None:
+            cause = (
+                ", because generated rows keep further from training rows than from others, as "
+                "they do when near copies have been filtered out"
+            )
         return (
             f"Someone with the generated rows can pick out {100 * self.value:.1f} % of the "
             f"training rows while wrongly picking 10 % of other real rows, and "
-            f"{100 * self.at_one_percent.value:.1f} % while wrongly picking 1 %."
+            f"{100 * self.at_one_percent.value:.1f} % while wrongly picking 1 %{cause}."
         )
 
 
@@ -181,13 +199,14 @@ def membership_of(
     if max(len(train), len(held_out)) > most_rows:
         text = f"To save time, the audit scored at most {most_rows:,} training and held-out rows."
         notes.append(MethodNote(text, "some_rows"))
-    # Tied rows are ranked at random, as an attacker would have to.
-    order = np.lexsort((generator.random(len(inside) + len(outside)), -np.r_[inside, outside]))
-    is_member = order < len(inside)
-    tops = [is_member[: math.ceil(share * len(order))] for share in _TOPS]
-    pvalue = len(tops) * min(
-        excess_pvalue(top.sum(), len(inside), (~top).sum(), len(outside)) for top in tops
-    )
+    is_member = _ranked(inside, outside, generator)
+    by_nearness = _excess_at_the_top(is_member) / (1 - _FOR_AVOIDANCE)
+    by_avoidance = _excess_at_the_top(~is_member) / _FOR_AVOIDANCE
+    pvalue = min(by_nearness, by_avoidance)
+    if by_avoidance <= min(by_nearness, LEAK_LEVEL):
+        attack.peak = _likeliest(inside[::2], outside[::2])  # half, so as to flatter it little
+        inside, outside = attack.folded(inside), attack.folded(outside)
+        is_member = _ranked(inside, outside, generator)
     found = _found_at(0.1, is_member)
     result = Membership(
         found.value,
@@ -205,7 +224,27 @@ def membership_of(
     return result.noted(*other, status="unreliable" if other else "ok")
 
 
-def _found_at(rate: float, is_member: np.ndarray) -> Estimate:
+def _ranked(inside: FloatArray, outside: FloatArray, generator: np.random.Generator) -> BoolArray:
+    """Mark the members, from the highest score down. Ties fall at random, as an attacker's must."""
+    order = np.lexsort((generator.random(len(inside) + len(outside)), -np.r_[inside, outside]))
+    return order < len(inside)
+
+
+def _likeliest(inside: FloatArray, outside: FloatArray) -> float:
+    """Return the score near which the most members lie, for a tenth of the others."""
+    peaks = np.quantile(outside, np.arange(0.05, 1, 0.1))[:, np.newaxis]
+    reach = np.quantile(np.abs(outside - peaks), 0.1, axis=1, keepdims=True)
+    return float(peaks[np.argmax((np.abs(inside - peaks) <= reach).sum(axis=1)), 0])
+
+
+def _excess_at_the_top(is_marked: BoolArray) -> float:
+    """Return the p-value for marked rows being commoner than others at the head of a ranking."""
+    marked, others = int(is_marked.sum()), int((~is_marked).sum())
+    tops = [is_marked[: math.ceil(share * len(is_marked))] for share in _TOPS]
+    return len(tops) * min(excess_pvalue(top.sum(), marked, (~top).sum(), others) for top in tops)
+
+
+def _found_at(rate: float, is_member: BoolArray) -> Estimate:
     """Return the share of members ranked above that ``rate`` of the others, with its interval."""
     members, others = int(is_member.sum()), int((~is_member).sum())
     above = np.cumsum(is_member)[~is_member] / members

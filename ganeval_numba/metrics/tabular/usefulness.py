@@ -58,7 +58,8 @@ def usefulness_of(
     real: Table, fake: Table, target: Hashable, generator: np.random.Generator
 ) -> Score:
     """Return the score of coded tables."""
-    place, notes = place_of_target(target, real), []
+    place = place_of_target(target, real)
+    notes: list[str] = []
     sides = []
     for name, side in (("real", real), ("generated", fake)):
         known = np.flatnonzero(~np.isnan(side.cells[place]))
@@ -87,7 +88,10 @@ def usefulness_of(
     losses = errors(by_fold.mean(axis=0))
     loss = losses.mean() / spreads.mean()
     by_forests = np.array([errors(fold).mean() / spreads.mean() for fold in by_fold])
-    factor = _error_factor(losses, spreads, by_forests) if loss else 1.0
+    margin = _log_margin(losses, spreads, by_forests, loss) if loss else 0.0
+    factor, is_sound = exp(min(margin, _WIDEST)), margin < _WIDEST
+    if not is_sound:
+        notes.append(f"Unreliable: a few extreme values of {target!r} decide this score.")
 
     crossed = np.empty_like(by_fold[0])
     for fold, forest in enumerate(_forests(inputs[0], answers[0], generator, scale=3)):
@@ -96,23 +100,25 @@ def usefulness_of(
         1 - loss,
         (1 - loss * factor, 1 - loss / factor),
         tuple(notes),
+        status="ok" if is_sound else "unreliable",
         floor=float(1 - errors(crossed).mean() / spreads.mean()),
         floor_rows=(len(losses), len(losses) * (_FOLDS - 1) // _FOLDS),
     )
 
 
-def _error_factor(losses: FloatArray, spreads: FloatArray, by_forests: FloatArray) -> float:
-    """Return the factor within which the unexplained share is known, by two jackknives.
+def _log_margin(
+    losses: FloatArray, spreads: FloatArray, by_forests: FloatArray, loss: float
+) -> float:
+    """Return half the interval of the unexplained share's logarithm, by two jackknives.
 
     A mean of squared errors is skewed, and its logarithm less so. In a long tail a few rows hold
     most of the variance, and the sample may lack still larger ones.
     """
-    loss = losses.mean() / spreads.mean()
     by_rows = (losses.sum() - losses) / (spreads.sum() - spreads)
     variance = sum((len(each) - 1) * each.var() for each in (by_rows, by_forests)) / loss**2
     telling_rows = spreads.sum() ** 2 / np.sum(spreads**2)
     margin = stdtrit(np.clip(telling_rows, 2, MIN_ROWS), 0.975) * sqrt(variance)
-    return exp(min(hypot(margin, _UNSEEN_TAIL / telling_rows), _WIDEST))
+    return hypot(margin, _UNSEEN_TAIL / telling_rows)
 
 
 def _task(real: Table, fake: Table, place: int) -> tuple[FloatArray, FloatArray]:
