@@ -3,6 +3,7 @@ import math
 import pytest
 
 
+@pytest.mark.slow
 def test_the_bench_marks_estimates_against_true_values(run_notebook):
     numbers = run_notebook(
         "09_estimator_bench",

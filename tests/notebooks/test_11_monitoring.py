@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_the_monitor_is_nearer_the_exact_value_than_the_discriminator(run_notebook):
     numbers = run_notebook("11_monitoring", steps=2000, pretrain_steps=500, every=500, n_rows=1000)
 

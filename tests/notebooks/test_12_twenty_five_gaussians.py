@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_both_samplers_improve_a_barely_trained_generator(run_notebook):
     numbers = run_notebook(
         "12_twenty_five_gaussians",

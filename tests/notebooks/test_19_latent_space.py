@@ -1,6 +1,7 @@
 import pytest
 
 
+@pytest.mark.slow
 def test_truncation_smooths_and_rotation_moves_only_the_axis_scores(run_notebook):
     numbers = run_notebook("19_latent_space", steps=400, rival_steps=20, latents=600)
 

@@ -1,6 +1,7 @@
 import pytest
 
 
+@pytest.mark.slow
 def test_each_method_catches_its_fault_and_misses_its_blind_spot(run_notebook):
     numbers = run_notebook("23_image_methods", patch_side=256, steps=400, segmenter_epochs=4)
 
