@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import median_abs_deviation
 
 from ganeval_numba.base.checks import FloatArray, IntArray
 
@@ -43,10 +44,14 @@ class _Formula(NamedTuple):
     log_spreads: FloatArray
     left: float
 
+    def errors(self, rows: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return each row's error, and the prediction."""
+        predicted = _terms(rows.clip(-self.reach, self.reach), self.powers) @ self.coefficients
+        return rows[:, self.column] - predicted, predicted
+
     def residuals(self, rows: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return the errors in units of their spread, and the log of the growth in volume."""
-        predicted = _terms(rows.clip(-self.reach, self.reach), self.powers) @ self.coefficients
-        errors = rows[:, self.column] - predicted
+        errors, predicted = self.errors(rows)
         if self.left < _FINEST:  # blurred, so that float32 cannot be told from float64
             errors += np.random.default_rng(self.column).normal(0, _FINEST, len(rows))
         log_spreads = np.interp(predicted, self.levels, self.log_spreads)
@@ -73,7 +78,7 @@ class Formulas:
             clues = {column: _clues(rows, left[:, column], column).max() for column in free}
             likeliest = sorted(free, key=clues.__getitem__, reverse=True)[:_COLUMNS_TRIED]
             fits = [_fitted(rows, column) for column in likeliest if clues[column] > _FAINTEST]
-            shares = [(fit.left / left[:, fit.column].std()) ** 2 for fit in fits]
+            shares = [_share_left(fit, rows, left[:, fit.column]) for fit in fits]
             if not fits or min(shares) > _MOST_LEFT:
                 break
             steps.append(best := fits[int(np.argmin(shares))])
@@ -95,6 +100,13 @@ class Formulas:
         return rows, log_volumes
 
 
+def _share_left(formula: _Formula, rows: FloatArray, linear_errors: FloatArray) -> float:
+    """Return what a formula leaves of the variance: over all rows, or if more, in a typical one."""
+    errors, column = formula.errors(rows)[0], rows[:, formula.column]
+    typical, *before = (median_abs_deviation(each) for each in (errors, linear_errors, column))
+    return max(formula.left / linear_errors.std(), typical / max(min(before), _FINEST)) ** 2
+
+
 def _clues(rows: FloatArray, left: FloatArray, column: int) -> FloatArray:
     """Return the share of ``left`` that each product of two other columns explains."""
     centred = (rows - rows.mean(axis=0)).astype(np.float32)
@@ -112,8 +124,10 @@ def _fitted(rows: FloatArray, column: int) -> _Formula:
 
     def solved(powers: IntArray) -> tuple[float, IntArray, FloatArray, FloatArray]:
         terms = _terms(rows, powers)
-        coefficients = np.linalg.lstsq(terms, target)[0]
-        left = target - terms @ coefficients
+        inverse = np.linalg.pinv(terms)
+        coefficients, leverages = inverse @ target, np.vecdot(terms, inverse.T)
+        # Each row's error without that row, or a high power would be spent on every outlier.
+        left = (target - terms @ coefficients) / (1 - leverages).clip(1e-9)
         schwarz = count * math.log(max(left.std(), _FINEST)) + len(powers) * math.log(count)
         return schwarz, powers, coefficients, left
 
@@ -131,7 +145,7 @@ def _fitted(rows: FloatArray, column: int) -> _Formula:
         if best is start:
             break
     _, powers, coefficients, left = best
-    predicted = target - left
+    predicted = _terms(rows, powers) @ coefficients
     cuts = [
         round(share * count) for share in _BANDS if min(share, 1 - share) * count > _ROWS_PER_BAND
     ]

@@ -48,3 +48,10 @@ def test_an_exact_formula_in_single_precision_is_no_fault():
     real, fake = np.random.default_rng(0).normal(size=(2, 1000, 3))
     real[:, 2], fake[:, 2] = real[:, 0] * real[:, 1], fake[:, 0] * fake[:, 1]
     assert ge.reverse_kl(real, fake.astype(np.float32)).value < 0.05
+
+
+def test_a_few_wild_rows_make_no_formula():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(400, 4))
+    rows[:3] *= 60
+    assert Formulas.learn(rows / rows.std(axis=0)).steps == []
