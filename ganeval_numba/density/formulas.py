@@ -75,9 +75,12 @@ class Formulas:
             centred = rows - rows.mean(axis=0)
             precision = np.linalg.pinv(centred.T @ centred, hermitian=True)
             left = centred @ precision / precision.diagonal().clip(np.finfo(float).tiny)
-            clues = {column: _clues(rows, left[:, column], column).max() for column in free}
+            pairs = _Products(rows)
+            clues = {column: pairs.clues(left[:, column], column).max() for column in free}
             likeliest = sorted(free, key=clues.__getitem__, reverse=True)[:_COLUMNS_TRIED]
-            fits = [_fitted(rows, column) for column in likeliest if clues[column] > _FAINTEST]
+            fits = [
+                _fitted(rows, column, pairs) for column in likeliest if clues[column] > _FAINTEST
+            ]
             shares = [_share_left(fit, rows, left[:, fit.column]) for fit in fits]
             if not fits or min(shares) > _MOST_LEFT:
                 break
@@ -107,17 +110,24 @@ def _share_left(formula: _Formula, rows: FloatArray, linear_errors: FloatArray) 
     return max(formula.left / linear_errors.std(), typical / max(min(before), _FINEST)) ** 2
 
 
-def _clues(rows: FloatArray, left: FloatArray, column: int) -> FloatArray:
-    """Return the share of ``left`` that each product of two other columns explains."""
-    centred = (rows - rows.mean(axis=0)).astype(np.float32)
-    squares, left = centred**2, (left / (left.std() or 1)).astype(np.float32)
-    variances = squares.T @ squares / len(rows) - (centred.T @ centred / len(rows)) ** 2
-    shares = (centred.T @ (centred * left[:, np.newaxis]) / len(rows)) ** 2 / variances.clip(1e-12)
-    shares[column], shares[:, column] = 0, 0
-    return shares
+class _Products:
+    """The products of every two columns, as clues to a formula."""
+
+    def __init__(self, rows: FloatArray) -> None:
+        self._centred = centred = (rows - rows.mean(axis=0)).astype(np.float32)
+        squares = centred**2
+        variances = squares.T @ squares / len(rows) - (centred.T @ centred / len(rows)) ** 2
+        self._variances = variances.clip(1e-12)
+
+    def clues(self, left: FloatArray, column: int) -> FloatArray:
+        """Return the share of ``left`` that each product of two other columns explains."""
+        centred, left = self._centred, (left / (left.std() or 1)).astype(np.float32)
+        shares = (centred.T @ (centred * left[:, np.newaxis]) / len(left)) ** 2 / self._variances
+        shares[column], shares[:, column] = 0, 0
+        return shares
 
 
-def _fitted(rows: FloatArray, column: int) -> _Formula:
+def _fitted(rows: FloatArray, column: int, pairs: _Products) -> _Formula:
     """Start from a linear formula, and add the products of two or three columns at a time."""
     (count, features), target = rows.shape, rows[:, column]
     linear = np.delete(np.eye(features + 1, features, dtype=int), column, axis=0)
@@ -134,7 +144,7 @@ def _fitted(rows: FloatArray, column: int) -> _Formula:
     best, involved = solved(linear), set[int]()
     for _ in range(_MOST_PAIRS):
         start = best
-        pair = set(divmod(int(_clues(rows, best[3], column).argmax()), features)) - {column}
+        pair = set(divmod(int(pairs.clues(best[3], column).argmax()), features)) - {column}
         involved = involved | pair if len(involved | pair) <= 3 else pair
         for degree in range(2, _HIGHEST_DEGREE + 1):
             products = combinations_with_replacement(sorted(involved), degree)
